@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Arrays that grow. */
+#pragma once
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+void *array_append(void *items_pointer, size_t *count, size_t item_size);
+
+/*
+ * Adds a zeroed item to the malloc'd array @items, which has @count of them, and returns it, or
+ * NULL when out of memory. Capacity follows from the count, so only this may allocate the array.
+ */
+#define array_push(items, count) \
+	((__typeof__(items))array_append(&(items), &(count), sizeof(__typeof__(*(items)))))

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+__attribute__((format(printf, 4, 0))) static int
+error_fill(struct coretally_error *err, int code, bool bad_input, const char *format, va_list args)
+{
+	struct coretally_error fresh = { .code = code ? -abs(code) : -EIO, .bad_input = bad_input };
+
+	/* Built aside, so that an argument may be the message that this one replaces. */
+	if (err) {
+		errno = -fresh.code;
+		vsnprintf(fresh.message, sizeof(fresh.message), format, args);
+		*err = fresh;
+	}
+	return fresh.code;
+}
+
+int error_set(struct coretally_error *err, int code, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	code = error_fill(err, code, false, format, args);
+	va_end(args);
+	return code;
+}
+
+int error_input(struct coretally_error *err, const char *format, ...)
+{
+	va_list args;
+	int code;
+
+	va_start(args, format);
+	code = error_fill(err, EINVAL, true, format, args);
+	va_end(args);
+	return code;
+}
+
+int error_no_memory(struct coretally_error *err)
+{
+	return error_hint(err, error_set(err, ENOMEM, "out of memory"),
+			  "raise the memory limit, or count fewer tasks or events");
+}
+
+int error_hint(struct coretally_error *err, int code, const char *format, ...)
+{
+	va_list args;
+
+	if (err) {
+		va_start(args, format);
+		vsnprintf(err->hint, sizeof(err->hint), format, args);
+		va_end(args);
+	}
+	return code;
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "base/number.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+int number_parse(const char *text, uint64_t *value)
+{
+	unsigned long long parsed;
+	char *end;
+
+	while (isspace((unsigned char)*text))
+		text++;
+	if (!isdigit((unsigned char)*text))
+		return -EINVAL;
+	errno = 0;
+	parsed = strtoull(text, &end, text[0] == '0' && (text[1] | 0x20) == 'x' ? 16 : 10);
+	while (isspace((unsigned char)*end))
+		end++;
+	if (*end)
+		return -EINVAL;
+	if (errno)
+		return -ERANGE;
+	*value = parsed;
+	return 0;
+}
+
+uint64_t number_scale(uint64_t value, uint64_t times, uint64_t over)
+{
+	unsigned __int128 scaled = ((unsigned __int128)value * times + over / 2) / over;
+
+	return scaled > UINT64_MAX ? UINT64_MAX : (uint64_t)scaled;
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "base/text.h"
+
+#include <iconv.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+static bool disturbs_terminal(wchar_t c)
+{
+	return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x61c || c == 0x200e || c == 0x200f ||
+	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+/* The length of the character at @bytes, or 0 if none starts there. iconv needs no locale. */
+static size_t decode(const char *bytes, wchar_t *c)
+{
+	char *in = (char *)bytes, *out = (char *)c;
+	size_t in_left = strnlen(bytes, 4), out_left = sizeof(*c);
+	iconv_t decoder;
+
+	*c = (unsigned char)*bytes;
+	if (*c < 0x80)
+		return 1;
+	decoder = iconv_open("WCHAR_T", "UTF-8");
+	if ((long)decoder == -1)
+		return 0;
+	iconv(decoder, &in, &in_left, &out, &out_left);
+	iconv_close(decoder);
+	return out_left || *c > 0x10ffff ? 0 : (size_t)(in - bytes);
+}
+
+static char *escape(const char *bytes, bool for_terminal)
+{
+	char *text = malloc(4 * strlen(bytes) + 1), *end = text;
+
+	if (!text)
+		return NULL;
+	while (*bytes) {
+		wchar_t c;
+		size_t length = decode(bytes, &c);
+
+		if (length && !(for_terminal && disturbs_terminal(c))) {
+			end = mempcpy(end, bytes, length);
+			bytes += length;
+		} else {
+			end += snprintf(end, sizeof("\\xff"), "\\x%02x", (unsigned char)*bytes++);
+		}
+	}
+	*end = '\0';
+	return text;
+}
+
+char *text_utf8(const char *bytes)
+{
+	return escape(bytes, false);
+}
+
+char *text_printable(const char *bytes)
+{
+	return escape(bytes, true);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* What the commands of the tool have in common. */
+#pragma once
+
+#include "base/error.h"
+
+enum exit_status {
+	EXIT_DONE,
+	EXIT_FAILED,
+	EXIT_USAGE,
+};
+
+struct command {
+	const char *name;
+	const char *summary; /* one line for --help */
+	/* argv[0] is the command's name. Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command watch_command, stat_command, top_command, trace_command, serve_command,
+	query_command, list_command, encode_command, info_command, check_command;
+
+/* Prints the cause and the remedy on stderr, and returns the exit status that fits them. */
+int report_error(const struct coretally_error *err);
+
+/* Prints "coretally: " and one line on stderr. */
+printf_like(1) void report_note(const char *format, ...);
+
+/* A coretally_log_fn that prints notes. @verbose points to a bool that lets debug detail in. */
+void report_log(enum coretally_log_level level, const char *message, void *verbose);
+
+/* Flushes @out. A reader that has gone is no failure; any other write error is reported. */
+int report_output_status(FILE *out);

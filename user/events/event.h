@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* Resolved events: what a name means on each PMU. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "machine/machine.h"
+
+/* perf_event_attr as of Linux 6.3, whatever the age of our headers. */
+union event_attr {
+	struct perf_event_attr perf;
+	struct {
+		char before_config3[128];
+		uint64_t config3;
+	};
+};
+
+struct encoding {
+	const struct pmu *pmu; /* never NULL; open the event on its cpus */
+	union event_attr attr; /* type, size, configs and modifiers */
+	const char *source;    /* static: generic, raw, sysfs, table, libpfm4 or tracepoint */
+	char *origin;	       /* the file that defines it, or NULL */
+};
+
+enum event_scope {
+	EVENT_OF_TASKS,	 /* it happens on a CPU, to the task that runs there */
+	EVENT_OF_DEVICE, /* a device or package counts it, and no task owns it */
+	EVENT_OF_TOOL,	 /* duration_time, user_time or system_time: it has no encoding */
+};
+
+/* Events that built-in metrics need, under whichever name they were typed. */
+enum event_role {
+	ROLE_NONE,
+	ROLE_CYCLES,
+	ROLE_INSTRUCTIONS,
+	ROLE_CACHE_REFERENCES,
+	ROLE_CACHE_MISSES,
+	ROLE_BRANCHES,
+	ROLE_BRANCH_MISSES,
+};
+
+struct event {
+	char *name; /* as typed, less the space around it; or its name= term */
+	char *unit; /* "" for a plain number */
+	double scale;
+	enum event_scope scope;
+	enum event_role role;
+	/*
+	 * Events of one {group} are neighbours and share this number; -1 outside any. On each CPU
+	 * the first of them that has an encoding there leads.
+	 */
+	int group;
+	bool weak_group; /* open them singly if the group does not fit */
+	bool is_snapshot;
+	bool per_package;
+	struct encoding *encodings; /* at most one a PMU; task events have at most one a CPU */
+	size_t nr_encodings;
+};
+
+struct event_list {
+	struct event *events;
+	size_t count;
+	int nr_groups;
+};
+
+void event_list_clear(struct event_list *list);
+
+/* NULL if the event does not open on @cpu. */
+const struct encoding *event_encoding_on(const struct event *event, int cpu);

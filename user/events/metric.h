@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Metrics: formulas over the events of one row. */
+#pragma once
+
+#include "events/resolver.h"
+
+/* Never changes once made, and needs neither the resolver nor the machine. */
+struct metric_set;
+
+/*
+ * Adds to @events what the vendor metrics in @names need (a comma list, or NULL), then makes a
+ * set of those and of every built-in metric that @events allows: ipc, ghz and the miss rates.
+ */
+int metric_set_resolve(struct metric_set **set, struct resolver *resolver, const char *names,
+		       struct event_list *events, struct coretally_error *err);
+
+/* The built-in metrics alone, for stored counts: their events are known only by name. */
+int metric_set_from_names(struct metric_set **set, const char *const *event_names, size_t count);
+
+void metric_set_free(struct metric_set *set);
+
+size_t metric_set_count(const struct metric_set *set);
+const struct coretally_metric *metric_set_get(const struct metric_set *set, size_t index);
+
+struct metric_input {
+	const char *pmu; /* of the row's core type, or NULL */
+	uint64_t runtime_ns;
+	uint64_t interval_ns;
+	/* The count of the event at this place in the list that the set was made for. */
+	struct coretally_count (*count_of)(size_t event, const void *ctx);
+	const void *ctx;
+};
+
+/* Sets @value if the result is COUNTED or ESTIMATED. A division by zero is NOT_COUNTED. */
+enum coretally_status metric_set_evaluate(const struct metric_set *set, size_t index,
+					  const struct metric_input *input, double *value);

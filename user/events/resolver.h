@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* From names in perf's syntax to events. One resolver serves every command and the library. */
+#pragma once
+
+#include "base/log.h"
+#include "events/event.h"
+
+struct resolver;
+
+/* Reads nothing until a name needs it. @machine and @logger outlive it; @tables may be NULL. */
+int resolver_open(struct resolver **resolver, const struct machine *machine, const char *tables,
+		  const struct logger *logger, struct coretally_error *err);
+void resolver_free(struct resolver *resolver);
+
+/* Appends the events of @text to @list, or none of them. They need the machine, not the resolver.
+ */
+int resolver_parse(struct resolver *resolver, const char *text, struct event_list *list,
+		   struct coretally_error *err);

@@ -1,0 +1,419 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libcoretally: which task used which kind of core, and what it did there.
+ *
+ * Errors: a call that can fail returns 0 or a negative errno, leaves its outputs alone on
+ * failure, and explains itself in @err, which may be NULL.
+ *
+ * Compatibility: an options struct starts with its own size, and zero is every field's default.
+ * Structs that the library hands out by pointer may grow at the end: never copy, allocate or
+ * index them. Only struct coretally_error and struct coretally_count keep their size for good.
+ *
+ * Threads: objects are independent, and each belongs to one thread at a time. A snapshot or a
+ * reading never changes and outlives its session.
+ */
+#ifndef CORETALLY_H
+#define CORETALLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CORETALLY_VERSION_MAJOR 1
+#define CORETALLY_VERSION_MINOR 0
+#define CORETALLY_VERSION_PATCH 0
+
+#define CORETALLY_API __attribute__((visibility("default")))
+
+struct perf_event_attr;
+struct coretally_catalog;
+struct coretally_reading;
+struct coretally_session;
+struct coretally_snapshot;
+struct coretally_target;
+
+/** The version of the library in use, as "MAJOR.MINOR.PATCH". */
+CORETALLY_API const char *coretally_version(void);
+
+/* Errors and logging */
+
+struct coretally_error {
+	int code;	    /* the negative errno that the call returned */
+	bool bad_input;	    /* the request is at fault, not the machine */
+	char message[1024]; /* the cause */
+	char hint[512];	    /* the remedy, or "" */
+};
+
+enum coretally_log_level {
+	CORETALLY_LOG_WARN,  /* something limits the results */
+	CORETALLY_LOG_INFO,  /* a choice was made for the caller */
+	CORETALLY_LOG_DEBUG, /* detail, such as libbpf's messages and the verifier's log */
+};
+
+/** Receives one message, with no final newline, on the thread that called the library. */
+typedef void (*coretally_log_fn)(enum coretally_log_level level, const char *message, void *ctx);
+
+/* What is counted, and where */
+
+struct coretally_core_type {
+	const char *name;
+	const char *pmu;   /* NULL if its CPUs have no core PMU, or several */
+	const char *cpus;  /* such as "0-7,16"; in a snapshot, the ones that were watched */
+	uint64_t blind_ns; /* in a snapshot: CPU time for which one was online with no counters */
+};
+
+struct coretally_event {
+	const char *name; /* as typed */
+	const char *unit; /* of a count times @scale; "" for a plain number */
+	double scale;
+};
+
+struct coretally_metric {
+	const char *name;
+	const char *unit; /* "" for a plain ratio */
+};
+
+/* The catalogue: core types and event names. It needs no privileges. */
+
+struct coretally_catalog_opts {
+	size_t sz;
+	const char *root;   /* describe the machine whose sys/ and proc/ lie here */
+	const char *tables; /* a folder of vendor event tables, in place of the usual ones */
+	const char *const *core_types; /* "NAME=CPULIST" overrides, ended by NULL */
+	coretally_log_fn log;
+	void *log_ctx;
+};
+
+/** One name on one PMU. */
+struct coretally_event_name {
+	const char *name;
+	const char *pmu;
+	const char *source; /* generic, sysfs, table, libpfm4, tracepoint, tool or metric */
+	const char *description;
+	const char *spelling; /* text that selects this event on this PMU alone */
+	const char *unit;
+	const char *const *core_types; /* the types that count it, ended by NULL */
+	bool is_metric; /* a name for the metrics option, not for the events option */
+	bool deprecated;
+};
+
+/** How one event opens on one PMU. */
+struct coretally_encoding {
+	const char *event; /* as typed */
+	const char *pmu;
+	const char *cpus;   /* where to open it */
+	const char *source; /* as in struct coretally_event_name, or "raw" */
+	const char *origin; /* the file that defines it, or "" */
+	const char *unit;
+	double scale;
+	/* attr->size bytes, which can be more than an old <linux/perf_event.h> declares */
+	const struct perf_event_attr *attr;
+	uint64_t config3; /* repeated here for programs built with such a header */
+	int group;	  /* events of one {group} share this number; -1 outside any */
+	bool is_snapshot; /* a level to look at, not a count to subtract */
+	bool per_package;
+};
+
+/* A visitor's argument lives for that call. Any result but 0 ends the walk and is returned. */
+typedef int (*coretally_event_name_fn)(const struct coretally_event_name *name, void *ctx);
+typedef int (*coretally_encoding_fn)(const struct coretally_encoding *encoding, void *ctx);
+
+/** Reads the machine's description. @opts may be NULL. */
+CORETALLY_API int coretally_catalog_open(struct coretally_catalog **catalog,
+					 const struct coretally_catalog_opts *opts,
+					 struct coretally_error *err);
+
+/** Frees a catalogue. NULL is allowed. */
+CORETALLY_API void coretally_catalog_close(struct coretally_catalog *catalog);
+
+/** The core type at @index, fastest first, or NULL past the last. */
+CORETALLY_API const struct coretally_core_type *
+coretally_catalog_core_type(const struct coretally_catalog *catalog, size_t index);
+
+/** Visits the names that match @pattern, a glob or a part of a name. NULL matches all. */
+CORETALLY_API int coretally_catalog_list(struct coretally_catalog *catalog, const char *pattern,
+					 coretally_event_name_fn visit, void *ctx,
+					 struct coretally_error *err);
+
+/** Resolves @events, in perf's syntax, and visits each event on each PMU that it opens on. */
+CORETALLY_API int coretally_catalog_encode(struct coretally_catalog *catalog, const char *events,
+					   coretally_encoding_fn visit, void *ctx,
+					   struct coretally_error *err);
+
+/* Counts and rows */
+
+enum coretally_status {
+	CORETALLY_COUNTED,
+	CORETALLY_ESTIMATED,   /* it shared a counter, so the value is scaled up */
+	CORETALLY_NOT_COUNTED, /* it never got a counter */
+	CORETALLY_UNSUPPORTED, /* this core type lacks it */
+};
+
+struct coretally_count {
+	enum coretally_status status;
+	uint64_t value; /* raw * enabled_ns / running_ns; only if counted or estimated */
+	uint64_t raw;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+/** What a row stands for. Every row is also split by core type. */
+enum coretally_by {
+	CORETALLY_BY_TYPE,
+	CORETALLY_BY_CPU,
+	CORETALLY_BY_CGROUP,
+	CORETALLY_BY_USER,
+	CORETALLY_BY_COMM, /* the thread's name */
+	CORETALLY_BY_PROCESS,
+	CORETALLY_BY_THREAD,
+	/* A thread under one name, user and cgroup: it regroups exactly into all but BY_CPU. */
+	CORETALLY_BY_PART,
+};
+
+/**
+ * Whom a row belongs to. Fields that the grouping does not give are 0 or NULL, and -1 for @uid
+ * and @cpu. Times count from boot. Names are the kernel's bytes: they need not be text.
+ */
+struct coretally_owner {
+	pid_t pid; /* in the PID namespace of the session's creator */
+	pid_t tid;
+	pid_t ppid;
+	uid_t uid; /* effective */
+	int cpu;
+	uint64_t start_ns; /* with @pid, names one process for the whole boot */
+	uint64_t thread_start_ns;
+	uint64_t parent_start_ns;
+	uint64_t end_ns; /* 0 while the process lives */
+	uint64_t thread_end_ns;
+	uint64_t as_of_ns; /* when the names below were seen */
+	const char *comm;  /* the process's name */
+	const char *thread_comm;
+	const char *cgroup;  /* its cgroup v2 path; NULL where there is no such hierarchy */
+	const char *exe;     /* if asked for and known */
+	const char *cmdline; /* likewise; arguments are joined by spaces */
+};
+
+struct coretally_row {
+	const struct coretally_owner *owner; /* the same pointer in all of an owner's rows */
+	size_t core_type;
+	uint64_t runtime_ns;
+	uint64_t wait_ns;		      /* runnable, but waiting for a CPU */
+	uint64_t switches;		      /* times it left a CPU */
+	uint64_t moves;			      /* times it came here from another core type */
+	const struct coretally_count *counts; /* an array, one for each event */
+};
+
+/** A count from a device or package PMU, which no task owns. */
+struct coretally_device_count {
+	const struct coretally_event *event;
+	const char *pmu;
+	int cpu; /* the CPU that stands for the device */
+	bool is_snapshot;
+	struct coretally_count count;
+};
+
+/* Snapshots */
+
+struct coretally_summary {
+	enum coretally_by by;
+	uint64_t time_ns;      /* the end of the span, from boot */
+	uint64_t unix_time_ns; /* the same moment on the wall clock */
+	uint64_t interval_ns;  /* how long counting was enabled */
+	uint64_t lost;	       /* time slices that found no room and went to UNATTRIBUTED */
+	uint64_t dropped;      /* other records that were missed: names, moves, reads, children */
+	size_t nr_core_types;
+	size_t nr_events;
+	size_t nr_metrics;
+	size_t nr_rows;
+	size_t nr_device_counts;
+	bool has_wait; /* whether rows have wait_ns */
+	bool has_moves;
+	bool has_switches;
+};
+
+/** The lines of the balance sheet: in raw counts, TOTAL is the sum of the other four. */
+enum coretally_account {
+	CORETALLY_ACCOUNT_TOTAL, /* the counters' own movement */
+	CORETALLY_ACCOUNT_TASKS, /* the sum of the rows */
+	CORETALLY_ACCOUNT_IDLE,
+	CORETALLY_ACCOUNT_FILTERED, /* all that is no target, idle included */
+	CORETALLY_ACCOUNT_UNATTRIBUTED,
+};
+
+/** The span that a snapshot covers, and the length of each of its lists. */
+CORETALLY_API const struct coretally_summary *
+coretally_snapshot_summary(const struct coretally_snapshot *snapshot);
+
+/** The core type at @index, fastest first, or NULL past the last. */
+CORETALLY_API const struct coretally_core_type *
+coretally_snapshot_core_type(const struct coretally_snapshot *snapshot, size_t index);
+
+/** The event that a row's counts[@index] belongs to, or NULL past the last. */
+CORETALLY_API const struct coretally_event *
+coretally_snapshot_event(const struct coretally_snapshot *snapshot, size_t index);
+
+/** The metric at @index, or NULL past the last. */
+CORETALLY_API const struct coretally_metric *
+coretally_snapshot_metric(const struct coretally_snapshot *snapshot, size_t index);
+
+/** The row at @index, or NULL past the last. Owners come busiest first, rows together. */
+CORETALLY_API const struct coretally_row *
+coretally_snapshot_row(const struct coretally_snapshot *snapshot, size_t index);
+
+/** One line of a core type's balance sheet, as a row with no owner; NULL if out of range. */
+CORETALLY_API const struct coretally_row *
+coretally_snapshot_account(const struct coretally_snapshot *snapshot, size_t core_type,
+			   enum coretally_account account);
+
+/** The device count at @index, or NULL past the last. */
+CORETALLY_API const struct coretally_device_count *
+coretally_snapshot_device_count(const struct coretally_snapshot *snapshot, size_t index);
+
+/** Computes a metric for a row. @value is set if the result is COUNTED or ESTIMATED. */
+CORETALLY_API enum coretally_status
+coretally_snapshot_evaluate(const struct coretally_snapshot *snapshot,
+			    const struct coretally_row *row, size_t metric, double *value);
+
+/** Makes a coarser snapshot of the same span. -EINVAL if the rows do not tell @by apart. */
+CORETALLY_API int coretally_snapshot_regroup(const struct coretally_snapshot *snapshot,
+					     enum coretally_by by,
+					     struct coretally_snapshot **regrouped,
+					     struct coretally_error *err);
+
+/** Frees a snapshot and all that it handed out. NULL is allowed. */
+CORETALLY_API void coretally_snapshot_free(struct coretally_snapshot *snapshot);
+
+/* Sessions */
+
+enum coretally_scope {
+	CORETALLY_SCOPE_MACHINE, /* everything on the chosen CPUs */
+	CORETALLY_SCOPE_TARGETS, /* only the targets that are added */
+};
+
+enum coretally_backend {
+	CORETALLY_BACKEND_AUTO, /* BPF, or else perf events if they can do the job */
+	CORETALLY_BACKEND_BPF,
+	CORETALLY_BACKEND_PERF,
+};
+
+/** One task's unbroken stay on a CPU. A stay that spans a collection is split there. */
+struct coretally_slice {
+	uint64_t time_ns; /* its start, from boot */
+	const struct coretally_row
+		*row; /* row->runtime_ns is its length, row->owner->cpu its CPU */
+};
+
+typedef void (*coretally_slice_fn)(const struct coretally_slice *slice, void *ctx);
+
+struct coretally_session_opts {
+	size_t sz;
+	const char *events;  /* in perf's syntax; NULL for the default set */
+	const char *metrics; /* a comma list of the vendor tables' metrics or metric groups */
+	const char *cpus;    /* such as "0-7,16"; NULL for all, also those that come online later */
+	const char *tables;  /* as in struct coretally_catalog_opts */
+	const char *const *core_types; /* likewise */
+	enum coretally_scope scope;
+	enum coretally_backend backend;
+	enum coretally_by by;	     /* the rows to keep; those of tasks pile up until a reset */
+	bool exe;		     /* fill in owners' executable paths */
+	bool cmdline;		     /* and their command lines */
+	bool no_scheduling;	     /* save the cost of wait_ns and moves */
+	bool skip_unsupported;	     /* open even if an event is unsupported on every core type */
+	uint32_t ledger_entries;     /* tasks a CPU holds between collections; 0 for the default */
+	uint32_t spill_bytes;	     /* room for those that do not fit; 0 for the default */
+	coretally_slice_fn on_slice; /* gets every slice, in time order, during a collection */
+	void *slice_ctx;
+	coretally_log_fn log;
+	void *log_ctx;
+};
+
+enum coretally_target_kind {
+	CORETALLY_TARGET_SELF,	 /* the calling process */
+	CORETALLY_TARGET_PID,	 /* a process: all its threads, also later ones */
+	CORETALLY_TARGET_PIDFD,	 /* the same; the caller keeps the descriptor */
+	CORETALLY_TARGET_TID,	 /* one thread */
+	CORETALLY_TARGET_CGROUP, /* a cgroup and those below it */
+};
+
+struct coretally_target_opts {
+	size_t sz;
+	enum coretally_target_kind kind;
+	int id;		      /* the pid, pidfd or tid */
+	const char *cgroup;   /* a path in the cgroup v2 hierarchy, or under its mount point */
+	enum coretally_by by; /* the rows that this target keeps for itself */
+	bool descendants;     /* also every task that it starts from now on, and theirs */
+	bool from_exec;	      /* it is a child about to exec: count from there */
+};
+
+/** Opens a session, disabled. @opts may be NULL: default events on the whole machine. */
+CORETALLY_API int coretally_session_open(struct coretally_session **session,
+					 const struct coretally_session_opts *opts,
+					 struct coretally_error *err);
+
+/** Frees a session, its targets, and all that it holds in the kernel. NULL is allowed. */
+CORETALLY_API void coretally_session_close(struct coretally_session *session);
+
+/** The path that the session took: BPF or PERF. */
+CORETALLY_API enum coretally_backend
+coretally_session_backend(const struct coretally_session *session);
+
+/** Starts counting a target, at any time. @target, if not NULL, gets a handle to read it by. */
+CORETALLY_API int coretally_session_add_target(struct coretally_session *session,
+					       const struct coretally_target_opts *opts,
+					       struct coretally_target **target,
+					       struct coretally_error *err);
+
+/** Stops counting a target and frees it. One that has exited can be read until then. */
+CORETALLY_API int coretally_session_remove_target(struct coretally_session *session,
+						  struct coretally_target *target,
+						  struct coretally_error *err);
+
+/** Starts or resumes counting. */
+CORETALLY_API int coretally_session_enable(struct coretally_session *session,
+					   struct coretally_error *err);
+
+/** Pauses counting and frees the hardware counters for others. The counts stay. */
+CORETALLY_API int coretally_session_disable(struct coretally_session *session,
+					    struct coretally_error *err);
+
+/** Sets the counts of the session and of all its targets to zero. */
+CORETALLY_API int coretally_session_reset(struct coretally_session *session,
+					  struct coretally_error *err);
+
+/**
+ * A descriptor for the caller's poll loop. It turns readable when the kernel's side is filling
+ * up or a CPU came online; call coretally_session_collect() then. The session owns it.
+ */
+CORETALLY_API int coretally_session_fd(const struct coretally_session *session);
+
+/** Moves counts from the kernel into the session. Reads and snapshots do this themselves. */
+CORETALLY_API int coretally_session_collect(struct coretally_session *session,
+					    struct coretally_error *err);
+
+/**
+ * Takes the rows of @target, or of the whole session if it is NULL, since their last reset.
+ * They are current, also for a task that is running now. A target's balance sheet has only TASKS.
+ */
+CORETALLY_API int coretally_session_snapshot(struct coretally_session *session,
+					     struct coretally_target *target,
+					     struct coretally_snapshot **snapshot,
+					     struct coretally_error *err);
+
+/** Like coretally_session_snapshot(), and resets those rows in the same step: no count is missed.
+ */
+CORETALLY_API int coretally_session_interval(struct coretally_session *session,
+					     struct coretally_target *target,
+					     struct coretally_snapshot **snapshot,
+					     struct coretally_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CORETALLY_H */
