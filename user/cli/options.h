@@ -4,11 +4,7 @@
 
 #include <coretally.h>
 
-enum output_format {
-	FORMAT_TABLE,
-	FORMAT_JSON,
-	FORMAT_CSV,
-};
+#include "output/rows.h"
 
 /* A command takes the shared options that it names with these. */
 enum {
@@ -92,6 +88,8 @@ int option_ids(const char *option, const char *text, struct id_list *list,
 	       struct coretally_error *err);
 int option_strings(const char *text, struct string_list *list, struct coretally_error *err);
 int option_join(const char *text, char **joined, struct coretally_error *err);
+int string_list_add(struct string_list *list, const char *text, size_t length,
+		    struct coretally_error *err);
 void string_list_clear(struct string_list *list);
 
 /* Standard output, or the file that -o names. */

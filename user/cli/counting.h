@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* What watch, trace and top share: a session made from the options, its command, and its pace. */
+#pragma once
+
+#include <signal.h>
+
+#include "cli/options.h"
+#include "cli/workload.h"
+
+enum wakeup {
+	WAKE_INTERVAL, /* time for a report */
+	WAKE_LAST,   /* time for the last one: -n is reached, the targets are gone, or a signal came
+		      */
+	WAKE_INPUT,  /* input_fd is readable */
+	WAKE_RESIZE, /* the terminal changed its size */
+	WAKE_COLLECTED, /* the session filled up and was collected early */
+};
+
+struct counting {
+	struct coretally_session *session;
+	struct workload workload;
+	const struct options *options;
+	uint64_t interval_ms; /* 0: only the last report */
+	int input_fd;	      /* also wake for this; -1 after counting_open() */
+	/* private */
+	int signal_fd;
+	uint64_t due_ns, reports;
+	struct id_list living; /* the pids and tids to outlast */
+};
+
+/*
+ * Opens a session and adds the targets. It takes @opts, which may set by, on_slice and the like,
+ * and fills in what the shared options say. The interval is -I, or else a second, or none with a
+ * command and no -n. Call counting_close() whatever the result.
+ */
+int counting_open(struct counting *counting, const struct options *options,
+		  struct coretally_session_opts *opts, struct coretally_error *err);
+
+/* Enables the session and lets the command run. */
+int counting_start(struct counting *counting, struct coretally_error *err);
+
+/* Sleeps, and collects when the session asks for it. Returns an enum wakeup or a negative errno. */
+int counting_wait(struct counting *counting, struct coretally_error *err);
+
+/* Ends a command that still runs. Returns @status if that is a failure, else the command's. */
+int counting_close(struct counting *counting, int status);
+
+/*
+ * Puts the calling thread, but no thread or child that it starts, ahead of all normal tasks, if it
+ * may: a saturated machine would run it so late that the kernel's side overflows.
+ */
+void counting_take_priority(void);

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+#include <locale.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/array.h"
+#include "cli/command.h"
+#include "cli/workload.h"
+
+#pragma weak watch_command
+#pragma weak stat_command
+#pragma weak top_command
+#pragma weak trace_command
+#pragma weak serve_command
+#pragma weak query_command
+#pragma weak list_command
+#pragma weak encode_command
+#pragma weak info_command
+#pragma weak check_command
+
+static const struct command *const commands[] = {
+	&watch_command, &stat_command, &top_command,	&trace_command, &serve_command,
+	&query_command, &list_command, &encode_command, &info_command,	&check_command,
+};
+
+static int print_help(void)
+{
+	puts("usage: coretally [COMMAND] [OPTION]...\n\n"
+	     "Tells which task used which kind of core, and what it did there.\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i])
+			printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	puts("\nWith no COMMAND it runs watch. 'coretally COMMAND --help' lists the options.");
+	return report_output_status(stdout);
+}
+
+static int run_command(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i] && strcasecmp(argv[0], commands[i]->name) == 0)
+			return commands[i]->run(argc, argv);
+	report_note(
+		"unknown command '%s'\n"
+		"hint: 'coretally --help' lists the commands; to count a program, put -- before it",
+		argv[0]);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	static char watch[] = "watch", help[] = "--help";
+	const char *first = argc > 1 ? argv[1] : "-";
+
+	/* Only for the widths of characters: numbers look the same in every locale. */
+	setlocale(LC_CTYPE, "");
+	workload_prepare_process();
+
+	if (strcmp(first, "--version") == 0 || strcmp(first, "version") == 0) {
+		printf("coretally %s\n", coretally_version());
+		return report_output_status(stdout);
+	}
+	if (strcmp(first, "help") == 0 && argc > 2)
+		return run_command(2, (char *[]){ argv[2], help, NULL });
+	if (strcmp(first, "help") == 0 || strcmp(first, help) == 0 || strcmp(first, "-h") == 0)
+		return print_help();
+	if (*first != '-')
+		return run_command(argc - 1, argv + 1);
+	argv[0] = watch;
+	return run_command(argc, argv);
+}

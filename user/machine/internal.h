@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The steps of machine_open() and machine_refresh(). */
+#pragma once
+
+#include "machine/machine.h"
+
+/* Leaves @set alone and returns -ENOENT if there is no such file. */
+int cpuset_read(struct cpuset *set, const char *folder, const char *name);
+
+int pmus_discover(struct machine *machine, struct coretally_error *err);
+
+/* Needs the PMUs, and puts the core ones in order of speed. */
+int core_types_detect(struct machine *machine, struct coretally_error *err);
+int core_types_override(struct machine *machine, const char *spec, struct coretally_error *err);
+
+/* Gives a CPU that was not seen before the detected type that is most like it. */
+void core_types_adopt(struct machine *machine, int cpu);
+
+/* Sets each type's pmu from its CPUs. */
+void core_types_link(struct machine *machine);

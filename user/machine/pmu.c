@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+/* Finds the PMUs in sysfs. */
+#include <dirent.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "machine/internal.h"
+
+static int add_pmu(struct machine *machine, const char *folder, const char *name)
+{
+	struct pmu *pmu;
+	uint64_t type;
+
+	if (*name == '.' || file_read_u64(&type, "%s/%s/type", folder, name))
+		return 0;
+	pmu = array_push(machine->pmus, machine->nr_pmus);
+	if (!pmu)
+		return -ENOMEM;
+	pmu->name = strdup(name);
+	if (!pmu->name || asprintf(&pmu->path, "%s/%s", folder, name) < 0)
+		return -ENOMEM;
+	pmu->type = (uint32_t)type;
+	pmu->cpus = machine->possible;
+	/* Only a core PMU has "cpus"; where it is the only one, x86 just calls it "cpu". */
+	pmu->is_core = !cpuset_read(&pmu->cpus, pmu->path, "cpus") || strcmp(name, "cpu") == 0;
+	pmu->has_cpumask = !pmu->is_core && !cpuset_read(&pmu->cpus, pmu->path, "cpumask");
+	machine->nr_core_pmus += pmu->is_core;
+	return 0;
+}
+
+static int core_first_then_name(const void *left, const void *right)
+{
+	const struct pmu *a = left, *b = right;
+
+	return a->is_core != b->is_core ? b->is_core - a->is_core : strverscmp(a->name, b->name);
+}
+
+int pmus_discover(struct machine *machine, struct coretally_error *err)
+{
+	autofree char *folder = NULL;
+	struct dirent *entry;
+	DIR *dir;
+	int ret = 0;
+
+	if (asprintf(&folder, "%s/sys/bus/event_source/devices", machine->root) < 0)
+		return error_no_memory(err);
+	dir = opendir(folder);
+	if (!dir)
+		return errno == ENOENT ? 0 : error_set(err, errno, "cannot read %s: %m", folder);
+	while (!ret && (entry = readdir(dir)))
+		ret = add_pmu(machine, folder, entry->d_name);
+	closedir(dir);
+	if (ret)
+		return error_no_memory(err);
+	if (machine->nr_pmus)
+		qsort(machine->pmus, machine->nr_pmus, sizeof(struct pmu), core_first_then_name);
+	return 0;
+}

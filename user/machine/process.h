@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* What procfs says about tasks, this one's privileges included. */
+#pragma once
+
+#include <coretally.h>
+
+struct process_stat {
+	char comm[64];
+	char state; /* 'Z' for a zombie */
+	pid_t ppid;
+	int nr_threads;
+	uint64_t start_ns; /* from boot, rounded down to a clock tick */
+};
+
+/* Of a process or a thread. -ESRCH if there is none. */
+int process_stat(pid_t id, struct process_stat *stat);
+
+/* Whether it is the task that started at @start_ns, and not a later one with the same id. */
+bool process_started_at(const struct process_stat *stat, uint64_t start_ns);
+
+/* The process that a thread belongs to, or -ESRCH. */
+pid_t process_of_thread(pid_t tid);
+
+/* The process that a pidfd stands for; -ESRCH if it is gone, -EBADF for another descriptor. */
+pid_t process_of_pidfd(int pidfd);
+
+/* Whether the pids in /proc are those of our own PID namespace. */
+bool process_ids_are_ours(void);
+
+/* Whether the calling thread has a capability, such as CAP_BPF, in effect. */
+bool process_is_capable(int capability);
+
+/* kernel.perf_event_paranoid, or its default if that cannot be read. */
+int process_perf_paranoia(void);

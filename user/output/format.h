@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers and names in fixed room, for people. */
+#pragma once
+
+#include <coretally.h>
+
+/* Returned by value, so that several fit in one printf(). */
+struct cell {
+	char text[32];
+};
+
+/* At most five columns: 999, 1.23k, 45.6M. */
+struct cell format_amount(double value);
+
+/* At most six columns: 850us, 12.3ms, 4.56s, 12.5m, 3.21h. */
+struct cell format_duration(uint64_t ns);
+
+/* An amount; with "~" before an estimate, "n/c" if not counted and "n/a" if unsupported. */
+struct cell format_count(const struct coretally_count *count, const struct coretally_event *event);
+
+/* A core type's name less the prefix that all the snapshot's types share: core, atom; a72, a53. */
+const char *format_core_type(const struct coretally_snapshot *snapshot, size_t index);
+
+/* The user's name, or the number. */
+struct cell format_user(uid_t uid);
+
+/* Hostile @bytes as malloc'd printable text, cut or padded to @columns; NULL when out of memory. */
+char *format_name(const char *bytes, int columns);

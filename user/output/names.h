@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The words for the library's enums, the same in every format. */
+#pragma once
+
+#include <coretally.h>
+
+const char *status_name(enum coretally_status status);
+const char *account_name(enum coretally_account account);
+const char *grouping_name(enum coretally_by by);
+
+/* In any letter case. BY_PART is for programs and has no name. */
+bool grouping_from_name(const char *name, enum coretally_by *by);

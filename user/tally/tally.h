@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* Sums by owner and core type, with a balance sheet: what a snapshot is made from. */
+#pragma once
+
+#include "tally/schema.h"
+
+struct raw_count {
+	uint64_t raw, enabled_ns, running_ns;
+};
+
+/* Some counts, and where they belong. */
+struct credit {
+	enum coretally_account account;
+	const struct coretally_owner
+		*owner; /* for TASKS; all that is known, whatever the grouping */
+	size_t core_type;
+	uint64_t runtime_ns, wait_ns, switches, moves;
+	const struct raw_count *counts; /* one for each event of the schema; NULL for none */
+};
+
+struct tally;
+
+/* NULL when out of memory. It takes its own reference to @schema. */
+struct tally *tally_new(struct schema *schema, enum coretally_by by);
+void tally_free(struct tally *tally);
+void tally_clear(struct tally *tally);
+
+/*
+ * Adds a credit, copying what it needs. An owner keeps the names of its latest credit, by
+ * as_of_ns, and the parent of its earliest. With no memory for a row, the counts go to
+ * UNATTRIBUTED and the tally's lost goes up.
+ */
+void tally_add(struct tally *tally, const struct credit *credit);
+
+/* What a tally knows of its span, besides sums. Its user fills this in; tally_clear() zeroes it. */
+struct tally_span {
+	uint64_t interval_ns, lost, dropped;
+	struct {
+		uint64_t blind_ns;
+		struct cpuset cpus;
+	} types[];
+};
+
+struct tally_span *tally_span(struct tally *tally);
+
+/* Sums by event, PMU and CPU; a level (is_snapshot) replaces the last. Returns 0 or -ENOMEM. */
+int tally_add_device(struct tally *tally, const struct coretally_device_count *device);
+
+/* Adds a snapshot's rows, balance sheet, device counts and span. Its schema must be the same. */
+int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *snapshot);
+
+/* Sorts and scales. The times are those of the span's end. Returns 0 or -ENOMEM. */
+int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_time_ns,
+		   struct coretally_snapshot **snapshot);
+
+struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
+
+/* The one place where a count gets its status and is scaled for multiplexing. */
+struct coretally_count count_scale(const struct raw_count *count, bool supported);
