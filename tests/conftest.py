@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: MIT
+"""The fixtures that every test may use; docs/testing.md describes them."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import paths  # noqa: E402
+from support.cgroups import Cgroups  # noqa: E402
+from support.cmocka import UnitFile  # noqa: E402
+from support.guest import Guest  # noqa: E402
+from support.processes import Coretally, Processes  # noqa: E402
+from support.totals import Totals  # noqa: E402
+
+GUEST_TEST_SECONDS = 1200
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(Totals())
+    os.environ["PATH"] = f"{paths.search_path()}:{os.environ['PATH']}:/usr/sbin"
+
+
+def pytest_collect_file(file_path, parent):
+    if file_path.match("unit/test_*.c"):
+        return UnitFile.from_parent(parent, path=file_path)
+    return None
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "guest" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.timeout(GUEST_TEST_SECONDS))
+
+
+@pytest.fixture
+def processes(tmp_path_factory):
+    """Runs programs, and kills what is left of them when the test ends."""
+    with Processes(tmp_path_factory.mktemp("output")) as started:
+        yield started
+
+
+@pytest.fixture
+def coretally(processes):
+    """Runs the real binary."""
+    return Coretally(processes)
+
+
+@pytest.fixture
+def cgroups():
+    """Makes cgroups, and removes them and their tasks when the test ends."""
+    with Cgroups() as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def guest():
+    """Runs shell commands in an emulated machine with several core PMUs."""
+    return Guest()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data beside the project."""
+    if not paths.SHARED.is_dir():
+        pytest.skip("needs the folder ../shared")
+    return paths.SHARED

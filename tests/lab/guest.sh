@@ -1,0 +1,51 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: MIT
+# Shell functions for the commands that tests run in the guest.
+
+# Runs one command in a subshell, and prints its status, the sizes of its outputs, and those.
+step() {
+	rm -f /tmp/step.out /tmp/step.err
+	(eval "$1") >/tmp/step.out 2>/tmp/step.err
+	step_status=$?
+	# Copies, since a process left in the background may go on writing.
+	cp /tmp/step.out /tmp/step.1
+	cp /tmp/step.err /tmp/step.2
+	echo "$step_status $(wc -c </tmp/step.1) $(wc -c </tmp/step.2)"
+	cat /tmp/step.1 /tmp/step.2
+}
+
+# await COMMAND...: waits until it succeeds, or ends the step after a minute of guest time.
+await() {
+	await_tries=1200
+	until "$@"; do
+		await_tries=$((await_tries - 1))
+		[ $await_tries -gt 0 ] || { echo "gave up waiting for: $*" >&2; exit 124; }
+		sleep 0.05
+	done
+}
+
+counting_or_gone() {
+	grep -q 'coretally: counting' /tmp/counting.err || ! kill -0 "$counting" 2>/dev/null
+}
+
+# start SUBCOMMAND ARG...: starts coretally, with its pid in $counting, and waits until it counts.
+start() {
+	start_command=$1
+	shift
+	: >/tmp/counting.err
+	coretally "$start_command" --verbose "$@" 2>/tmp/counting.err &
+	counting=$!
+	await counting_or_gone
+}
+
+# Ends what `start` began, and returns its status.
+stop() {
+	kill -TERM "$counting"
+	wait "$counting"
+	stop_status=$?
+	grep -E '^(coretally|hint):' /tmp/counting.err | tail -n 40 >&2
+	return $stop_status
+}
+
+offline() { for cpu; do echo 0 >"/sys/devices/system/cpu/cpu$cpu/online"; done; }
+online() { for cpu; do echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"; done; }
