@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: MIT
+#
+#   make install [PREFIX=/usr/local] [DESTDIR=] [LIBDIR=PREFIX/lib] [SYSCONFDIR=/etc]
+#   make uninstall       with the same variables; keeps a configuration file that was edited
+#
+# PREFIX is compiled in, so one that differs from the last build's causes a rebuild.
+
+BINDIR      ?= $(PREFIX)/bin
+LIBDIR      ?= $(PREFIX)/lib
+INCLUDEDIR  ?= $(PREFIX)/include
+DATADIR     ?= $(PREFIX)/share
+MANDIR      ?= $(DATADIR)/man
+DOCDIR      ?= $(DATADIR)/doc/coretally
+UNITDIR     ?= $(PREFIX)/lib/systemd/system
+DLFILTERDIR ?= $(PREFIX)/lib/perf-core/dlfilters
+# A private prefix gets nothing outside itself.
+SYSCONFDIR  ?= $(if $(filter /usr /usr/local,$(PREFIX:%/=%)),,$(PREFIX))/etc
+
+CONFIG_FILE = $(SYSCONFDIR)/coretally.conf
+STAGED      = $(O)/staged
+
+ifneq ($(filter install uninstall,$(MAKECMDGOALS)),)
+$(foreach name,PREFIX LIBDIR SYSCONFDIR, \
+	$(if $(filter-out /%,$($(name)))$(word 2,$($(name))), \
+		$(error $(name) must be an absolute path without spaces, not '$($(name))')))
+endif
+
+# These files name the default paths, so that they work as they stand.
+relocate = sed -e 's|/usr/local/bin/|@BINDIR@/|g; s|/usr/local/|@PREFIX@/|g' \
+	-e 's|/etc/coretally\.conf|$(CONFIG_FILE)|g; s|@BINDIR@|$(BINDIR)|g' \
+	-e 's|@PREFIX@|$(PREFIX)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@VERSION@|$(VERSION)|g' \
+	-e 's|@LIBS_PRIVATE@|$(LIB_LIBS) -pthread|g'
+
+$(STAGED)/%: packaging/% FORCE
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(relocate) $< >$@
+
+$(STAGED)/%: packaging/%.in FORCE
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(relocate) $< >$@
+
+staged = $(patsubst packaging/%,$(STAGED)/%,$(patsubst %.in,%,$(wildcard $(1:%=packaging/%))))
+into   = $(foreach file,$(3),$(1):$(file):$(2)/$(notdir $(file)))
+
+# What is installed, as MODE:SOURCE:DESTINATION. Both targets work from this one list.
+MANIFEST = \
+	$(call into,755,$(BINDIR),$(O)/coretally $(call staged,coretally-fetch-tables)) \
+	$(call into,644,$(LIBDIR),$(O)/libcoretally.a $(O)/libcoretally.so.$(VERSION)) \
+	$(call into,644,$(LIBDIR)/pkgconfig,$(call staged,coretally.pc.in)) \
+	$(call into,644,$(INCLUDEDIR),user/include/coretally.h) \
+	$(call into,644,$(DLFILTERDIR),$(if $(PLUGIN_OBJS),$(O)/coretally-cycles.so)) \
+	$(call into,644,$(UNITDIR),$(call staged,coretally.service)) \
+	$(foreach n,1 3 5,$(call into,644,$(MANDIR)/man$(n),$(call staged,man/*.$(n)))) \
+	$(foreach dir,prometheus grafana, \
+		$(call into,644,$(DATADIR)/coretally/$(dir),$(wildcard packaging/$(dir)/*))) \
+	$(call into,644,$(DOCDIR),$(wildcard README.md)) \
+	$(call into,644,$(DOCDIR)/docs,$(wildcard docs/*.*))
+LINKS      = $(LIBDIR)/$(SONAME) $(LIBDIR)/libcoretally.so
+OWN_DIRS   = $(DATADIR)/coretally $(DOCDIR)
+CONFIG     = $(call staged,coretally.conf)
+
+field = $(word $(1),$(subst :, ,$(2)))
+define newline
+
+
+endef
+
+# Without it, programs would not find a library that is new in /usr/local/lib.
+refresh_linker_cache = $(if $(DESTDIR)$(filter-out /usr /usr/local,$(PREFIX:%/=%)),, \
+	[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
+
+.PHONY: install uninstall
+
+install: all $(foreach entry,$(MANIFEST),$(call field,2,$(entry))) $(CONFIG)
+	$(foreach entry,$(MANIFEST),$(Q)install -D -m $(call field,1,$(entry)) \
+		$(call field,2,$(entry)) "$(DESTDIR)$(call field,3,$(entry))"$(newline))
+	$(Q)ln -sf libcoretally.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	$(Q)ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libcoretally.so"
+	$(Q)$(if $(CONFIG),config="$(DESTDIR)$(CONFIG_FILE)"; \
+		if [ -e "$$config" ] || [ -L "$$config" ]; then echo "Kept $$config"; \
+		else install -D -m 644 $(CONFIG) "$$config"; fi)
+	$(Q)$(refresh_linker_cache)
+	@echo "Installed coretally $(VERSION) under $(DESTDIR)$(PREFIX)"
+
+uninstall:
+	$(Q)rm -f $(foreach entry,$(MANIFEST),"$(DESTDIR)$(call field,3,$(entry))") \
+		$(LINKS:%="$(DESTDIR)%")
+	$(Q)for dir in $(OWN_DIRS:%="$(DESTDIR)%"); do \
+		[ ! -d "$$dir" ] || find "$$dir" -type d -empty -delete; done
+	$(Q)$(if $(CONFIG),config="$(DESTDIR)$(CONFIG_FILE)"; \
+		if $(relocate) packaging/coretally.conf | cmp -s - "$$config"; then rm "$$config"; \
+		elif [ -e "$$config" ]; then echo "Kept $$config: it was edited"; fi)
+	$(Q)$(refresh_linker_cache)
