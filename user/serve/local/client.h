@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Asks a running serve, over its Unix socket. A caller who is not root gets only their own. */
+#pragma once
+
+#include <coretally.h>
+
+#define LOCAL_DEFAULT_SOCKET "/run/coretally/coretally.sock"
+
+struct local_client;
+
+/* @path is NULL for the default. -ENOENT or -ECONNREFUSED if no serve is there. */
+int local_client_open(struct local_client **client, const char *path, struct coretally_error *err);
+void local_client_close(struct local_client *client);
+
+/* Whether serve shows this caller every process, and not only their own. */
+bool local_client_sees_all(const struct local_client *client);
+
+/*
+ * Makes serve collect, and takes a CORETALLY_BY_PART snapshot of the time since the previous call.
+ * The first call only marks the start: its snapshot has the events and core types, and covers the
+ * time since serve's previous collection. It takes milliseconds, or up to 50 more if not root.
+ *
+ * Without local_client_sees_all() there are no device counts, and the balance sheet has only the
+ * caller's tasks. The built-in metrics are there, vendor metrics are not. Events and core types
+ * change when serve is reloaded. After an error, only close the client.
+ */
+int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
+			  struct coretally_error *err);
