@@ -49,3 +49,9 @@ stop() {
 
 offline() { for cpu; do echo 0 >"/sys/devices/system/cpu/cpu$cpu/online"; done; }
 online() { for cpu; do echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"; done; }
+
+intervals_seen() { grep -c '"summary"' /tmp/step.out; }
+intervals_reach() { [ "$(intervals_seen)" -ge "$1" ]; }
+
+# intervals COUNT: waits until a `watch --json` has printed that many more.
+intervals() { await intervals_reach $(($(intervals_seen) + $1)); }
