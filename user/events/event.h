@@ -67,3 +67,11 @@ void event_list_clear(struct event_list *list);
 
 /* NULL if the event does not open on @cpu. */
 const struct encoding *event_encoding_on(const struct event *event, int cpu);
+
+void event_clear(struct event *event);
+
+/* Drops the events from @count on, and the groups that only they were in. */
+void event_list_truncate(struct event_list *list, size_t count);
+
+/* The role of a bare event name, generic or a vendor's. */
+enum event_role event_role_of(const char *name);

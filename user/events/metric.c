@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+#include "events/metric.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "events/metric_set.h"
+#include "events/source.h"
+
+/* Each divides one event by another, or by the run time where that is ROLE_NONE. */
+static const struct builtin {
+	const char *name, *unit;
+	enum event_role dividend, divisor;
+	double scale;
+	const char *unless; /* a metric that says it better */
+} builtins[] = {
+	{ "ipc", "", ROLE_INSTRUCTIONS, ROLE_CYCLES, 1, NULL },
+	{ "ghz", "GHz", ROLE_CYCLES, ROLE_NONE, 1, NULL },
+	{ "cache_miss_rate", "%", ROLE_CACHE_MISSES, ROLE_CACHE_REFERENCES, 100, NULL },
+	{ "cache_mpki", "", ROLE_CACHE_MISSES, ROLE_INSTRUCTIONS, 1000, "cache_miss_rate" },
+	{ "branch_miss_rate", "%", ROLE_BRANCH_MISSES, ROLE_BRANCHES, 100, NULL },
+	{ "branch_mpki", "", ROLE_BRANCH_MISSES, ROLE_INSTRUCTIONS, 1000, "branch_miss_rate" },
+};
+
+/* What a built-in metric needs to know of an event. */
+struct operand {
+	enum event_role role;
+	unsigned int excluded; /* only events that leave out the same things may be divided */
+};
+
+static unsigned int excluded_by(const struct perf_event_attr *attr)
+{
+	return (unsigned int)(attr->exclude_user | attr->exclude_kernel << 1 |
+			      attr->exclude_host << 2 | attr->exclude_idle << 3);
+}
+
+static struct metric *find_metric(const struct metric_set *set, const char *name)
+{
+	for (size_t i = 0; i < set->count; i++)
+		if (!strcasecmp(set->metrics[i].about.name, name))
+			return &set->metrics[i];
+	return NULL;
+}
+
+static struct metric *add_metric(struct metric_set *set, const char *name, const char *unit)
+{
+	struct metric *metric = array_push(set->metrics, set->count);
+
+	if (!metric)
+		return NULL;
+	metric->about.name = strdup(name);
+	metric->about.unit = strdup(unit);
+	return metric->about.name && metric->about.unit ? metric : NULL;
+}
+
+int metric_set_add(struct metric_set *set, const char *name, const char *unit, const char *pmu,
+		   struct formula *formula, double scale)
+{
+	struct metric *metric = find_metric(set, name) ?: add_metric(set, name, unit);
+	struct variant *variant = metric ? array_push(metric->variants, metric->nr_variants) : NULL;
+
+	if (!variant) {
+		formula_free(formula);
+		return -ENOMEM;
+	}
+	*variant = (struct variant){ pmu ? strdup(pmu) : NULL, formula, scale };
+	return pmu && !variant->pmu ? -ENOMEM : 0;
+}
+
+static int add_quotient(struct metric_set *set, const struct builtin *builtin, size_t dividend,
+			size_t divisor)
+{
+	struct formula *formula;
+	int ret = formula_parse("1 / 1", &formula, NULL);
+
+	if (ret)
+		return ret;
+	formula->operands[0]->kind = FORMULA_EVENT;
+	formula->operands[0]->event = dividend;
+	formula->operands[1]->kind = builtin->divisor ? FORMULA_EVENT : FORMULA_RUNTIME_NS;
+	formula->operands[1]->event = divisor;
+	return metric_set_add(set, builtin->name, builtin->unit, NULL, formula, builtin->scale);
+}
+
+static int add_builtin(struct metric_set *set, const struct builtin *builtin,
+		       const struct operand *operands, size_t count)
+{
+	int ret = 0;
+
+	if (find_metric(set, builtin->name) ||
+	    (builtin->unless && find_metric(set, builtin->unless)))
+		return 0;
+	for (size_t i = 0; !ret && i < count; i++) {
+		if (operands[i].role != builtin->dividend)
+			continue;
+		/* Run time has no user part, so only all of the cycles make a frequency. */
+		if (!builtin->divisor && !operands[i].excluded)
+			ret = add_quotient(set, builtin, i, 0);
+		for (size_t j = 0; !ret && builtin->divisor && j < count; j++)
+			if (operands[j].role == builtin->divisor &&
+			    operands[j].excluded == operands[i].excluded)
+				ret = add_quotient(set, builtin, i, j);
+	}
+	return ret;
+}
+
+/* Completes @fresh and hands it out, or frees it. */
+static int finish(struct metric_set **set, struct metric_set *fresh, const struct operand *operands,
+		  size_t count)
+{
+	int ret = fresh && operands ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(builtins); i++)
+		ret = add_builtin(fresh, &builtins[i], operands, count);
+	if (ret)
+		metric_set_free(fresh);
+	else
+		*set = fresh;
+	return ret;
+}
+
+int metric_set_resolve(struct metric_set **set, struct resolver *resolver, const char *names,
+		       struct event_list *events, struct coretally_error *err)
+{
+	struct metric_set *fresh = calloc(1, sizeof(*fresh));
+	autofree struct operand *operands = NULL;
+	size_t before = events->count;
+	int ret = fresh && names ? vendor_add_metrics(fresh, resolver, names, events, err) : 0;
+
+	if (ret) {
+		metric_set_free(fresh);
+		event_list_truncate(events, before);
+		return ret;
+	}
+	operands = calloc(events->count + 1, sizeof(*operands));
+	for (size_t i = 0; operands && i < events->count; i++) {
+		const struct event *event = &events->events[i];
+
+		if (event->scope == EVENT_OF_TASKS)
+			operands[i] =
+				(struct operand){ event->role,
+						  excluded_by(&event->encodings[0].attr.perf) };
+	}
+	return finish(set, fresh, operands, events->count) ? error_no_memory(err) : 0;
+}
+
+static struct operand operand_from_name(const char *name)
+{
+	__attribute__((cleanup(spec_list_clear))) struct spec_list specs = {};
+	struct perf_event_attr attr = {};
+	const struct spec *spec;
+
+	if (syntax_parse(name, &specs, NULL) || specs.count != 1 || specs.items->terms.count > 1)
+		return (struct operand){};
+	spec = specs.items;
+	modifiers_apply(spec->modifiers, &attr);
+	name = spec->terms.count ? spec->terms.items->key : spec->head;
+	return (struct operand){ event_role_of(name), excluded_by(&attr) };
+}
+
+int metric_set_from_names(struct metric_set **set, const char *const *event_names, size_t count)
+{
+	autofree struct operand *operands = calloc(count + 1, sizeof(*operands));
+
+	for (size_t i = 0; operands && i < count; i++)
+		operands[i] = operand_from_name(event_names[i]);
+	return finish(set, calloc(1, sizeof(**set)), operands, count);
+}
+
+void metric_set_free(struct metric_set *set)
+{
+	if (!set)
+		return;
+	for (size_t i = 0; i < set->count; i++) {
+		struct metric *metric = &set->metrics[i];
+
+		for (size_t j = 0; j < metric->nr_variants; j++) {
+			free(metric->variants[j].pmu);
+			formula_free(metric->variants[j].formula);
+		}
+		free(metric->variants);
+		free((char *)metric->about.name);
+		free((char *)metric->about.unit);
+	}
+	free(set->metrics);
+	free(set);
+}
+
+size_t metric_set_count(const struct metric_set *set)
+{
+	return set->count;
+}
+
+const struct coretally_metric *metric_set_get(const struct metric_set *set, size_t index)
+{
+	return index < set->count ? &set->metrics[index].about : NULL;
+}
+
+enum coretally_status metric_set_evaluate(const struct metric_set *set, size_t index,
+					  const struct metric_input *input, double *value)
+{
+	for (size_t i = 0; index < set->count && i < set->metrics[index].nr_variants; i++) {
+		const struct variant *variant = &set->metrics[index].variants[i];
+		enum coretally_status status;
+		double result = 0;
+
+		if (variant->pmu && (!input->pmu || strcmp(variant->pmu, input->pmu) != 0))
+			continue;
+		status = formula_evaluate(variant->formula, input, &result);
+		result *= variant->scale;
+		if (status == CORETALLY_UNSUPPORTED)
+			continue;
+		if (status == CORETALLY_NOT_COUNTED || !isfinite(result))
+			return CORETALLY_NOT_COUNTED;
+		*value = result;
+		return status;
+	}
+	return CORETALLY_UNSUPPORTED;
+}

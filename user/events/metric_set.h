@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* How a metric set is built. Private to events/. */
+#pragma once
+
+#include "events/formula.h"
+
+/* One way to compute a metric. A row takes the first that its core type supports. */
+struct variant {
+	char *pmu; /* NULL for any */
+	struct formula *formula;
+	double scale;
+};
+
+struct metric {
+	struct coretally_metric about; /* owns its strings */
+	struct variant *variants;
+	size_t nr_variants;
+};
+
+struct metric_set {
+	struct metric *metrics;
+	size_t count;
+};
+
+/* Adds a way to compute the metric @name. It takes @formula, also when it fails with -ENOMEM. */
+int metric_set_add(struct metric_set *set, const char *name, const char *unit, const char *pmu,
+		   struct formula *formula, double scale);
+
+/* Adds the vendor metrics in @names to @set, and the events that they need to @events. */
+int vendor_add_metrics(struct metric_set *set, struct resolver *resolver, const char *names,
+		       struct event_list *events, struct coretally_error *err);
