@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+#include "dlfilter/handovers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+static int compare_handovers(const void *left, const void *right)
+{
+	const struct handover *a = left, *b = right;
+
+	if (a->tid != b->tid)
+		return a->tid < b->tid ? -1 : 1;
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+static int add_handover(void *ctx, int32_t tid, uint64_t time)
+{
+	struct handovers *handovers = ctx;
+	struct handover *handover = array_push(handovers->items, handovers->count);
+
+	if (!handover)
+		return -ENOMEM;
+	*handover = (struct handover){ tid, time };
+	return 0;
+}
+
+int handovers_read(struct handovers *handovers, const struct recording *recording)
+{
+	int ret = recording_each_handover(recording, add_handover, handovers);
+
+	if (handovers->count)
+		qsort(handovers->items, handovers->count, sizeof(*handovers->items),
+		      compare_handovers);
+	return ret;
+}
+
+void handovers_clear(struct handovers *handovers)
+{
+	free(handovers->items);
+	*handovers = (struct handovers){ 0 };
+}
+
+uint64_t handovers_find(const struct handovers *handovers, int32_t tid, uint64_t time)
+{
+	const struct handover moment = { tid, time };
+	size_t low = 0, high = handovers->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare_handovers(&handovers->items[middle], &moment) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && handovers->items[low - 1].tid == tid ? handovers->items[low - 1].time : 0;
+}

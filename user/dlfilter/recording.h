@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What a perf.data file says beyond its samples. perf tells a plug-in none of it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Unread bytes. Any may be damaged, so each read checks its bounds. */
+struct bytes {
+	const char *at;
+	size_t size;
+};
+
+/* Parts that the file lacks are empty. */
+struct recording {
+	struct bytes file;
+	struct bytes records;
+	struct bytes pmus;
+	struct bytes hybrid_topology;
+};
+
+/* Maps the one recording that this process has open. It stays empty if there is no such file. */
+void recording_map(struct recording *recording);
+void recording_unmap(struct recording *recording);
+
+/* Finds the parts of @file. False if it is no recording in this machine's byte order. */
+bool recording_parse(struct recording *recording, struct bytes file);
+
+/* Visitors' strings lie in the file. Any result but 0 ends the walk and is returned. */
+
+int recording_each_pmu(const struct recording *recording,
+		       int (*visit)(void *ctx, const char *name, uint32_t type), void *ctx);
+
+int recording_each_hybrid_pmu(const struct recording *recording,
+			      int (*visit)(void *ctx, const char *name, const char *cpus),
+			      void *ctx);
+
+/* Forks and exits, in the file's order, which is not that of time. */
+int recording_each_handover(const struct recording *recording,
+			    int (*visit)(void *ctx, int32_t tid, uint64_t time), void *ctx);
