@@ -53,6 +53,14 @@ int formula_bind(struct formula *formula, int (*bind)(struct formula *leaf, void
 	return ret;
 }
 
+void formula_renumber(struct formula *formula, const size_t *places)
+{
+	if (formula->kind == FORMULA_EVENT)
+		formula->event = places[formula->event];
+	for (size_t i = 0; i < ARRAY_SIZE(formula->operands) && formula->operands[i]; i++)
+		formula_renumber(formula->operands[i], places);
+}
+
 static double calculate(const struct formula *formula, double a, double b)
 {
 	if (formula->kind == FORMULA_MIN)

@@ -43,6 +43,9 @@ int formula_bind(struct formula *formula, int (*bind)(struct formula *leaf, void
 /* Makes @formula what @other is, and frees what is left of both. @other may be its operand. */
 void formula_replace(struct formula *formula, struct formula *other);
 
+/* Makes each event @places[event]. */
+void formula_renumber(struct formula *formula, const size_t *places);
+
 /* With no @input, only a formula of constants is COUNTED. */
 enum coretally_status formula_evaluate(const struct formula *formula,
 				       const struct metric_input *input, double *value);

@@ -4,6 +4,12 @@
 
 #include "events/source.h"
 
+#ifdef NO_LIBPFM4
+#define LIBPFM_BUILT_IN false
+#else
+#define LIBPFM_BUILT_IN true
+#endif
+
 /* NOT_FOUND also in a build without libpfm4. */
 int libpfm_encode(struct request *request, const char *name);
 

@@ -196,6 +196,22 @@ static int lookup_slashes(struct request *request, const struct spec *spec)
 	return ret == NOT_FOUND ? refuse_pmu(request->resolver, spec->head, request->err) : ret;
 }
 
+/* libpfm4 has its own meanings for some of the @modifiers, and goes first with them. */
+static int lookup_libpfm(struct request *request, const struct spec *spec, const char **modifiers)
+{
+	autofree char *stem = strndup(spec->head, strcspn(spec->head, ":"));
+	struct generic generic;
+	int ret;
+
+	if (*modifiers && !libpfm_encode(request, spec->text)) {
+		*modifiers = NULL;
+		return 0;
+	}
+	ret = libpfm_encode(request, spec->head);
+	/* It knows the generic names too, but a mistake in one is better told in perf's terms. */
+	return ret == -EINVAL && stem && generic_find(stem, &generic) ? NOT_FOUND : ret;
+}
+
 int lookup_spec(struct request *request, const struct spec *spec)
 {
 	bool has_colon = strchr(spec->head, ':');
@@ -211,14 +227,8 @@ int lookup_spec(struct request *request, const struct spec *spec)
 	if (!ret && !first_setting(request))
 		event->role =
 			event_role_of(request->name_term ? request->name_term->key : spec->head);
-	/* libpfm4 has its own meanings for some letters, and goes first with them. */
-	if (ret == NOT_FOUND && modifiers) {
-		ret = libpfm_encode(request, spec->text);
-		modifiers = ret ? modifiers : NULL;
-		ret = ret == -EINVAL ? NOT_FOUND : ret;
-	}
 	if (ret == NOT_FOUND)
-		ret = libpfm_encode(request, spec->head);
+		ret = lookup_libpfm(request, spec, &modifiers);
 	if (ret == NOT_FOUND)
 		return has_colon ? refuse_colon_name(request, spec->head) :
 				   refuse_event(request->resolver, spec->head, NULL, request->err);

@@ -7,22 +7,53 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "events/metric_set.h"
+#include "events/names.h"
 #include "events/source.h"
 
-/* Each divides one event by another, or by the run time where that is ROLE_NONE. */
-static const struct builtin {
-	const char *name, *unit;
-	enum event_role dividend, divisor;
-	double scale;
-	const char *unless; /* a metric that says it better */
-} builtins[] = {
-	{ "ipc", "", ROLE_INSTRUCTIONS, ROLE_CYCLES, 1, NULL },
-	{ "ghz", "GHz", ROLE_CYCLES, ROLE_NONE, 1, NULL },
-	{ "cache_miss_rate", "%", ROLE_CACHE_MISSES, ROLE_CACHE_REFERENCES, 100, NULL },
-	{ "cache_mpki", "", ROLE_CACHE_MISSES, ROLE_INSTRUCTIONS, 1000, "cache_miss_rate" },
-	{ "branch_miss_rate", "%", ROLE_BRANCH_MISSES, ROLE_BRANCHES, 100, NULL },
-	{ "branch_mpki", "", ROLE_BRANCH_MISSES, ROLE_INSTRUCTIONS, 1000, "branch_miss_rate" },
+static const struct builtin_metric builtins[] = {
+	{ "ipc", "", "instructions / cycles", 1, ROLE_INSTRUCTIONS, ROLE_CYCLES, NULL,
+	  "Instructions per cycle" },
+	{ "ghz", "GHz", "cycles / #runtime_ns", 1, ROLE_CYCLES, ROLE_NONE, NULL,
+	  "Cycles per nanosecond on a CPU" },
+	{ "cache_miss_rate", "%", "cache\\-misses / cache\\-references", 100, ROLE_CACHE_MISSES,
+	  ROLE_CACHE_REFERENCES, NULL, "Share of cache references that miss" },
+	{ "cache_mpki", "", "cache\\-misses / instructions", 1000, ROLE_CACHE_MISSES,
+	  ROLE_INSTRUCTIONS, "cache_miss_rate", "Cache misses per thousand instructions" },
+	{ "branch_miss_rate", "%", "branch\\-misses / branches", 100, ROLE_BRANCH_MISSES,
+	  ROLE_BRANCHES, NULL, "Share of branches that are mispredicted" },
+	{ "branch_mpki", "", "branch\\-misses / instructions", 1000, ROLE_BRANCH_MISSES,
+	  ROLE_INSTRUCTIONS, "branch_miss_rate", "Branch misses per thousand instructions" },
 };
+
+const struct builtin_metric *builtin_metric_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
+		if (!strcasecmp(name, builtins[i].name))
+			return &builtins[i];
+	return NULL;
+}
+
+int builtin_metric_walk(const struct name_walk *walk)
+{
+	const struct machine *machine = walk->resolver->machine;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < machine->nr_core_pmus * ARRAY_SIZE(builtins); i++) {
+		const struct builtin_metric *builtin = &builtins[i % ARRAY_SIZE(builtins)];
+		const struct name name = {
+			.name = builtin->name,
+			.pmu = &machine->pmus[i / ARRAY_SIZE(builtins)],
+			.source = "metric",
+			.description = builtin->description,
+			.unit = builtin->unit,
+			.spelling = builtin->name,
+			.is_metric = true,
+		};
+
+		ret = walk->visit(&name, walk->ctx);
+	}
+	return ret;
+}
 
 /* What a built-in metric needs to know of an event. */
 struct operand {
@@ -69,8 +100,8 @@ int metric_set_add(struct metric_set *set, const char *name, const char *unit, c
 	return pmu && !variant->pmu ? -ENOMEM : 0;
 }
 
-static int add_quotient(struct metric_set *set, const struct builtin *builtin, size_t dividend,
-			size_t divisor)
+static int add_quotient(struct metric_set *set, const struct builtin_metric *builtin,
+			size_t dividend, size_t divisor)
 {
 	struct formula *formula;
 	int ret = formula_parse("1 / 1", &formula, NULL);
@@ -84,7 +115,7 @@ static int add_quotient(struct metric_set *set, const struct builtin *builtin, s
 	return metric_set_add(set, builtin->name, builtin->unit, NULL, formula, builtin->scale);
 }
 
-static int add_builtin(struct metric_set *set, const struct builtin *builtin,
+static int add_builtin(struct metric_set *set, const struct builtin_metric *builtin,
 		       const struct operand *operands, size_t count)
 {
 	int ret = 0;

@@ -28,4 +28,5 @@ int generic_walk(const struct name_walk *walk);
 int sysfs_walk(const struct name_walk *walk, const struct pmu *pmu);
 int vendor_walk(const struct name_walk *walk, const struct pmu *pmu);
 int libpfm_walk(const struct name_walk *walk);
+int builtin_metric_walk(const struct name_walk *walk);
 int tracepoint_walk(const struct name_walk *walk);

@@ -101,6 +101,15 @@ const char *folder_find(const struct folder *folder, const char *name);
 /* words.c: a malloc'd string, or NULL when out of memory. */
 printf_like(1) char *text_format(const char *format, ...);
 
+/* Cuts the space from both ends, in place. */
+char *text_trim(char *text);
+
+/* Adds a line to the hint of the error just set. */
+printf_like(2) void hint_add(struct coretally_error *err, const char *format, ...);
+
+/* What follows the byte order mark, if there is one. */
+char *text_after_bom(char *text);
+
 /* strtod() with a decimal point, whatever the program's locale. */
 double real_parse(const char *text, const char **end);
 

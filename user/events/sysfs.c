@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "events/names.h"
 #include "events/source.h"
+#include "events/vendor/vendor.h"
 
 static int read_folder(struct folder *folder, const struct pmu *pmu, const char *which,
 		       struct coretally_error *err)
@@ -138,7 +139,8 @@ int sysfs_walk(const struct name_walk *walk, const struct pmu *pmu)
 		if (is_attribute(name.name) || (pmu->is_core && generic_find(name.name, &generic)))
 			continue;
 		ret = read_alias(pmu, name.name, &definition, walk->err);
-		name.description = definition.terms;
+		name.description =
+			vendor_describe(walk->resolver, pmu, name.name) ?: definition.terms;
 		name.unit = definition.unit;
 		ret = ret ?: walk->visit(&name, walk->ctx);
 	}
