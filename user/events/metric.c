@@ -165,6 +165,8 @@ int metric_set_resolve(struct metric_set **set, struct resolver *resolver, const
 		event_list_truncate(events, before);
 		return ret;
 	}
+	if (fresh)
+		fresh->nr_named = fresh->count;
 	operands = calloc(events->count + 1, sizeof(*operands));
 	for (size_t i = 0; operands && i < events->count; i++) {
 		const struct event *event = &events->events[i];
@@ -222,6 +224,11 @@ void metric_set_free(struct metric_set *set)
 size_t metric_set_count(const struct metric_set *set)
 {
 	return set->count;
+}
+
+size_t metric_set_count_vendor(const struct metric_set *set)
+{
+	return set->nr_named;
 }
 
 const struct coretally_metric *metric_set_get(const struct metric_set *set, size_t index)

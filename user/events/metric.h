@@ -20,6 +20,9 @@ int metric_set_from_names(struct metric_set **set, const char *const *event_name
 void metric_set_free(struct metric_set *set);
 
 size_t metric_set_count(const struct metric_set *set);
+
+/* How many of the first metrics came from the names that were given. */
+size_t metric_set_count_vendor(const struct metric_set *set);
 const struct coretally_metric *metric_set_get(const struct metric_set *set, size_t index);
 
 struct metric_input {

@@ -19,7 +19,7 @@ struct metric {
 
 struct metric_set {
 	struct metric *metrics;
-	size_t count;
+	size_t count, nr_named;
 };
 
 /* Each divides one event by another, or by the run time where that is ROLE_NONE. */
