@@ -131,12 +131,11 @@ def test_limits(tree, text):
 
 def test_libpfm4_agrees_with_the_vendor_table(coretally, shared):
     options = described(shared, "zen4", "linux")
-    table, *others = coretally.run(
-        "encode", "--json", *options, "cpu/ex_ret_brn_misp,cmask=2,inv/u",
-        "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED:c=2:i:u",
-        "--pfm-events", "cs").objects[1:]
-    assert [(x["source"], x["config"], x["exclude_kernel"]) for x in others] == [
-        ("libpfm4", table["config"], True)]
+    lines = coretally.run(
+        "encode", "--json", *options, "-e", "cpu/ex_ret_brn_misp,cmask=2,inv/u",
+        "--pfm-events", "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED:c=2:i:u").objects
+    assert [(x["source"], x["config"], x["exclude_kernel"]) for x in lines] == [
+        ("table", "0x28000c3", True), ("libpfm4", "0x28000c3", True)]
 
 
 def test_libpfm4_takes_masks_and_only_this_machines_models(coretally, tmp_path):

@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "events/field.h"
 #include "events/syntax.h"
-#include "tests/unit/testing.h"
+#include "testing.h"
 
 TEST(a_field_holds_its_value_and_touches_nothing_else)
 {

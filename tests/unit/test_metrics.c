@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "events/formula.h"
-#include "tests/unit/testing.h"
+#include "testing.h"
 
 #define ALDER_LAKE "../shared/data/machines/alderlake"
 #define LINUX_TABLES "../shared/data/tables/linux"
