@@ -108,33 +108,43 @@ static bool sets_whole_word(const struct term *term)
 	return term->value ? !field_parse(term->key, &field) : raw_parse(term->key, &config);
 }
 
+/* A definition's term gives way to the same one typed, and a "?" waits for that. */
+static int apply_defined_term(struct request *request, struct encoding *encoding,
+			      const struct term *term)
+{
+	if (term_find(request->terms, term->key))
+		return 0;
+	if (!term->value || strcmp(term->value, "?") != 0)
+		return apply_term(request, encoding, term);
+	error_input(request->err, "the parameter '%s' needs a value", term->key);
+	return error_hint(request->err, -EINVAL, "add it as a term: %s/NAME,%s=VALUE/",
+			  encoding->pmu->name, term->key);
+}
+
+static int apply_typed_term(struct request *request, struct encoding *encoding,
+			    const struct term *term)
+{
+	int ret = term == request->name_term ? 0 : apply_term(request, encoding, term);
+
+	if (ret)
+		request->offset = term->offset;
+	return ret;
+}
+
 /* Whole words go first, so that fields land on top of them in whichever order they come. */
 static int apply_terms(struct request *request, struct encoding *encoding,
-		       const struct term_list *terms)
+		       const struct term_list *terms,
+		       int (*apply)(struct request *, struct encoding *, const struct term *))
 {
-	bool are_typed = terms == request->terms;
+	int ret = 0;
 
-	for (size_t i = 0; i < 2 * terms->count; i++) {
-		const struct term *term = &terms->items[i % terms->count];
-		int ret;
-
-		if (sets_whole_word(term) != (i < terms->count) || term == request->name_term ||
-		    (!are_typed && term_find(request->terms, term->key)))
-			continue;
-		if (!are_typed && term->value && !strcmp(term->value, "?"))
-			return error_hint(request->err,
-					  error_input(request->err,
-						      "the parameter '%s' needs a value",
-						      term->key),
-					  "add it as a term: %s/NAME,%s=VALUE/",
-					  encoding->pmu->name, term->key);
-		ret = apply_term(request, encoding, term);
-		if (ret && are_typed)
-			request->offset = term->offset;
-		if (ret)
-			return ret;
-	}
-	return 0;
+	for (size_t i = 0; !ret && i < terms->count; i++)
+		if (sets_whole_word(&terms->items[i]))
+			ret = apply(request, encoding, &terms->items[i]);
+	for (size_t i = 0; !ret && i < terms->count; i++)
+		if (!sets_whole_word(&terms->items[i]))
+			ret = apply(request, encoding, &terms->items[i]);
+	return ret;
 }
 
 static int apply_definition(struct request *request, struct encoding *encoding,
@@ -160,7 +170,7 @@ static int apply_definition(struct request *request, struct encoding *encoding,
 					      event->encodings[0].pmu->name, encoding->pmu->name),
 				  "name it once for each, as PMU/NAME/");
 	}
-	return apply_terms(request, encoding, &terms);
+	return apply_terms(request, encoding, &terms, apply_defined_term);
 }
 
 int encode_terms(struct request *request, const struct pmu *pmu,
@@ -178,5 +188,5 @@ int encode_terms(struct request *request, const struct pmu *pmu,
 	if (!encoding)
 		return error_no_memory(request->err);
 	ret = definition ? apply_definition(request, encoding, definition) : 0;
-	return ret ?: apply_terms(request, encoding, request->terms);
+	return ret ?: apply_terms(request, encoding, request->terms, apply_typed_term);
 }
