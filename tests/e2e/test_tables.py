@@ -85,6 +85,7 @@ def test_one_pmu_over_unlike_cores_has_only_what_they_agree_on(blank):
     ('[\n\n{"EventName": "E.X"}\n]', 3),
     ('[\n{"ArchStdEvent": "E.X"}\n]', 2),
     ('[\n{"EventName": "E.', 2),
+    ('[{"A":\n"}"},\n{"EventName": "E.X", "EventCode": "1"},\n{"B": "1",}]', 4),
 ])
 def test_a_broken_table_names_its_file_and_line(tree, text, line):
     write(tree.tables / "model/bad.json", text)
@@ -97,7 +98,9 @@ def test_a_mapfile_as_a_spreadsheet_saves_it(tree):
     path.write_bytes(b'\xef\xbb\xbf"Family-model",Version\r\n,,,\r\n'
                      b' "genuineintel-6-55" ,v1, model ,CORE\r\n')
     assert tree.configs("which") == {"cpu": 2}
-    path.write_text("# a comment\nGenuineIntel-6-55;v1;model;core\n")
+    path.write_text("GenuineIntel-6-55;v1;old;core\n")
+    assert tree.configs("which") == {"cpu": 1}
+    path.write_text("# a comment\nGenuineIntel-6-55 v1 model core\n")
     assert "mapfile.csv:2: " in tree.refusal("which", status=1)
 
 

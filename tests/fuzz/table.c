@@ -9,8 +9,11 @@ static void fuzz_text(char *text)
 	struct sheet sheet = { .path = strdup("table.json"), .text = strdup(text) };
 	struct pmu pmu = { .name = name, .path = path };
 	struct coretally_error err;
+	int for_one_name = sheet_load(&sheet, "a.b", NULL, &err);
 
-	sheet_load(&sheet, "a.b", NULL, &err);
+	/* An excerpt must never break a good table. */
+	if (!sheet_load(&sheet, NULL, NULL, &err))
+		assert(!for_one_name);
 	for (size_t i = 0; i < sheet.nr_entries; i++) {
 		autodefinition struct definition definition = {};
 		struct term_list terms = {};
