@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Settings, per-CPU state, and the ring that carries records to the loader. */
+#pragma once
+
+#include "vmlinux/vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/shared.h"
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+const volatile struct settings settings;
+
+/* Records, moves, reads and children that were missed. Slices have their own count. */
+__u64 dropped;
+
+/* The loader sizes this and the ring. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct cpu_state));
+} cpu_states SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+static __always_inline struct cpu_state *state_of(__u32 cpu)
+{
+	return bpf_map_lookup_elem(&cpu_states, &cpu);
+}
+
+static __always_inline struct cpu_state *this_cpu_state(void)
+{
+	return state_of(bpf_get_smp_processor_id());
+}
+
+static __always_inline void count_drop(void)
+{
+	__sync_fetch_and_add(&dropped, 1);
+}
+
+/* Records wait for the next poll, unless they pile up. */
+static __always_inline __u64 ring_flags(void)
+{
+	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= settings.ring_wake_bytes ?
+		       BPF_RB_FORCE_WAKEUP :
+		       BPF_RB_NO_WAKEUP;
+}
+
+/* If this finds the ring full, the loader has been woken already. */
+static __always_inline void ask_for_cut(void)
+{
+	__u64 record = RECORD_WAKE;
+
+	bpf_ringbuf_output(&ring, &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
+}
+
+#ifdef HOOKS_MAY_BE_PREEMPTED
+extern void bpf_preempt_disable(void) __ksym;
+extern void bpf_preempt_enable(void) __ksym;
+#else
+#define bpf_preempt_disable()
+#define bpf_preempt_enable()
+#endif
+
+/*
+ * A hook other than the switch brackets its work on this CPU's page with these two, which keep
+ * out a switch and turn away a cut.
+ */
+static __always_inline void hook_begin(struct cpu_state *state)
+{
+	bpf_preempt_disable();
+	state->busy = true;
+	barrier();
+}
+
+static __always_inline void hook_end(struct cpu_state *state)
+{
+	barrier();
+	state->busy = false;
+	bpf_preempt_enable();
+}

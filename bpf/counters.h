@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Reads this CPU's counters, from the array of its core PMU. */
+#pragma once
+
+#include "bpf/common.h"
+
+struct counter_array {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+};
+
+/* Not an array of maps: each update of one waits for an RCU grace period, and slows the start. */
+struct counter_array counters_0 SEC(".maps"), counters_1 SEC(".maps"), counters_2 SEC(".maps"),
+	counters_3 SEC(".maps"), counters_4 SEC(".maps"), counters_5 SEC(".maps"),
+	counters_6 SEC(".maps"), counters_7 SEC(".maps");
+
+static __always_inline void *counter_array_of(const struct cpu_state *state)
+{
+#define RETURN_IF_ARRAY(n)                                                   \
+	if (settings.nr_counter_arrays > (n) && state->counter_array == (n)) \
+	return &counters_##n
+	RETURN_IF_ARRAY(1);
+	RETURN_IF_ARRAY(2);
+	RETURN_IF_ARRAY(3);
+	RETURN_IF_ARRAY(4);
+	RETURN_IF_ARRAY(5);
+	RETURN_IF_ARRAY(6);
+	RETURN_IF_ARRAY(7);
+#undef RETURN_IF_ARRAY
+	return &counters_0;
+}
+
+static __always_inline void advance(__u64 *sum, __u64 *last, __u64 now)
+{
+	*sum += now - *last;
+	*last = now;
+}
+
+static __always_inline bool read_timed(void *array, __u32 index, struct reading *sum,
+				       struct reading *last)
+{
+	struct bpf_perf_event_value now;
+
+	if (unlikely(bpf_perf_event_read_value(array, index, &now, sizeof(now))))
+		return false;
+	advance(&sum->count, &last->count, now.counter);
+	advance(&sum->enabled_ns, &last->enabled_ns, now.enabled);
+	advance(&sum->running_ns, &last->running_ns, now.running);
+	return true;
+}
+
+/* A quarter cheaper, since it skips the times. It returns errors in place of the count. */
+static __always_inline bool read_count(void *array, __u32 index, struct reading *sum,
+				       struct reading *last)
+{
+	__s64 now = (__s64)bpf_perf_event_read(array, index);
+
+	if (unlikely(now < 0) && now >= -MAX_ERRNO)
+		return false;
+	advance(&sum->count, &last->count, now);
+	return true;
+}
+
+/* Adds to @sums all that the counters have moved since they were last read. */
+static __always_inline void counters_read(struct cpu_state *state, struct reading *sums)
+{
+	void *array = counter_array_of(state);
+
+	if (!settings.has_read_value)
+		advance(&sums[0].enabled_ns, &state->last[0].enabled_ns, bpf_ktime_get_ns());
+	for (__u32 slot = 0; slot < MAX_SLOTS && slot < settings.nr_slots; slot++) {
+		__u32 index = state->first_counter + slot;
+		__u8 kind = state->slot_kinds[slot];
+		bool read;
+
+		if (kind == SLOT_COUNT)
+			read = read_count(array, index, &sums[slot], &state->last[slot]);
+		else if (kind == SLOT_TIMED && settings.has_read_value)
+			read = read_timed(array, index, &sums[slot], &state->last[slot]);
+		else
+			break;
+		if (unlikely(!read))
+			count_drop();
+	}
+}

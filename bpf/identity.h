@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Who a task is. */
+#pragma once
+
+#include "bpf/common.h"
+
+/* Made at a fork or an exit. A switch only looks it up, because it must not allocate. */
+struct task_note {
+	struct kin kin;
+	bool has_kin;
+	__u32 lineage;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct task_note);
+} task_notes SEC(".maps");
+
+/* The loader's PID namespace, if that is not the first. */
+__u64 our_namespace;
+__u32 our_level;
+
+static __always_inline struct task_note *note_of(struct task_struct *task)
+{
+	return bpf_task_storage_get(&task_notes, task, NULL, 0);
+}
+
+static __always_inline struct task_note *note_make(struct task_struct *task)
+{
+	struct task_note *note =
+		bpf_task_storage_get(&task_notes, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!note)
+		count_drop();
+	return note;
+}
+
+static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
+{
+	return (void *)pid + bpf_core_field_offset(pid->numbers) +
+	       (__u64)level * bpf_core_type_size(struct upid);
+}
+
+static __always_inline void identity_learn_namespace(struct task_struct *loader)
+{
+	struct pid *pid = BPF_CORE_READ(loader, thread_pid);
+	struct upid *upid;
+
+	our_level = BPF_CORE_READ(pid, level);
+	upid = upid_at(pid, our_level);
+	our_namespace = (__u64)BPF_CORE_READ(upid, ns);
+}
+
+static __noinline __u32 id_in_our_namespace(struct pid *pid)
+{
+	struct upid *upid = upid_at(pid, our_level);
+
+	if (!pid || BPF_CORE_READ(pid, level) < our_level ||
+	    (__u64)BPF_CORE_READ(upid, ns) != our_namespace)
+		return 0;
+	return BPF_CORE_READ(upid, nr);
+}
+
+static __always_inline __u32 pid_of(struct task_struct *task)
+{
+	if (!settings.in_pid_namespace)
+		return task->tgid;
+	return id_in_our_namespace(BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]));
+}
+
+static __always_inline __u32 tid_of(struct task_struct *task)
+{
+	if (!settings.in_pid_namespace)
+		return task->pid;
+	return id_in_our_namespace(BPF_CORE_READ(task, thread_pid));
+}
+
+static __always_inline __u64 cgroup_id_of(struct task_struct *task)
+{
+	return task->cgroups->dfl_cgrp->kn->id;
+}
+
+static __always_inline __u32 uid_of(struct task_struct *task)
+{
+	return task->real_cred->euid.val;
+}
+
+static __always_inline __u64 comm_word(struct task_struct *task, int word)
+{
+	return ((const __u64 *)task->comm)[word];
+}
+
+static __always_inline void comm_copy(union comm *comm, struct task_struct *task)
+{
+	comm->words[0] = comm_word(task, 0);
+	comm->words[1] = comm_word(task, 1);
+}
+
+/* By its last slices a task has lost its namespace's ids, and a thread maybe its leader. */
+static __always_inline const struct kin *saved_kin(struct task_struct *task)
+{
+	struct task_note *note = task->flags & PF_EXITING ? note_of(task) : NULL;
+
+	return note && note->has_kin ? &note->kin : NULL;
+}
+
+static __always_inline void read_live_ids(struct task_struct *task, struct task_ids *ids)
+{
+	ids->pid = pid_of(task);
+	ids->tid = tid_of(task);
+	ids->start_ns = task->group_leader->start_boottime;
+}
+
+static __always_inline void read_ids(struct task_struct *task, struct task_ids *ids)
+{
+	const struct kin *saved = saved_kin(task);
+
+	if (saved)
+		*ids = saved->ids;
+	else
+		read_live_ids(task, ids);
+}
+
+static __always_inline void read_kin(struct task_struct *task, struct kin *kin)
+{
+	const struct kin *saved = saved_kin(task);
+
+	if (saved) {
+		*kin = *saved;
+		return;
+	}
+	read_live_ids(task, &kin->ids);
+	kin->ppid = pid_of(task->real_parent);
+	kin->parent_start_ns = task->real_parent->group_leader->start_boottime;
+	comm_copy(&kin->process_comm, task->group_leader);
+}
+
+static __always_inline void identity_save_at_exit(struct task_struct *task)
+{
+	struct task_note *note;
+
+	if (settings.in_pid_namespace ? !tid_of(task) : task->pid == task->tgid)
+		return;
+	note = note_make(task);
+	if (!note)
+		return;
+	read_kin(task, &note->kin);
+	barrier();
+	note->has_kin = true;
+}

@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * The ledger: each CPU appends accounts to a page of its own, and finds them through an index.
+ * A task's account is chosen as it comes on, so its slice goes to the name and cgroup it ran under.
+ */
+#pragma once
+
+#include "bpf/counters.h"
+#include "bpf/targets.h"
+
+#define INDEX_PROBES 4
+#define ACCOUNT_NEEDED 0xffff /* the task is wanted, and has none on this page */
+
+/* The loader sizes it, and hands out its pages. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct account));
+} ledger SEC(".maps");
+
+static __always_inline struct account *account_at(const struct cpu_state *state, __u32 number)
+{
+	__u32 key = state->base + number;
+
+	return bpf_map_lookup_elem(&ledger, &key);
+}
+
+static __always_inline struct page_summary *open_page(struct cpu_state *state)
+{
+	return &state->pages[state->page & 1];
+}
+
+static __always_inline bool by_cgroup(const struct cpu_state *state)
+{
+	return settings.grain == GRAIN_CGROUP && !state->needs_threads;
+}
+
+static __always_inline __u64 run_delay_of(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+}
+
+/* Ids come in sequence, so their low bits seldom collide; the stride parts those that do. */
+static __always_inline __u32 index_slot(__u32 id, __u32 probe)
+{
+	return (id + probe * (id * 0x9e3779b1U >> 20 | 1)) & (INDEX_SIZE - 1);
+}
+
+/* A slot is in use only if its account points back, so the index never needs clearing. */
+static __always_inline struct account *indexed_account(const struct cpu_state *state, __u32 slot)
+{
+	__u32 number = state->index[slot];
+	struct account *account;
+
+	if (number >= state->used)
+		return NULL;
+	account = account_at(state, number);
+	return account && account->index_slot == slot + 1 ? account : NULL;
+}
+
+static __always_inline __u32 index_id(const struct cpu_state *state, struct task_struct *task)
+{
+	return by_cgroup(state) ? cgroup_id_of(task) : task->pid;
+}
+
+static __always_inline bool account_fits(const struct cpu_state *state,
+					 const struct account *account, struct task_struct *task)
+{
+	return account->cgroup_id == cgroup_id_of(task) &&
+	       (by_cgroup(state) || (account->thread_start_ns == task->start_boottime &&
+				     account->comm.words[0] == comm_word(task, 0) &&
+				     account->comm.words[1] == comm_word(task, 1)));
+}
+
+/* The slot that holds @id's latest account, which is set in @found, or else the one to take. */
+static __always_inline __u32 index_find(const struct cpu_state *state, __u32 id,
+					struct account **found)
+{
+	__u32 slot = 0;
+
+#pragma unroll
+	for (__u32 probe = 0; probe < INDEX_PROBES; probe++) {
+		slot = index_slot(id, probe);
+		*found = indexed_account(state, slot);
+		if (!*found || likely((*found)->kernel_tid == id))
+			return slot;
+	}
+	*found = NULL;
+	return slot;
+}
+
+static __always_inline __u32 account_of_unwanted(void)
+{
+	return settings.only_targets ? ACCOUNT_FILTERED : ACCOUNT_IDLE;
+}
+
+/* The number of @task's account, or ACCOUNT_NEEDED. Changes nothing and reads no counter. */
+static __always_inline __u32 ledger_find(const struct cpu_state *state, struct task_struct *task)
+{
+	if (!task->pid)
+		return account_of_unwanted();
+	if (settings.grain != GRAIN_SLICE) {
+		struct account *account;
+		__u32 slot = index_find(state, index_id(state, task), &account);
+
+		if (likely(account && account_fits(state, account, task)))
+			return state->index[slot];
+	}
+	return is_wanted(task) ? ACCOUNT_NEEDED : ACCOUNT_FILTERED;
+}
+
+static __always_inline void account_describe(const struct cpu_state *state, struct account *account,
+					     struct task_struct *task, const union comm *new_comm)
+{
+	account->kernel_tid = index_id(state, task);
+	account->cgroup_id = cgroup_id_of(task);
+	account->opened_ns = bpf_ktime_get_boot_ns();
+	if (by_cgroup(state))
+		return;
+	account->thread_start_ns = task->start_boottime;
+	account->uid = uid_of(task);
+	account->first_run_delay = run_delay_of(task);
+	comm_copy(&account->comm, task);
+	read_kin(task, &account->kin);
+	read_membership(task, &account->kin.ids, &account->targets);
+	if (!new_comm)
+		return;
+	account->comm = *new_comm;
+	if (task->pid == task->tgid)
+		account->kin.process_comm = *new_comm;
+}
+
+static __always_inline void account_clear(struct account *account)
+{
+	__builtin_memset(account, 0, sizeof(*account));
+	for (__u32 slot = 0; slot < MAX_SLOTS && slot < settings.nr_slots; slot++)
+		account->readings[slot] = (struct reading){ 0 };
+}
+
+/* Opens an account and returns its number. @new_comm is a name that @task is about to take. */
+static __noinline __u32 ledger_open(struct cpu_state *state, struct task_struct *task,
+				    const union comm *new_comm)
+{
+	__u32 number = state->used < state->capacity ? state->used : ACCOUNT_SPILL;
+	struct account *account = account_at(state, number), *former;
+
+	if (!account)
+		return ACCOUNT_UNATTRIBUTED;
+	account_clear(account);
+	account_describe(state, account, task, new_comm);
+	if (number == ACCOUNT_SPILL)
+		return number;
+	if (settings.grain != GRAIN_SLICE) {
+		__u32 slot = index_find(state, account->kernel_tid, &former);
+
+		state->index[slot] = number;
+		account->index_slot = slot + 1;
+	}
+	if (++state->used == state->capacity - state->capacity / 4)
+		ask_for_cut();
+	return number;
+}
+
+static __always_inline void add_readings(struct reading *sums, const struct reading *more)
+{
+	for (__u32 slot = 0; slot < MAX_SLOTS && slot < settings.nr_slots; slot++) {
+		sums[slot].count += more[slot].count;
+		sums[slot].enabled_ns += more[slot].enabled_ns;
+		sums[slot].running_ns += more[slot].running_ns;
+	}
+}
+
+/* The ring's lock is the only one in a switch, and only a full page leads here. */
+static __noinline void ledger_spill(struct cpu_state *state, struct account *account)
+{
+	struct account *unattributed;
+
+	account->record_kind = RECORD_ACCOUNT;
+	account->cpu = bpf_get_smp_processor_id();
+	account->page = state->page;
+	if (!bpf_ringbuf_output(&ring, account, settings.account_size, ring_flags())) {
+		open_page(state)->spilled++;
+		return;
+	}
+	open_page(state)->lost++;
+	unattributed = account_at(state, ACCOUNT_UNATTRIBUTED);
+	if (!unattributed)
+		return;
+	unattributed->switches += account->switches;
+	add_readings(unattributed->readings, account->readings);
+}
+
+/* A parent can reap a task from here on, well before its last switch. */
+static __noinline void account_mark_ended(struct account *account, struct task_struct *task)
+{
+	account->ended_ns = bpf_ktime_get_boot_ns();
+	account->process_ended = task->signal->live.counter == 0;
+	if (task->pid == task->tgid)
+		comm_copy(&account->kin.process_comm, task);
+}
+
+/* The account of the running @task, brought up to date in all but its counters. */
+static __always_inline struct account *ledger_current(struct cpu_state *state,
+						      struct task_struct *task)
+{
+	struct account *account = account_at(state, state->account);
+
+	if (!account || state->account < ACCOUNT_SPILL)
+		return account;
+	if (!by_cgroup(state)) {
+		/* No tracepoint tells of setuid(), and the work tends to follow it. */
+		if (unlikely(account->uid != uid_of(task))) {
+			if (settings.grain != GRAIN_SLICE && state->account != ACCOUNT_SPILL) {
+				state->account = ledger_open(state, task, NULL);
+				account = account_at(state, state->account);
+				if (!account)
+					return NULL;
+			}
+			account->uid = uid_of(task);
+		}
+		if (unlikely(task->exit_state))
+			account_mark_ended(account, task);
+	}
+	if (settings.count_wait) {
+		account->last_run_delay = run_delay_of(task);
+		advance(&account->wait_ns, &state->run_delay, account->last_run_delay);
+	}
+	return account;
+}
+
+/* Credits the counters' movement to the running task's @account. */
+static __always_inline void ledger_settle(struct cpu_state *state, struct account *account)
+{
+	counters_read(state, account->readings);
+	if (unlikely(state->account == ACCOUNT_SPILL))
+		ledger_spill(state, account);
+}
+
+/* Ends the running slice early, as a hook or a cut must. */
+static __noinline void ledger_settle_current(struct cpu_state *state)
+{
+	struct account *account = ledger_current(state, bpf_get_current_task_btf());
+
+	if (account)
+		ledger_settle(state, account);
+}
+
+/* Starts the running task's next slice, in a fresh account. */
+static __always_inline void ledger_resume(struct cpu_state *state, const union comm *new_comm)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!task->pid)
+		state->account = account_of_unwanted();
+	else if (is_wanted(task))
+		state->account = ledger_open(state, task, new_comm);
+	else
+		state->account = ACCOUNT_FILTERED;
+	state->run_delay = run_delay_of(task);
+}

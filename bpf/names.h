@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Names that would be gone by the time the loader looked: programs, arguments and cgroups. */
+#pragma once
+
+#include "bpf/targets.h"
+
+#define MAX_PATH_STEPS 32
+
+static __always_inline struct exec_record *exec_record_reserve(enum record_kind kind, __u32 room,
+							       struct task_struct *task)
+{
+	struct exec_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + room, 0);
+
+	if (!record) {
+		count_drop();
+		return NULL;
+	}
+	*record = (struct exec_record){ .record_kind = kind };
+	read_live_ids(task, &record->ids);
+	comm_copy(&record->comm, task);
+	return record;
+}
+
+static __always_inline void names_send_cmdline(struct task_struct *task)
+{
+	struct exec_record *record = exec_record_reserve(RECORD_CMDLINE, CMDLINE_SIZE, task);
+	__u64 start = task->mm->arg_start, length = task->mm->arg_end - start;
+
+	if (!record)
+		return;
+	record->truncated = length > CMDLINE_SIZE;
+	barrier_var(length);
+	if (length > CMDLINE_SIZE)
+		length = CMDLINE_SIZE;
+	if (!bpf_probe_read_user(record->text, length, (const void *)start))
+		record->length = length;
+	bpf_ringbuf_submit(record, ring_flags());
+}
+
+/* Walks up from the executable, across mounts. Returns whether it reached the root. */
+static __always_inline bool write_exe_path(struct exec_record *record, struct task_struct *task)
+{
+	struct file *exe = BPF_CORE_READ(task, mm, exe_file);
+	struct dentry *dentry = BPF_CORE_READ(exe, f_path.dentry);
+	struct mount *mount =
+		(void *)BPF_CORE_READ(exe, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
+
+	for (int step = 0; step < MAX_PATH_STEPS; step++) {
+		struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
+		/* Read back each time, so that the verifier sees one state and not every sum. */
+		__u64 used = *(volatile __u16 *)&record->length;
+		long length;
+
+		if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+			struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
+
+			if (outer == mount)
+				return true;
+			dentry = BPF_CORE_READ(mount, mnt_mountpoint);
+			mount = outer;
+			continue;
+		}
+		if (used > EXE_PATH_SIZE)
+			return false;
+		length = bpf_probe_read_kernel_str(record->text + used, EXE_NAME_SIZE,
+						   BPF_CORE_READ(dentry, d_name.name));
+		if (length <= 0 || length >= EXE_NAME_SIZE)
+			return false;
+		record->length += length;
+		if (parent == dentry)
+			return true;
+		dentry = parent;
+	}
+	return false;
+}
+
+static __always_inline void names_send_exe(struct task_struct *task)
+{
+	struct exec_record *record =
+		exec_record_reserve(RECORD_EXE, EXE_PATH_SIZE + EXE_NAME_SIZE, task);
+
+	if (!record)
+		return;
+	record->truncated = !write_exe_path(record, task);
+	bpf_ringbuf_submit(record, ring_flags());
+}
+
+static __always_inline bool is_cgroup_v2(struct cgroup *cgroup)
+{
+	return cgroup->root->hierarchy_id == 0;
+}
+
+/* A name and a parent, not a path, because the loader may be in a cgroup namespace. */
+static __always_inline void names_send_cgroup(enum record_kind kind, struct cgroup *cgroup)
+{
+	struct cgroup_record *record;
+
+	if (!is_cgroup_v2(cgroup))
+		return;
+	record = bpf_ringbuf_reserve(&ring, sizeof(*record), 0);
+	if (!record) {
+		count_drop();
+		return;
+	}
+	record->record_kind = kind;
+	record->id = cgroup->kn->id;
+	record->parent_id = cgroup->self.parent->cgroup->kn->id;
+	bpf_probe_read_kernel_str(record->name, sizeof(record->name),
+				  BPF_CORE_READ(cgroup, kn, name));
+	bpf_ringbuf_submit(record, ring_flags());
+}

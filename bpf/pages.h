@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Opening and closing a CPU's page. Its total is the last readings less the first, so it owes
+ * nothing to the accounts that must add up to it.
+ */
+#pragma once
+
+#include "bpf/ledger.h"
+
+static __always_inline void page_open(struct cpu_state *state, const struct cut_request *request)
+{
+	struct account *total;
+
+	state->page = request->page;
+	state->base = request->base;
+	state->capacity = request->capacity;
+	state->used = ACCOUNT_FIRST;
+	state->needs_threads = targets_need_threads;
+	total = account_at(state, ACCOUNT_TOTAL);
+	if (!total)
+		return;
+	total->opened_ns = bpf_ktime_get_boot_ns();
+	for (__u32 slot = 0; slot < MAX_SLOTS && slot < settings.nr_slots; slot++)
+		total->readings[slot] =
+			(struct reading){ -state->last[slot].count, -state->last[slot].enabled_ns,
+					  -state->last[slot].running_ns };
+	ledger_resume(state, NULL);
+	state->live = true;
+}
+
+static __always_inline void page_close(struct cpu_state *state)
+{
+	struct account *total = account_at(state, ACCOUNT_TOTAL);
+
+	if (!total)
+		return;
+	ledger_settle_current(state);
+	add_readings(total->readings, state->last);
+	state->live = false;
+	open_page(state)->used = state->used;
+	open_page(state)->closed_ns = bpf_ktime_get_boot_ns();
+}
+
+static __always_inline void stop_blind_clock(struct cpu_state *state)
+{
+	__u64 since = state->blind_since_ns;
+
+	state->blind_since_ns = 0;
+	if (since)
+		state->blind_ns += bpf_ktime_get_ns() - since;
+}
+
+/* Runs on the CPU itself, where no switch can come between its steps: one exact cut. */
+static __always_inline enum cut_result pages_cut(struct cpu_state *state,
+						 const struct cut_request *request)
+{
+	if (state->busy)
+		return CUT_BUSY;
+	if (request->action == CUT_START) {
+		struct account *scrap;
+
+		if (state->going_down || state->hotplugs != request->hotplugs)
+			return CUT_HOTPLUGGED;
+		/* A first reading, whose movement belongs to nobody. */
+		state->base = request->base;
+		scrap = account_at(state, ACCOUNT_SPILL);
+		if (scrap)
+			counters_read(state, scrap->readings);
+		stop_blind_clock(state);
+	} else if (state->live) {
+		page_close(state);
+	} else {
+		return CUT_HOTPLUGGED;
+	}
+	if (request->action != CUT_STOP)
+		page_open(state, request);
+	return CUT_DONE;
+}
+
+/* Counters die with their CPU and stay dead, so it closes its own page while they still work. */
+static __always_inline void pages_hotplug(struct cpu_state *state, bool going_down)
+{
+	if (state->live)
+		page_close(state);
+	stop_blind_clock(state);
+	state->hotplugs++;
+	state->going_down = going_down;
+	if (!going_down)
+		state->blind_since_ns = bpf_ktime_get_ns();
+}

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the BPF programs and their loader agree on. The includer supplies __u64 and its kin. */
+#pragma once
+
+#define MAX_SLOTS 64	     /* counters on one CPU */
+#define MAX_COUNTER_ARRAYS 8 /* core PMUs */
+#define INDEX_SIZE 2048
+#define ARRIVALS_SIZE 256
+#define COMM_SIZE 16
+
+/* What gets an account of its own. */
+enum grain {
+	GRAIN_SLICE,
+	GRAIN_THREAD,
+	GRAIN_CGROUP, /* until a target needs threads told apart */
+};
+
+/* Fixed when the programs load, so the verifier removes whatever is off. */
+struct settings {
+	__u32 grain;
+	__u32 nr_slots;
+	__u32 nr_counter_arrays;
+	__u32 account_size;
+	__u32 ring_wake_bytes;
+	bool only_targets;
+	bool in_pid_namespace;
+	bool has_read_value;
+	bool count_wait;
+	bool count_moves;
+	bool want_exe;
+	bool want_cmdline;
+};
+
+struct reading {
+	__u64 count;
+	__u64 enabled_ns; /* the times move only in SLOT_TIMED; those of slot 0 are the clock */
+	__u64 running_ns;
+};
+
+enum slot_kind {
+	SLOT_END,
+	SLOT_COUNT, /* its group's leader, or the clock, has its times */
+	SLOT_TIMED,
+};
+
+union comm {
+	char text[COMM_SIZE];
+	__u64 words[COMM_SIZE / 8];
+};
+
+/* A task's ids, as the loader's PID namespace has them: 0 for a task outside it. */
+struct task_ids {
+	__u32 pid, tid;
+	__u64 start_ns; /* the process's */
+};
+
+struct kin {
+	struct task_ids ids;
+	__u64 parent_start_ns;
+	union comm process_comm;
+	__u32 ppid;
+	__u32 padding;
+};
+
+/* The targets that a task belongs to, by id; 0 for none. */
+struct membership {
+	__u32 process, thread;
+	__u32 lineage; /* the nearest one that it descends from */
+};
+
+enum record_kind {
+	RECORD_WAKE, /* nothing but the request for a cut */
+	RECORD_ACCOUNT,
+	RECORD_EXE,
+	RECORD_CMDLINE,
+	RECORD_CGROUP_MADE,
+	RECORD_CGROUP_REMOVED,
+};
+
+/* One task's counts on one CPU between two cuts. It names the task, and so outlives it. */
+struct account {
+	__u16 record_kind;
+	__u16 index_slot;
+	/* The key: a change to any of these opens another account. */
+	__u32 kernel_tid;
+	__u64 thread_start_ns;
+	__u64 cgroup_id;
+	union comm comm;
+	__u32 uid;
+
+	__u32 moves;
+	__u64 switches;
+	__u64 wait_ns;
+	__u64 last_run_delay, first_run_delay;
+
+	struct kin kin;
+	__u64 opened_ns, ended_ns;
+	struct membership targets;
+	__u16 cpu;
+	__u8 page;
+	bool process_ended;
+
+	struct reading readings[];
+};
+
+/* The first accounts of each page. */
+enum {
+	ACCOUNT_TOTAL,
+	ACCOUNT_IDLE,
+	ACCOUNT_FILTERED,
+	ACCOUNT_UNATTRIBUTED,
+	ACCOUNT_SPILL, /* a task's one slice on a full page, bound for the ring */
+	ACCOUNT_FIRST,
+};
+
+struct page_summary {
+	__u64 closed_ns; /* 0 while it is open */
+	__u64 spilled, lost;
+	__u32 used;
+	__u32 padding;
+};
+
+struct cpu_state {
+	/* The open page. */
+	bool live;
+	bool busy; /* a hook is at work here, and a cut must not interrupt it */
+	__u8 page; /* 0 or 1 */
+	__u8 counter_array;
+	bool needs_threads;
+	__u32 base, capacity, used; /* in accounts */
+	__u32 account;		    /* the running task's, within the page */
+	__u32 first_counter;	    /* where its slots start in the counter array */
+	__u64 run_delay;	    /* the running task's, when it came on */
+	struct page_summary pages[2];
+
+	/* Hotplug. */
+	__u32 hotplugs;
+	bool going_down;
+	__u64 blind_since_ns, blind_ns;
+
+	__u8 slot_kinds[MAX_SLOTS];
+	__u16 index[INDEX_SIZE];
+
+	/* Other CPUs use these, so they have cache lines to themselves. */
+	__u32 arrivals[ARRIVALS_SIZE] __attribute__((aligned(64)));
+	__u8 core_type;
+	bool watched;
+
+	struct reading last[] __attribute__((aligned(64)));
+};
+
+enum cut_action {
+	CUT_START,
+	CUT_TURN,
+	CUT_STOP,
+};
+
+struct cut_request {
+	__u64 action;
+	__u64 page, base, capacity; /* of the page to open, which the loader has cleared */
+	__u64 hotplugs;		    /* for CUT_START: the count before the counters were opened */
+};
+
+enum cut_result {
+	CUT_DONE,
+	CUT_BUSY,	/* try again */
+	CUT_HOTPLUGGED, /* the counters are dead */
+};
+
+enum target_key_kind {
+	TARGET_PROCESS,
+	TARGET_THREAD,
+	TARGET_CGROUP,
+	NR_TARGET_KINDS,
+};
+
+static inline __u64 target_key(enum target_key_kind kind, __u64 id)
+{
+	return id << 2 | kind;
+}
+
+struct target_entry {
+	__u64 added_ns;
+	__u32 id;
+	__u32 outer; /* the next target that its descendants belong to, set when it forks */
+	bool descendants;
+	bool awaits_exec;
+	__u8 padding[6];
+};
+
+#define CMDLINE_SIZE 256
+#define EXE_PATH_SIZE 256
+#define EXE_NAME_SIZE 128
+#define CGROUP_NAME_SIZE 256
+
+struct exec_record {
+	__u16 record_kind;
+	__u16 length; /* of text; 0 if it could not be read */
+	bool truncated;
+	struct task_ids ids;
+	union comm comm;
+	/* Strings, each with its zero: the arguments, or the path's names from the last back. */
+	char text[];
+};
+
+struct cgroup_record {
+	__u16 record_kind;
+	__u64 id, parent_id;
+	char name[CGROUP_NAME_SIZE];
+};

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Which tasks are wanted. */
+#pragma once
+
+#include "bpf/identity.h"
+
+#define MAX_CGROUP_DEPTH 32
+
+/* Only the loader adds and deletes. Descendants are marked in their own notes instead. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 8192);
+	__type(key, __u64);
+	__type(value, struct target_entry);
+} targets SEC(".maps");
+
+/* Set once such a target has been added: until then there is nothing to look up. */
+bool has_targets[NR_TARGET_KINDS];
+bool has_lineages;
+bool targets_need_threads;
+
+static __always_inline struct target_entry *target_find(enum target_key_kind kind, __u64 id,
+							__u64 start_ns)
+{
+	__u64 key = target_key(kind, id);
+	struct target_entry *target =
+		has_targets[kind] ? bpf_map_lookup_elem(&targets, &key) : NULL;
+
+	/* A task that started after the target was added has merely been given the same id. */
+	return target && start_ns <= target->added_ns ? target : NULL;
+}
+
+static __always_inline struct target_entry *process_target(const struct task_ids *ids)
+{
+	return target_find(TARGET_PROCESS, ids->pid, ids->start_ns);
+}
+
+static __always_inline struct target_entry *thread_target(struct task_struct *task,
+							  const struct task_ids *ids)
+{
+	return target_find(TARGET_THREAD, ids->tid, task->start_boottime);
+}
+
+static __always_inline __u32 id_if_active(const struct target_entry *target)
+{
+	return target && !target->awaits_exec ? target->id : 0;
+}
+
+static __always_inline __u32 lineage_of(struct task_struct *task)
+{
+	const struct task_note *note = has_lineages ? note_of(task) : NULL;
+
+	return note ? note->lineage : 0;
+}
+
+static __always_inline void read_membership(struct task_struct *task, const struct task_ids *ids,
+					    struct membership *membership)
+{
+	membership->process = id_if_active(process_target(ids));
+	membership->thread = id_if_active(thread_target(task, ids));
+	membership->lineage = lineage_of(task);
+}
+
+static __noinline bool in_target_cgroup(struct cgroup *cgroup)
+{
+	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
+		struct cgroup_subsys_state *parent = cgroup->self.parent;
+
+		if (target_find(TARGET_CGROUP, cgroup->kn->id, 0))
+			return true;
+		if (!parent)
+			return false;
+		cgroup = parent->cgroup;
+	}
+	return true; /* too deep to tell here; the loader checks the path */
+}
+
+static __always_inline bool counts_every_task(void)
+{
+	return !settings.only_targets && !settings.in_pid_namespace;
+}
+
+static __noinline bool is_wanted(struct task_struct *task)
+{
+	struct task_ids ids;
+
+	if (counts_every_task())
+		return true;
+	read_ids(task, &ids);
+	if (!ids.tid)
+		return false;
+	return !settings.only_targets || id_if_active(process_target(&ids)) ||
+	       id_if_active(thread_target(task, &ids)) || lineage_of(task) ||
+	       (has_targets[TARGET_CGROUP] && in_target_cgroup(task->cgroups->dfl_cgrp));
+}
+
+/* Puts @target, if it follows descendants, at the head of the chain that starts at @lineage. */
+static __always_inline __u32 lineage_through(struct target_entry *target, __u32 lineage)
+{
+	if (!target || !target->descendants || target->awaits_exec || target->id == lineage)
+		return lineage;
+	target->outer = lineage;
+	return target->id;
+}
+
+static __always_inline void targets_inherit(struct task_struct *parent, struct task_struct *child,
+					    bool same_process)
+{
+	struct task_note *note;
+	struct task_ids ids;
+	__u32 lineage;
+
+	if (!has_lineages)
+		return;
+	read_live_ids(parent, &ids);
+	lineage = lineage_of(parent);
+	if (!same_process)
+		lineage = lineage_through(process_target(&ids), lineage);
+	lineage = lineage_through(thread_target(parent, &ids), lineage);
+	note = lineage ? note_make(child) : NULL;
+	if (note)
+		note->lineage = lineage;
+}
+
+static __always_inline void targets_note_exec(struct task_struct *task)
+{
+	struct target_entry *target;
+	struct task_ids ids;
+
+	read_live_ids(task, &ids);
+	target = process_target(&ids);
+	if (target)
+		target->awaits_exec = false;
+	target = thread_target(task, &ids);
+	if (target)
+		target->awaits_exec = false;
+}
