@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+#include "tally/schema.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct schema *schema_new(size_t nr_types, size_t nr_events)
+{
+	struct schema *schema = calloc(1, sizeof(*schema));
+
+	if (!schema)
+		return NULL;
+	atomic_init(&schema->references, 1);
+	schema->nr_types = nr_types;
+	schema->nr_events = nr_events;
+	schema->types = calloc(nr_types + 1, sizeof(*schema->types));
+	schema->events = calloc(nr_events + 1, sizeof(*schema->events));
+	schema->supported = malloc(nr_types * nr_events + 1);
+	if (!schema->types || !schema->events || !schema->supported) {
+		schema_unref(schema);
+		return NULL;
+	}
+	memset(schema->supported, true, nr_types * nr_events);
+	return schema;
+}
+
+int schema_set_type(struct schema *schema, size_t index, const char *name, const char *pmu)
+{
+	struct schema_type *type = &schema->types[index];
+
+	type->name = table_intern(&schema->strings, name);
+	type->pmu = table_intern(&schema->strings, pmu);
+	return type->name && (type->pmu || !pmu) ? 0 : -ENOMEM;
+}
+
+int schema_set_event(struct schema *schema, size_t index, const struct coretally_event *event)
+{
+	struct coretally_event *copy = &schema->events[index];
+
+	*copy = *event;
+	copy->name = table_intern(&schema->strings, event->name);
+	copy->unit = table_intern(&schema->strings, event->unit ? event->unit : "");
+	return copy->name && copy->unit ? 0 : -ENOMEM;
+}
+
+void schema_forbid(struct schema *schema, size_t type, size_t event)
+{
+	schema->supported[type * schema->nr_events + event] = false;
+}
+
+struct schema *schema_ref(struct schema *schema)
+{
+	atomic_fetch_add(&schema->references, 1);
+	return schema;
+}
+
+void schema_unref(struct schema *schema)
+{
+	if (!schema || atomic_fetch_sub(&schema->references, 1) > 1)
+		return;
+	metric_set_free(schema->metrics);
+	table_clear(&schema->strings);
+	free(schema->metric_events);
+	free(schema->supported);
+	free(schema->events);
+	free(schema->types);
+	free(schema);
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* Makes a snapshot from a tally. */
+#include "tally/snapshot.h"
+
+#include <string.h>
+
+#include "base/cleanup.h"
+
+static int compare_names(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct tally_owner *a = *(struct tally_owner *const *)left;
+	const struct tally_owner *b = *(struct tally_owner *const *)right;
+
+	if (a->runtime_ns != b->runtime_ns)
+		return a->runtime_ns > b->runtime_ns ? -1 : 1;
+	if (a->owner.pid != b->owner.pid)
+		return a->owner.pid - b->owner.pid;
+	if (a->owner.tid != b->owner.tid)
+		return a->owner.tid - b->owner.tid;
+	if (a->owner.cpu != b->owner.cpu)
+		return a->owner.cpu - b->owner.cpu;
+	return compare_names(a->owner.comm, b->owner.comm);
+}
+
+static void fill_row(struct coretally_snapshot *snapshot, size_t index,
+		     const struct coretally_owner *owner, size_t type, const struct sums *sums)
+{
+	const struct schema *schema = snapshot->schema;
+	struct coretally_count *counts = snapshot->counts + index * schema->nr_events;
+
+	for (size_t i = 0; i < schema->nr_events; i++)
+		counts[i] = count_scale(&sums->counts[i],
+					schema->supported[type * schema->nr_events + i]);
+	snapshot->rows[index] = (struct coretally_row){
+		.owner = owner,
+		.core_type = type,
+		.runtime_ns = sums->runtime_ns,
+		.wait_ns = sums->wait_ns,
+		.switches = sums->switches,
+		.moves = sums->moves,
+		.counts = counts,
+	};
+}
+
+static int fill_rows(struct coretally_snapshot *snapshot, const struct tally *tally)
+{
+	const size_t nr_types = tally->schema->nr_types;
+	autofree struct tally_owner **order = calloc(tally->owners.count + 1, sizeof(void *));
+	size_t nr_owners = 0, nr_rows = nr_types * NR_ACCOUNTS, row = 0;
+	struct tally_owner *entry;
+
+	if (!order)
+		return -ENOMEM;
+	table_for_each(entry, &tally->owners) {
+		order[nr_owners++] = entry;
+		for (size_t type = 0; type < nr_types; type++)
+			nr_rows += entry->by_type[type] != NULL;
+	}
+	qsort(order, nr_owners, sizeof(void *), busiest_first);
+	snapshot->owners = calloc(nr_owners + 1, sizeof(*snapshot->owners));
+	snapshot->rows = calloc(nr_rows + 1, sizeof(*snapshot->rows));
+	snapshot->counts =
+		calloc(nr_rows * tally->schema->nr_events + 1, sizeof(*snapshot->counts));
+	if (!snapshot->owners || !snapshot->rows || !snapshot->counts)
+		return -ENOMEM;
+
+	for (size_t i = 0; i < nr_owners; i++) {
+		snapshot->owners[i] = order[i]->owner;
+		if (!owner_intern(&snapshot->owners[i], &snapshot->strings))
+			return -ENOMEM;
+		for (size_t type = 0; type < nr_types; type++)
+			if (order[i]->by_type[type])
+				fill_row(snapshot, row++, &snapshot->owners[i], type,
+					 order[i]->by_type[type]);
+	}
+	snapshot->summary.nr_rows = row;
+	for (size_t type = 0; type < nr_types; type++)
+		for (enum coretally_account account = 0; account < NR_ACCOUNTS; account++)
+			fill_row(snapshot, row++, NULL, type, tally_account(tally, type, account));
+	return 0;
+}
+
+static int fill_types(struct coretally_snapshot *snapshot, const struct tally *tally)
+{
+	const struct schema *schema = tally->schema;
+
+	snapshot->types = calloc(schema->nr_types + 1, sizeof(*snapshot->types));
+	if (!snapshot->types)
+		return -ENOMEM;
+	for (size_t i = 0; i < schema->nr_types; i++) {
+		autofree char *cpus = cpuset_format(&tally->span->types[i].cpus);
+
+		snapshot->types[i] = (struct coretally_core_type){
+			.name = schema->types[i].name,
+			.pmu = schema->types[i].pmu,
+			.cpus = table_intern(&snapshot->strings, cpus),
+			.blind_ns = tally->span->types[i].blind_ns,
+		};
+		if (!snapshot->types[i].cpus)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int fill_devices(struct coretally_snapshot *snapshot, const struct tally *tally)
+{
+	const struct tally_device *entry;
+
+	snapshot->devices = calloc(tally->devices.count + 1, sizeof(*snapshot->devices));
+	if (!snapshot->devices)
+		return -ENOMEM;
+	table_for_each(entry, &tally->devices) {
+		struct tally_device *copy =
+			&snapshot->devices[snapshot->summary.nr_device_counts++];
+
+		*copy = *entry;
+		copy->device.event = &copy->event;
+		copy->device.pmu = table_intern(&snapshot->strings, entry->device.pmu);
+		copy->event.name = table_intern(&snapshot->strings, entry->event.name);
+		copy->event.unit = table_intern(&snapshot->strings, entry->event.unit);
+		if (!copy->device.pmu || !copy->event.name || !copy->event.unit)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_time_ns,
+		   struct coretally_snapshot **made)
+{
+	struct coretally_snapshot *snapshot = calloc(1, sizeof(*snapshot));
+	struct schema *schema = tally->schema;
+
+	if (!snapshot)
+		return -ENOMEM;
+	snapshot->schema = schema_ref(schema);
+	snapshot->summary = (struct coretally_summary){
+		.by = tally->by,
+		.time_ns = time_ns,
+		.unix_time_ns = unix_time_ns,
+		.interval_ns = tally->span->interval_ns,
+		.lost = tally->span->lost,
+		.dropped = tally->span->dropped,
+		.nr_core_types = schema->nr_types,
+		.nr_events = schema->nr_events,
+		.nr_metrics = schema->metrics ? metric_set_count(schema->metrics) : 0,
+		.has_wait = schema->has_wait,
+		.has_moves = schema->has_moves,
+		.has_switches = schema->has_switches,
+	};
+	if (fill_types(snapshot, tally) || fill_rows(snapshot, tally) ||
+	    fill_devices(snapshot, tally)) {
+		coretally_snapshot_free(snapshot);
+		return -ENOMEM;
+	}
+	*made = snapshot;
+	return 0;
+}
+
+void coretally_snapshot_free(struct coretally_snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	schema_unref(snapshot->schema);
+	table_clear(&snapshot->strings);
+	free(snapshot->types);
+	free(snapshot->owners);
+	free(snapshot->rows);
+	free(snapshot->counts);
+	free(snapshot->devices);
+	free(snapshot);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a snapshot. */
+#pragma once
+
+#include "tally/internal.h"
+
+struct coretally_snapshot {
+	struct coretally_summary summary;
+	struct schema *schema;
+	struct table strings;
+	struct coretally_core_type *types;
+	struct coretally_owner *owners;
+	struct coretally_row *rows; /* and after them, NR_ACCOUNTS for each core type */
+	struct coretally_count *counts;
+	struct tally_device *devices;
+};

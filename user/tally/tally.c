@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+#include "tally/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What tells two owners apart. Strings are interned, so their addresses serve. */
+struct owner_key {
+	uint64_t start_ns, thread_start_ns;
+	const char *comm, *cgroup;
+	pid_t pid, tid;
+	uid_t uid;
+	int cpu;
+};
+
+struct device_key {
+	const char *event, *pmu;
+	long cpu;
+};
+
+static size_t sums_size(const struct schema *schema)
+{
+	return sizeof(struct sums) + schema->nr_events * sizeof(struct raw_count);
+}
+
+static size_t accounts_size(const struct schema *schema)
+{
+	return schema->nr_types * NR_ACCOUNTS * sums_size(schema);
+}
+
+static size_t span_size(const struct schema *schema)
+{
+	return offsetof(struct tally_span, types) +
+	       schema->nr_types * sizeof(((struct tally_span *)NULL)->types[0]);
+}
+
+struct tally *tally_new(struct schema *schema, enum coretally_by by)
+{
+	struct tally *tally = calloc(1, sizeof(*tally));
+
+	if (!tally)
+		return NULL;
+	tally->schema = schema_ref(schema);
+	tally->by = by;
+	tally->owners.value_size =
+		sizeof(struct tally_owner) + schema->nr_types * sizeof(struct sums *);
+	tally->devices.value_size = sizeof(struct tally_device);
+	tally->span = calloc(1, span_size(schema));
+	tally->accounts = calloc(1, accounts_size(schema) + 1);
+	if (!tally->span || !tally->accounts) {
+		tally_free(tally);
+		return NULL;
+	}
+	return tally;
+}
+
+static void drop_rows(struct tally *tally)
+{
+	struct tally_owner *entry;
+
+	table_for_each(entry, &tally->owners)
+		for (size_t type = 0; type < tally->schema->nr_types; type++)
+			free(entry->by_type[type]);
+	table_clear(&tally->owners);
+	table_clear(&tally->devices);
+	table_clear(&tally->strings);
+}
+
+void tally_clear(struct tally *tally)
+{
+	drop_rows(tally);
+	memset(tally->span, 0, span_size(tally->schema));
+	memset(tally->accounts, 0, accounts_size(tally->schema));
+}
+
+void tally_free(struct tally *tally)
+{
+	if (!tally)
+		return;
+	drop_rows(tally);
+	free(tally->span);
+	free(tally->accounts);
+	schema_unref(tally->schema);
+	free(tally);
+}
+
+struct tally_span *tally_span(struct tally *tally)
+{
+	return tally->span;
+}
+
+struct sums *tally_account(const struct tally *tally, size_t type, enum coretally_account account)
+{
+	return (struct sums *)(tally->accounts +
+			       (type * NR_ACCOUNTS + account) * sums_size(tally->schema));
+}
+
+static bool intern(const char **string, struct table *strings)
+{
+	return !*string || (*string = table_intern(strings, *string));
+}
+
+bool owner_intern(struct coretally_owner *owner, struct table *strings)
+{
+	return intern(&owner->comm, strings) && intern(&owner->thread_comm, strings) &&
+	       intern(&owner->cgroup, strings) && intern(&owner->exe, strings) &&
+	       intern(&owner->cmdline, strings);
+}
+
+/* Keeps of @whole only what rows grouped @by have in common. */
+static struct coretally_owner owner_as_grouped(const struct coretally_owner *whole,
+					       enum coretally_by by)
+{
+	struct coretally_owner owner = { .uid = (uid_t)-1, .cpu = -1 };
+
+	if (by >= CORETALLY_BY_PROCESS) {
+		owner = *whole;
+		owner.cpu = -1;
+	}
+	if (by == CORETALLY_BY_PROCESS) {
+		owner.tid = 0;
+		owner.thread_start_ns = owner.thread_end_ns = 0;
+		owner.thread_comm = NULL;
+	} else if (by == CORETALLY_BY_COMM) {
+		owner.comm = owner.thread_comm =
+			whole->thread_comm ? whole->thread_comm : whole->comm;
+	} else if (by == CORETALLY_BY_USER) {
+		owner.uid = whole->uid;
+	} else if (by == CORETALLY_BY_CGROUP) {
+		owner.cgroup = whole->cgroup;
+	} else if (by == CORETALLY_BY_CPU) {
+		owner.cpu = whole->cpu;
+	}
+	return owner;
+}
+
+static struct owner_key key_of(const struct coretally_owner *owner, enum coretally_by by)
+{
+	struct owner_key key = { .start_ns = owner->start_ns,
+				 .thread_start_ns = owner->thread_start_ns,
+				 .pid = owner->pid,
+				 .tid = owner->tid,
+				 .cpu = owner->cpu };
+
+	/* A process or thread stays one row through a change of name, user or cgroup. */
+	if (by != CORETALLY_BY_PROCESS && by != CORETALLY_BY_THREAD) {
+		key.comm = owner->thread_comm ? owner->thread_comm : owner->comm;
+		key.cgroup = owner->cgroup;
+		key.uid = owner->uid;
+	}
+	return key;
+}
+
+/* Credits come in any order: names are the latest seen, the parent the earliest. */
+static void merge_owner(struct tally_owner *entry, const struct coretally_owner *seen)
+{
+	struct coretally_owner before = entry->owner, *owner = &entry->owner;
+	const struct coretally_owner *earliest =
+		seen->as_of_ns < entry->first_seen_ns ? seen : &before;
+	const struct coretally_owner *other = seen;
+
+	if (seen->as_of_ns >= before.as_of_ns) {
+		*owner = *seen;
+		other = &before;
+	}
+	owner->ppid = earliest->ppid;
+	owner->parent_start_ns = earliest->parent_start_ns;
+	if (earliest == seen)
+		entry->first_seen_ns = seen->as_of_ns;
+	if (other->end_ns > owner->end_ns)
+		owner->end_ns = other->end_ns;
+	if (!owner->exe)
+		owner->exe = other->exe;
+	if (!owner->cmdline)
+		owner->cmdline = other->cmdline;
+}
+
+static struct sums *row_for(struct tally *tally, const struct credit *credit)
+{
+	struct coretally_owner owner = owner_as_grouped(credit->owner, tally->by);
+	struct tally_owner *entry;
+	struct owner_key key;
+	struct sums **row;
+	bool added;
+
+	if (!owner_intern(&owner, &tally->strings))
+		return NULL;
+	key = key_of(&owner, tally->by);
+	entry = table_insert(&tally->owners, &key, sizeof(key), &added);
+	if (!entry)
+		return NULL;
+	if (added) {
+		entry->owner = owner;
+		entry->first_seen_ns = owner.as_of_ns;
+	} else {
+		merge_owner(entry, &owner);
+	}
+	row = &entry->by_type[credit->core_type];
+	if (!*row)
+		*row = calloc(1, sums_size(tally->schema));
+	if (*row)
+		entry->runtime_ns += credit->runtime_ns;
+	return *row;
+}
+
+static void add_sums(struct sums *sums, const struct credit *credit, size_t nr_events)
+{
+	sums->runtime_ns += credit->runtime_ns;
+	sums->wait_ns += credit->wait_ns;
+	sums->switches += credit->switches;
+	sums->moves += credit->moves;
+	for (size_t i = 0; credit->counts && i < nr_events; i++) {
+		sums->counts[i].raw += credit->counts[i].raw;
+		sums->counts[i].enabled_ns += credit->counts[i].enabled_ns;
+		sums->counts[i].running_ns += credit->counts[i].running_ns;
+	}
+}
+
+void tally_add(struct tally *tally, const struct credit *credit)
+{
+	enum coretally_account account = credit->account;
+
+	if (account == CORETALLY_ACCOUNT_TASKS) {
+		struct sums *row = row_for(tally, credit);
+
+		if (row) {
+			add_sums(row, credit, tally->schema->nr_events);
+		} else {
+			account = CORETALLY_ACCOUNT_UNATTRIBUTED;
+			tally->span->lost++;
+		}
+	}
+	add_sums(tally_account(tally, credit->core_type, account), credit,
+		 tally->schema->nr_events);
+}
+
+int tally_add_device(struct tally *tally, const struct coretally_device_count *device)
+{
+	struct device_key key = { table_intern(&tally->strings, device->event->name),
+				  table_intern(&tally->strings, device->pmu), device->cpu };
+	const char *unit = table_intern(&tally->strings, device->event->unit);
+	struct coretally_count before;
+	struct tally_device *entry;
+	struct raw_count sum;
+
+	entry = key.event && key.pmu && unit ?
+			table_insert(&tally->devices, &key, sizeof(key), NULL) :
+			NULL;
+	if (!entry)
+		return -ENOMEM;
+	before = device->is_snapshot ? (struct coretally_count){ 0 } : entry->device.count;
+	sum = (struct raw_count){ before.raw + device->count.raw,
+				  before.enabled_ns + device->count.enabled_ns,
+				  before.running_ns + device->count.running_ns };
+	entry->event = *device->event;
+	entry->event.name = key.event;
+	entry->event.unit = unit;
+	entry->device = *device;
+	entry->device.event = &entry->event;
+	entry->device.pmu = key.pmu;
+	entry->device.count = count_scale(&sum, device->count.status != CORETALLY_UNSUPPORTED);
+	return 0;
+}
