@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a session. */
+#pragma once
+
+#include "collect/backend.h"
+#include "collect/devices.h"
+
+struct coretally_target {
+	struct backend_target spec;
+};
+
+struct coretally_session {
+	struct coretally_session_opts
+		opts; /* its strings are the caller's, and only good while opening */
+	struct logger logger;
+	struct machine *machine;
+	struct cpuset cpus;
+	struct event_list events;
+	const struct event **task_events;
+	bool has_default_events;
+	struct schema *schema;
+	struct sink sink;
+	struct backend *backend;
+	struct devices devices;
+
+	struct tally *tally;
+	struct table targets; /* of struct coretally_target, by id */
+	uint32_t last_target_id;
+	bool enabled;
+	uint64_t marked_ns, collected_ns,
+		collected_unix_ns; /* the last collection, by three clocks */
+};
+
+/* Resolves the events and metrics, and makes the schema. */
+int session_resolve_events(struct coretally_session *session, struct coretally_error *err);
+
+/* After the backend has tried them: refuses an event that no watched CPU has. */
+int session_check_events(const struct coretally_session *session, struct coretally_error *err);
+
+/* The watched CPUs of a core type that are online. */
+struct cpuset session_cpus_of_type(const struct coretally_session *session, size_t type);
+
+void session_init_sink(struct coretally_session *session);
+void session_free_targets(struct coretally_session *session);

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* A session's counts: starting, pausing, collecting and taking them. */
+#include "api/session.h"
+#include "base/clock.h"
+
+static void on_credit(void *ctx, const struct credit *credit,
+		      const struct backend_target *const *targets, size_t nr_targets)
+{
+	struct coretally_session *session = ctx;
+
+	tally_add(session->tally, credit);
+	for (size_t i = 0; i < nr_targets; i++)
+		tally_add(targets[i]->tally, credit);
+}
+
+static void add_to_span(struct tally *tally, const struct tally_span *more, size_t type,
+			uint64_t blind_ns)
+{
+	struct tally_span *span = tally_span(tally);
+
+	span->interval_ns += more->interval_ns;
+	span->lost += more->lost;
+	span->dropped += more->dropped;
+	span->types[type].blind_ns += blind_ns;
+}
+
+/* What was missed may have been any target's, so each is told. */
+static void add_to_spans(struct coretally_session *session, const struct tally_span *more,
+			 size_t type, uint64_t blind_ns)
+{
+	struct coretally_target *target;
+
+	add_to_span(session->tally, more, type, blind_ns);
+	table_for_each(target, &session->targets)
+		add_to_span(target->spec.tally, more, type, blind_ns);
+}
+
+static void on_blind(void *ctx, size_t core_type, uint64_t ns)
+{
+	add_to_spans(ctx, &(struct tally_span){ 0 }, core_type, ns);
+}
+
+static void on_loss(void *ctx, uint64_t lost, uint64_t dropped)
+{
+	add_to_spans(ctx, &(struct tally_span){ .lost = lost, .dropped = dropped }, 0, 0);
+}
+
+void session_init_sink(struct coretally_session *session)
+{
+	session->sink = (struct sink){ on_credit, on_blind, on_loss, session };
+}
+
+static void note_cpus(const struct coretally_session *session, struct tally *tally)
+{
+	for (size_t type = 0; type < session->schema->nr_types; type++) {
+		struct cpuset cpus = session_cpus_of_type(session, type);
+
+		cpuset_unite(&tally_span(tally)->types[type].cpus, &cpus);
+	}
+}
+
+/* Comes just before the backend's cut, which it dates. */
+static void mark_time(struct coretally_session *session)
+{
+	/* The counters stand still in a suspend, and so does this clock. */
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (session->enabled)
+		add_to_spans(session,
+			     &(struct tally_span){ .interval_ns = now - session->marked_ns }, 0, 0);
+	session->marked_ns = now;
+	session->collected_ns = clock_ns(CLOCK_BOOTTIME);
+	session->collected_unix_ns = clock_ns(CLOCK_REALTIME);
+	note_cpus(session, session->tally);
+}
+
+int coretally_session_enable(struct coretally_session *session, struct coretally_error *err)
+{
+	int ret;
+
+	if (session->enabled)
+		return 0;
+	mark_time(session);
+	ret = session->backend->ops->enable(session->backend, err);
+	if (ret)
+		return ret;
+	devices_enable(&session->devices, true);
+	session->enabled = true;
+	return 0;
+}
+
+int coretally_session_disable(struct coretally_session *session, struct coretally_error *err)
+{
+	int ret;
+
+	if (!session->enabled)
+		return 0;
+	mark_time(session);
+	devices_enable(&session->devices, false);
+	ret = session->backend->ops->disable(session->backend, err);
+	session->enabled = ret != 0;
+	return ret;
+}
+
+int coretally_session_collect(struct coretally_session *session, struct coretally_error *err)
+{
+	mark_time(session);
+	return session->backend->ops->collect(session->backend, err);
+}
+
+static int collect_with_devices(struct coretally_session *session, struct coretally_error *err)
+{
+	int ret = coretally_session_collect(session, err);
+
+	return ret ? ret : devices_collect(&session->devices, session->tally, err);
+}
+
+int coretally_session_reset(struct coretally_session *session, struct coretally_error *err)
+{
+	struct coretally_target *target;
+	int ret = collect_with_devices(session, err);
+
+	if (ret)
+		return ret;
+	tally_clear(session->tally);
+	table_for_each(target, &session->targets)
+		tally_clear(target->spec.tally);
+	return 0;
+}
+
+int coretally_session_snapshot(struct coretally_session *session, struct coretally_target *target,
+			       struct coretally_snapshot **snapshot, struct coretally_error *err)
+{
+	struct tally *tally = target ? target->spec.tally : session->tally;
+	int ret = target ? coretally_session_collect(session, err) :
+			   collect_with_devices(session, err);
+
+	if (ret)
+		return ret;
+	note_cpus(session, tally);
+	if (tally_snapshot(tally, session->collected_ns, session->collected_unix_ns, snapshot))
+		return error_no_memory(err);
+	return 0;
+}
+
+int coretally_session_interval(struct coretally_session *session, struct coretally_target *target,
+			       struct coretally_snapshot **snapshot, struct coretally_error *err)
+{
+	int ret = coretally_session_snapshot(session, target, snapshot, err);
+
+	if (!ret)
+		tally_clear(target ? target->spec.tally : session->tally);
+	return ret;
+}

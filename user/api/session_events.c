@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* A session's events: the defaults, the schema, and the refusal of what cannot be counted. */
+#include <unistd.h>
+
+#include "api/session.h"
+#include "base/cleanup.h"
+#include "collect/perf_event.h"
+#include "events/metric.h"
+
+#define HARDWARE_DEFAULTS "{cycles,instructions,cache-misses,branch-misses}"
+#define SOFTWARE_DEFAULTS "task-clock,page-faults,context-switches,cpu-migrations"
+
+/* A virtual machine may list a PMU that opens nothing. Lack of privilege is reported later. */
+static bool can_count(const struct coretally_session *session, const struct event *event)
+{
+	cpuset_for_each(cpu, &session->machine->online) {
+		const struct encoding *encoding = event_encoding_on(event, cpu);
+		autoclose int fd = -1;
+
+		if (!encoding || !cpuset_has(&session->cpus, cpu))
+			continue;
+		fd = perf_open(&encoding->attr, -1, cpu, -1, 0);
+		return !perf_lacks_event(fd);
+	}
+	return false;
+}
+
+static int resolve_defaults(struct coretally_session *session, struct resolver *resolver,
+			    struct coretally_error *err)
+{
+	struct event_list *events = &session->events;
+
+	session->has_default_events = true;
+	if (session->machine->nr_core_pmus) {
+		int ret = resolver_parse(resolver, HARDWARE_DEFAULTS, events, err);
+
+		for (size_t i = 0; i < events->count; i++)
+			events->events[i].weak_group = true;
+		if (ret || can_count(session, &events->events[0]))
+			return ret;
+		event_list_clear(events);
+	}
+	log_say(&session->logger, CORETALLY_LOG_INFO,
+		"this machine has no hardware PMU, so software events are counted");
+	return resolver_parse(resolver, SOFTWARE_DEFAULTS, events, err);
+}
+
+static int make_schema(struct coretally_session *session)
+{
+	const struct machine *machine = session->machine;
+	const struct event_list *events = &session->events;
+	autofree int *places = calloc(events->count + 1, sizeof(*places));
+	size_t count = 0;
+	int ret = 0;
+
+	session->task_events = calloc(events->count + 1, sizeof(void *));
+	if (!places || !session->task_events)
+		return -ENOMEM;
+	for (size_t i = 0; i < events->count; i++) {
+		places[i] = events->events[i].scope == EVENT_OF_TASKS ? (int)count : -1;
+		if (places[i] >= 0)
+			session->task_events[count++] = &events->events[i];
+	}
+	session->schema = schema_new(machine->nr_types, count);
+	if (!session->schema)
+		return -ENOMEM;
+	session->schema->metric_events = take_ptr(places);
+	for (size_t i = 0; !ret && i < machine->nr_types; i++)
+		ret = schema_set_type(session->schema, i, machine->types[i].name,
+				      machine->types[i].pmu ? machine->types[i].pmu->name : NULL);
+	for (size_t i = 0; !ret && i < count; i++) {
+		const struct event *event = session->task_events[i];
+
+		ret = schema_set_event(session->schema, i,
+				       &(struct coretally_event){ .name = event->name,
+								  .unit = event->unit,
+								  .scale = event->scale });
+	}
+	return ret;
+}
+
+int session_resolve_events(struct coretally_session *session, struct coretally_error *err)
+{
+	const struct coretally_session_opts *opts = &session->opts;
+	struct metric_set *metrics = NULL;
+	struct resolver *resolver = NULL;
+	int ret = resolver_open(&resolver, session->machine, opts->tables, &session->logger, err);
+
+	if (!ret && opts->events)
+		ret = resolver_parse(resolver, opts->events, &session->events, err);
+	else if (!ret && !opts->metrics)
+		ret = resolve_defaults(session, resolver, err);
+	if (!ret)
+		ret = metric_set_resolve(&metrics, resolver, opts->metrics, &session->events, err);
+	resolver_free(resolver);
+	if (!ret && make_schema(session))
+		ret = error_no_memory(err);
+	if (ret)
+		metric_set_free(metrics);
+	else
+		session->schema->metrics = metrics;
+	return ret;
+}
+
+static bool is_counted_somewhere(const struct coretally_session *session, size_t event)
+{
+	const struct schema *schema = session->schema;
+
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		struct cpuset watched = session->machine->types[type].cpus;
+
+		cpuset_intersect(&watched, &session->cpus);
+		if (schema->supported[type * schema->nr_events + event] &&
+		    (cpuset_count(&watched) || !session->opts.cpus))
+			return true;
+	}
+	return false;
+}
+
+int session_check_events(const struct coretally_session *session, struct coretally_error *err)
+{
+	if (session->opts.skip_unsupported || session->has_default_events)
+		return 0;
+	for (size_t i = 0; i < session->schema->nr_events; i++) {
+		const char *name = session->task_events[i]->name;
+
+		if (is_counted_somewhere(session, i))
+			continue;
+		if (!session->machine->nr_core_pmus)
+			return error_hint(
+				err,
+				error_set(err, ENOENT,
+					  "%s is not supported: this machine has no hardware PMU",
+					  name),
+				"count software events, such as task-clock or page-faults ('coretally list')");
+		return error_hint(
+			err,
+			error_set(err, ENOENT, "%s is not supported on %s", name,
+				  session->opts.cpus ? "the chosen CPUs" : "this machine"),
+			"'coretally list' shows which core types have which events");
+	}
+	return 0;
+}

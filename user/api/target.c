@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+/* Adding and removing a session's targets. */
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "api/opts.h"
+#include "api/session.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "machine/process.h"
+
+static bool task_exists(pid_t id)
+{
+	return id > 0 && (kill(id, 0) == 0 || errno != ESRCH);
+}
+
+static int resolve_process(struct backend_target *target, pid_t pid, struct coretally_error *err)
+{
+	target->kind = CORETALLY_TARGET_PID;
+	target->pid = pid;
+	if (!task_exists(pid))
+		return error_hint(
+			err, error_set(err, ESRCH, "there is no process %d", pid),
+			"check the pid; 'coretally query' knows of processes that have exited");
+	/* Only the first thread has its process's id. */
+	if (syscall(SYS_tgkill, pid, pid, 0) && errno == ESRCH)
+		return error_hint(err, error_set(err, ESRCH, "%d is a thread, not a process", pid),
+				  "name it as a thread (-t), or name its process");
+	return 0;
+}
+
+static int resolve_pidfd(struct backend_target *target, int pidfd, struct coretally_error *err)
+{
+	pid_t pid = process_of_pidfd(pidfd);
+
+	if (pid == -ESRCH)
+		return error_set(err, pid, "the process of pidfd %d is gone", pidfd);
+	if (pid < 0)
+		return error_set(err, pid, "descriptor %d is not a pidfd", pidfd);
+	return resolve_process(target, pid, err);
+}
+
+static int resolve_thread(struct backend_target *target, pid_t tid, struct coretally_error *err)
+{
+	pid_t pid = process_of_thread(tid);
+
+	target->tid = tid;
+	target->pid = pid > 0 ? pid : tid;
+	if (task_exists(tid))
+		return 0;
+	return error_hint(err, error_set(err, ESRCH, "there is no thread %d", tid),
+			  "'ps -eL' lists the threads");
+}
+
+static int resolve(struct backend_target *target, const struct coretally_target_opts *opts,
+		   struct coretally_error *err)
+{
+	if ((unsigned int)opts->by > CORETALLY_BY_PART)
+		return error_input(err, "the target's by is out of range");
+	switch (opts->kind) {
+	case CORETALLY_TARGET_SELF:
+		return resolve_process(target, getpid(), err);
+	case CORETALLY_TARGET_PID:
+		return resolve_process(target, opts->id, err);
+	case CORETALLY_TARGET_PIDFD:
+		return resolve_pidfd(target, opts->id, err);
+	case CORETALLY_TARGET_TID:
+		return resolve_thread(target, opts->id, err);
+	case CORETALLY_TARGET_CGROUP:
+		if (!opts->cgroup || opts->from_exec)
+			return error_input(
+				err, "a cgroup target needs a path, and has no exec to wait for");
+		target->descendants = false;
+		return cgroup_resolve(opts->cgroup, &target->cgroup, err);
+	}
+	return error_input(err, "the target's kind is out of range");
+}
+
+static void free_target(struct coretally_session *session, struct coretally_target *target)
+{
+	cgroup_ref_clear(&target->spec.cgroup);
+	tally_free(target->spec.tally);
+	table_remove(&session->targets, target);
+}
+
+int coretally_session_add_target(struct coretally_session *session,
+				 const struct coretally_target_opts *theirs,
+				 struct coretally_target **added, struct coretally_error *err)
+{
+	uint32_t id = ++session->last_target_id;
+	struct coretally_target_opts opts;
+	struct coretally_target *target;
+	int ret = opts_copy(&opts, sizeof(opts), theirs, err);
+
+	if (!ret)
+		ret = coretally_session_collect(session, err);
+	if (ret)
+		return ret;
+	target = table_insert(&session->targets, &id, sizeof(id), NULL);
+	if (!target)
+		return error_no_memory(err);
+	target->spec = (struct backend_target){
+		.id = id,
+		.kind = opts.kind,
+		.added_ns = clock_ns(CLOCK_BOOTTIME),
+		.descendants = opts.descendants,
+		.from_exec = opts.from_exec,
+		.by = opts.by,
+		.tally = tally_new(session->schema, opts.by),
+	};
+	ret = target->spec.tally ? resolve(&target->spec, &opts, err) : error_no_memory(err);
+	if (!ret)
+		ret = session->backend->ops->add_target(session->backend, &target->spec, err);
+	if (ret)
+		free_target(session, target);
+	else if (added)
+		*added = target;
+	return ret;
+}
+
+int coretally_session_remove_target(struct coretally_session *session,
+				    struct coretally_target *target, struct coretally_error *err)
+{
+	int ret = coretally_session_collect(session, err);
+
+	if (!ret)
+		ret = session->backend->ops->remove_target(session->backend, &target->spec, err);
+	if (!ret)
+		free_target(session, target);
+	return ret;
+}
+
+void session_free_targets(struct coretally_session *session)
+{
+	struct coretally_target *target;
+
+	table_for_each(target, &session->targets)
+		free_target(session, target);
+	table_clear(&session->targets);
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf_support.h"
+
+#include <linux/capability.h>
+#include <unistd.h>
+
+#include "collect/ledger/libbpf_log.h"
+#include "machine/process.h"
+#include "probe.skel.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+int bpf_support_error(struct coretally_error *err, int code, const char *act)
+{
+	code = error_set(err, code, "cannot %s: %m", act);
+	if (code == -EPERM)
+		return error_hint(
+			err, code,
+			"run as root on the host: a container, lockdown or a security module forbids BPF");
+	if (code == -EMFILE)
+		return error_hint(err, code, "raise the descriptor limit with ulimit -n");
+	if (code == -ENOMEM)
+		return error_hint(err, code,
+				  "raise the memory limit, or count fewer events or CPUs");
+	return error_hint(err, code,
+			  "coretally needs Linux 6.1 or later; --verbose shows the details");
+}
+
+/* Asked first, because libbpf would remember a refusal as a kernel without features. */
+static int check_privileges(struct coretally_error *err)
+{
+	bool has_bpf = process_is_capable(CAP_BPF), has_perfmon = process_is_capable(CAP_PERFMON);
+
+	if (process_is_capable(CAP_SYS_ADMIN) || (has_bpf && has_perfmon))
+		return 0;
+	error_set(err, EPERM, "no permission to load BPF programs: missing %s%s%s",
+		  has_bpf ? "" : "CAP_BPF", has_bpf || has_perfmon ? "" : " and ",
+		  has_perfmon ? "" : "CAP_PERFMON");
+	return error_hint(err, -EPERM, "run as root (sudo), or with CAP_BPF and CAP_PERFMON");
+}
+
+int bpf_support_probe(bool *has_read_value, const struct logger *logger,
+		      struct coretally_error *err)
+{
+	struct probe_bpf *probe;
+	int ret = check_privileges(err);
+
+	if (ret)
+		return ret;
+	if (access(KERNEL_BTF, R_OK))
+		return error_hint(err,
+				  error_set(err, EOPNOTSUPP,
+					    "the kernel has no BTF: " KERNEL_BTF " is missing"),
+				  "use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+	libbpf_log_borrow(logger);
+	probe = probe_bpf__open_and_load();
+	ret = probe ? 0 : -errno;
+	probe_bpf__destroy(probe);
+	libbpf_log_return();
+	if (ret && ret != -EINVAL)
+		return bpf_support_error(err, ret, "load a BPF program");
+	*has_read_value = !ret;
+	return 0;
+}

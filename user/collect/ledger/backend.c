@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* The BPF backend: counters on each CPU, credited to tasks at every switch. */
+#include <unistd.h>
+
+#include "collect/ledger/drain.h"
+
+struct ledger_backend {
+	struct backend backend;
+	struct backend_config config;
+	struct programs programs;
+	struct watched_cpus cpus;
+	struct ledger_targets targets;
+	struct drain drain;
+};
+
+static struct ledger_backend *self_of(struct backend *backend)
+{
+	return (struct ledger_backend *)backend;
+}
+
+static int cut_and_drain(struct ledger_backend *self, bool go_on, struct coretally_error *err)
+{
+	int ret = cpus_cut(&self->cpus, go_on, err);
+
+	return ret ? ret : drain_run(&self->drain, err);
+}
+
+static int ledger_enable(struct backend *backend, struct coretally_error *err)
+{
+	return cut_and_drain(self_of(backend), true, err);
+}
+
+static int ledger_disable(struct backend *backend, struct coretally_error *err)
+{
+	return cut_and_drain(self_of(backend), false, err);
+}
+
+static int ledger_collect(struct backend *backend, struct coretally_error *err)
+{
+	return cut_and_drain(self_of(backend), self_of(backend)->cpus.counting, err);
+}
+
+static bool rows_show_cgroups(enum coretally_by by)
+{
+	return by == CORETALLY_BY_CGROUP || by >= CORETALLY_BY_PROCESS;
+}
+
+static int ledger_add_target(struct backend *backend, const struct backend_target *target,
+			     struct coretally_error *err)
+{
+	struct ledger_backend *self = self_of(backend);
+	int ret;
+
+	if (target->kind == CORETALLY_TARGET_CGROUP || rows_show_cgroups(target->by))
+		cgroup_names_want(&self->drain.cgroups);
+	ret = targets_add(&self->targets, target, err);
+	if (ret)
+		return ret;
+	/* Accounts remember their targets, so those that are open must be replaced. */
+	ret = ledger_collect(backend, err);
+	if (ret)
+		targets_remove(&self->targets, target);
+	return ret;
+}
+
+static int ledger_remove_target(struct backend *backend, const struct backend_target *target,
+				struct coretally_error *err)
+{
+	(void)err;
+	targets_remove(&self_of(backend)->targets, target);
+	return 0;
+}
+
+/* Only unmaps and closes, so a forked child can do it without disturbing its parent. */
+static void ledger_close(struct backend *backend)
+{
+	struct ledger_backend *self = self_of(backend);
+
+	drain_close(&self->drain);
+	targets_clear(&self->targets);
+	cpus_close(&self->cpus);
+	programs_unload(&self->programs);
+	free(self);
+}
+
+/* A type with no counters open yet is judged by whether the event has an encoding for it. */
+static bool type_has_event(const struct ledger_backend *self, size_t type, size_t index)
+{
+	const struct core_type *core_type = &self->config.machine->types[type];
+	const struct event *event = self->config.events[index];
+	bool tried = false;
+
+	cpuset_for_each(cpu, &core_type->cpus) {
+		const struct cpu_counters *counters = &self->cpus.cpus[cpu].counters;
+
+		if (counters->nr_slots && counters->slot_of_event[index] != NO_SLOT)
+			return true;
+		tried |= counters->nr_slots > 0;
+	}
+	for (size_t i = 0; !tried && i < event->nr_encodings; i++)
+		if (!event->encodings[i].pmu->is_core || event->encodings[i].pmu == core_type->pmu)
+			return true;
+	return false;
+}
+
+static void fill_schema(const struct ledger_backend *self)
+{
+	struct schema *schema = self->config.schema;
+
+	for (size_t type = 0; type < schema->nr_types; type++)
+		for (size_t event = 0; event < schema->nr_events; event++)
+			if (!type_has_event(self, type, event))
+				schema_forbid(schema, type, event);
+	schema->has_switches = true;
+	schema->has_moves = !self->config.opts->no_scheduling;
+	/* The file and the field that it shows both come with CONFIG_SCHED_INFO. */
+	schema->has_wait =
+		self->programs.settings.count_wait && access("/proc/1/schedstat", F_OK) == 0;
+}
+
+static void prepare_cgroup_names(struct ledger_backend *self)
+{
+	const struct coretally_session_opts *opts = self->config.opts;
+
+	if (rows_show_cgroups(opts->by) || opts->on_slice)
+		cgroup_names_want(&self->drain.cgroups);
+	if (opts->by == CORETALLY_BY_CGROUP && !self->drain.cgroups.mount)
+		log_say(self->config.logger, CORETALLY_LOG_WARN,
+			"cgroup v2 is not mounted, so all tasks share one row; mount it to tell cgroups apart");
+}
+
+static int ledger_open(struct backend **opened, const struct backend_config *config,
+		       struct coretally_error *err)
+{
+	struct ledger_backend *self = calloc(1, sizeof(*self));
+	int ret;
+
+	if (!self)
+		return error_no_memory(err);
+	self->backend.ops = &bpf_backend_ops;
+	self->config = *config;
+	targets_init(&self->targets, &self->programs);
+	ret = programs_load(&self->programs, &self->config, err);
+	if (!ret)
+		ret = cpus_open(&self->cpus, &self->config, &self->programs, err);
+	if (!ret)
+		ret = drain_open(&self->drain, &self->cpus, &self->targets, err);
+	if (ret) {
+		ledger_close(&self->backend);
+		return ret;
+	}
+	self->backend.fd = ring_buffer__epoll_fd(self->drain.ring);
+	fill_schema(self);
+	prepare_cgroup_names(self);
+	if (!self->programs.settings.has_read_value)
+		log_say(config->logger, CORETALLY_LOG_DEBUG,
+			"this kernel lacks bpf_perf_event_read_value: multiplexing is measured per CPU");
+	*opened = &self->backend;
+	return 0;
+}
+
+const struct backend_ops bpf_backend_ops = {
+	.kind = CORETALLY_BACKEND_BPF,
+	.open = ledger_open,
+	.close = ledger_close,
+	.add_target = ledger_add_target,
+	.remove_target = ledger_remove_target,
+	.enable = ledger_enable,
+	.disable = ledger_disable,
+	.collect = ledger_collect,
+};

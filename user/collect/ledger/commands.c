@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+#include "collect/ledger/commands.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "machine/process.h"
+
+#define ELLIPSIS "..."
+
+struct command_names {
+	struct census_entry entry;
+	char comm[COMM_SIZE];
+	char *exe, *cmdline;
+};
+
+static void release_names(void *value)
+{
+	struct command_names *names = value;
+
+	free(names->exe);
+	free(names->cmdline);
+}
+
+void commands_init(struct commands *commands, bool want_exe, bool want_cmdline)
+{
+	*commands = (struct commands){
+		.processes = { .table.value_size = sizeof(struct command_names),
+			       .release = release_names },
+		.want_exe = want_exe,
+		.want_cmdline = want_cmdline,
+		.can_ask_procfs = process_ids_are_ours(),
+	};
+}
+
+static char *join_arguments(const char *arguments, size_t length, bool truncated)
+{
+	char *line;
+
+	while (length && !arguments[length - 1])
+		length--;
+	line = length ? malloc(length + sizeof(ELLIPSIS)) : NULL;
+	if (!line)
+		return NULL;
+	for (size_t i = 0; i < length; i++)
+		line[i] = (char)(arguments[i] ? arguments[i] : ' ');
+	snprintf(line + length, sizeof(ELLIPSIS), "%s", truncated ? ELLIPSIS : "");
+	return line;
+}
+
+/* Each name's zero makes room for the slash before it. */
+static char *join_path(const char *last_name_first, size_t length)
+{
+	char *path = length ? calloc(1, length + 1) : NULL;
+
+	for (size_t used = 0; path && used < length;) {
+		size_t size = strnlen(last_name_first + used, length - used - 1) + 1;
+		char *place = path + length - used - size;
+
+		*place = '/';
+		memcpy(place + 1, last_name_first + used, size - 1);
+		used += size;
+	}
+	return path;
+}
+
+static char *read_exe(pid_t pid)
+{
+	char link[32], target[PATH_MAX];
+	ssize_t length;
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	length = readlink(link, target, sizeof(target));
+	return length > 0 ? strndup(target, (size_t)length) : NULL;
+}
+
+static char *read_cmdline(pid_t pid)
+{
+	char path[32], arguments[CMDLINE_SIZE + 1];
+	autoclose int fd = -1;
+	ssize_t length;
+
+	snprintf(path, sizeof(path), "/proc/%d/cmdline", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	length = fd < 0 ? -1 : read(fd, arguments, sizeof(arguments));
+	if (length > CMDLINE_SIZE)
+		return join_arguments(arguments, CMDLINE_SIZE, true);
+	return length > 0 ? join_arguments(arguments, (size_t)length, false) : NULL;
+}
+
+/* Returns whether the process was still there to ask. */
+static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t start_ns,
+		       struct command_names *names)
+{
+	struct command_names found = { 0 };
+	struct process_stat stat;
+
+	if (!commands->can_ask_procfs)
+		return false;
+	found.exe = commands->want_exe && !names->exe ? read_exe(pid) : NULL;
+	found.cmdline = commands->want_cmdline && !names->cmdline ? read_cmdline(pid) : NULL;
+	/* Checked afterwards, so that what was read cannot be a successor's. */
+	if (process_stat(pid, &stat) || !process_started_at(&stat, start_ns) || stat.state == 'Z') {
+		release_names(&found);
+		return false;
+	}
+	memcpy(names->comm, stat.comm, COMM_SIZE - 1);
+	if (found.exe)
+		names->exe = found.exe;
+	if (found.cmdline)
+		names->cmdline = found.cmdline;
+	return true;
+}
+
+void commands_note_exec(struct commands *commands, const struct exec_record *record)
+{
+	struct command_names *names = census_insert(&commands->processes, (pid_t)record->ids.pid,
+						    record->ids.start_ns, NULL);
+
+	if (!names)
+		return;
+	memcpy(names->comm, record->comm.text, COMM_SIZE - 1);
+	if (record->record_kind == RECORD_CMDLINE) {
+		free(names->cmdline);
+		names->cmdline = join_arguments(record->text, record->length, record->truncated);
+		return;
+	}
+	free(names->exe);
+	names->exe = record->truncated ? NULL : join_path(record->text, record->length);
+	if (!names->exe)
+		ask_procfs(commands, (pid_t)record->ids.pid, record->ids.start_ns, names);
+}
+
+/* A child that died without an exec ran its parent's program, as their common name confirms. */
+static void inherit(struct commands *commands, const struct kin *kin, struct command_names *names)
+{
+	struct command_names *parent;
+	bool added;
+
+	parent = kin->ppid ? census_insert(&commands->processes, (pid_t)kin->ppid,
+					   kin->parent_start_ns, &added) :
+			     NULL;
+	if (!parent)
+		return;
+	if (added)
+		ask_procfs(commands, (pid_t)kin->ppid, kin->parent_start_ns, parent);
+	if (strncmp(parent->comm, kin->process_comm.text, COMM_SIZE) != 0)
+		return;
+	memcpy(names->comm, parent->comm, COMM_SIZE);
+	names->exe = parent->exe ? strdup(parent->exe) : NULL;
+	names->cmdline = parent->cmdline ? strdup(parent->cmdline) : NULL;
+}
+
+void commands_describe(struct commands *commands, const struct kin *kin,
+		       struct coretally_owner *owner)
+{
+	struct command_names *names;
+	bool added;
+
+	if (!commands->want_exe && !commands->want_cmdline)
+		return;
+	names = census_insert(&commands->processes, owner->pid, owner->start_ns, &added);
+	if (!names)
+		return;
+	if (added && !ask_procfs(commands, owner->pid, owner->start_ns, names))
+		inherit(commands, kin, names);
+	owner->exe = names->exe;
+	owner->cmdline = names->cmdline;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Processes' executables and command lines: from their exec if we saw it, or else from procfs. */
+#pragma once
+
+#include <coretally.h>
+
+#include "collect/ledger/abi.h"
+#include "collect/ledger/census.h"
+
+struct commands {
+	struct census processes;
+	bool want_exe, want_cmdline;
+	bool can_ask_procfs;
+};
+
+void commands_init(struct commands *commands, bool want_exe, bool want_cmdline);
+void commands_note_exec(struct commands *commands, const struct exec_record *record);
+
+/* Sets the owner's exe and cmdline. They last until the next record or sweep. */
+void commands_describe(struct commands *commands, const struct kin *kin,
+		       struct coretally_owner *owner);

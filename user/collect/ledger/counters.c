@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: MIT
+#include "collect/ledger/counters.h"
+
+#include <sys/ioctl.h>
+
+#include "base/cleanup.h"
+#include "base/number.h"
+#include "collect/perf_event.h"
+
+static const union event_attr dummy_event = {
+	.perf = { .type = PERF_TYPE_SOFTWARE,
+		  .size = sizeof(struct perf_event_attr),
+		  .config = PERF_COUNT_SW_DUMMY },
+};
+
+/* Enabled from the start, or Arm leaves the leader out when it checks that a group fits. */
+static int open_on_cpu(const union event_attr *wanted, int cpu, int group_fd)
+{
+	union event_attr attr = *wanted;
+
+	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.perf.disabled = attr.perf.inherit = false;
+	/* Others need the counters too, and a pinned event that loses its own stops for good. */
+	attr.perf.pinned = attr.perf.exclusive = false;
+	return perf_open(&attr, -1, cpu, group_fd, 0);
+}
+
+static bool is_offline(int cpu)
+{
+	int fd = open_on_cpu(&dummy_event, cpu, -1);
+
+	if (fd >= 0)
+		close(fd);
+	return fd == -ENODEV;
+}
+
+static bool makes_ipc_with(const struct event *a, const struct event *b)
+{
+	return (a->role == ROLE_CYCLES && b->role == ROLE_INSTRUCTIONS) ||
+	       (a->role == ROLE_INSTRUCTIONS && b->role == ROLE_CYCLES);
+}
+
+static bool has_members(const struct cpu_counters *counters, int leader)
+{
+	for (int slot = leader + 1; slot < counters->nr_slots; slot++)
+		if (counters->slots[slot].leader == leader)
+			return true;
+	return false;
+}
+
+/* Loose cycles and instructions pair up too, so that IPC divides counts of the same moments. */
+static int leader_for(const struct cpu_counters *counters, const struct event *const *events,
+		      size_t index)
+{
+	const struct event *event = events[index];
+
+	for (size_t i = 0; i < index; i++) {
+		int slot = counters->slot_of_event[i];
+
+		if (slot == NO_SLOT || counters->slots[slot].leader != slot ||
+		    events[i]->group != event->group)
+			continue;
+		if (event->group >= 0 ||
+		    (makes_ipc_with(events[i], event) && !has_members(counters, slot)))
+			return slot;
+	}
+	return NO_SLOT;
+}
+
+static int add_slot(struct cpu_counters *counters, int fd, int leader, const union event_attr *attr)
+{
+	int slot = counters->nr_slots++;
+
+	if (leader == NO_SLOT)
+		leader = slot;
+	counters->slots[slot] = (struct slot){ .fd = fd, .leader = leader };
+	if (attr->perf.type != PERF_TYPE_SOFTWARE && attr->perf.type != PERF_TYPE_TRACEPOINT)
+		counters->slots[leader].shares_pmu = true;
+	return slot;
+}
+
+static int refuse_group(const struct event *const *events, size_t index, const struct pmu *pmu,
+			struct coretally_error *err)
+{
+	size_t first = index;
+
+	while (first && events[first - 1]->group == events[index]->group)
+		first--;
+	error_set(err, EINVAL, "the group {%s,...} does not fit on %s: there is no room for %s",
+		  events[first]->name, pmu->name, events[index]->name);
+	return error_hint(err, -EINVAL, "split it into smaller groups, or leave out the braces");
+}
+
+static int open_event(struct cpu_counters *counters, const struct backend_config *config,
+		      size_t index, int cpu, struct coretally_error *err)
+{
+	const struct event *event = config->events[index];
+	const struct encoding *encoding = event_encoding_on(event, cpu);
+	int leader = leader_for(counters, config->events, index), fd;
+
+	counters->slot_of_event[index] = NO_SLOT;
+	if (!encoding)
+		return 0;
+	fd = open_on_cpu(&encoding->attr, cpu, leader == NO_SLOT ? -1 : counters->slots[leader].fd);
+	if (leader != NO_SLOT && (fd == -EINVAL || fd == -ENOSPC)) {
+		leader = NO_SLOT;
+		fd = open_on_cpu(&encoding->attr, cpu, -1);
+		if (fd >= 0 && event->group >= 0 && !event->weak_group) {
+			close(fd);
+			return refuse_group(config->events, index, encoding->pmu, err);
+		}
+	}
+	if (fd == -ENODEV && is_offline(cpu))
+		return error_set(err, fd, "CPU %d is offline", cpu);
+	if (fd < 0)
+		return perf_lacks_event(fd) ? 0 : perf_open_error(err, fd, event->name, cpu);
+	counters->slot_of_event[index] = add_slot(counters, fd, leader, &encoding->attr);
+	return 0;
+}
+
+/* Slot 0 is the clock, so a CPU with none of the events still needs a counter. */
+static int open_clock(struct cpu_counters *counters, int cpu, struct coretally_error *err)
+{
+	int fd = open_on_cpu(&dummy_event, cpu, -1);
+
+	if (fd < 0)
+		return perf_open_error(err, fd, "a software counter", cpu);
+	add_slot(counters, fd, NO_SLOT, &dummy_event);
+	return 0;
+}
+
+int counters_open(struct cpu_counters *counters, const struct backend_config *config, int cpu,
+		  struct coretally_error *err)
+{
+	size_t nr_events = config->schema->nr_events;
+	struct cpu_counters opened = { .slots = calloc(nr_events + 1, sizeof(struct slot)),
+				       .slot_of_event = calloc(nr_events + 1, sizeof(int)) };
+	int ret = 0;
+
+	if (!opened.slots || !opened.slot_of_event) {
+		counters_close(&opened);
+		return error_no_memory(err);
+	}
+	for (size_t i = 0; !ret && i < nr_events; i++)
+		ret = open_event(&opened, config, i, cpu, err);
+	if (!ret && !opened.nr_slots)
+		ret = open_clock(&opened, cpu, err);
+	if (ret) {
+		counters_close(&opened);
+		return ret;
+	}
+	counters_close(counters);
+	*counters = opened;
+	return 0;
+}
+
+void counters_close(struct cpu_counters *counters)
+{
+	for (int slot = counters->nr_slots; slot--;)
+		close_fd(&counters->slots[slot].fd);
+	free(counters->slots);
+	free(counters->slot_of_event);
+	*counters = (struct cpu_counters){ 0 };
+}
+
+void counters_enable(const struct cpu_counters *counters, bool enable)
+{
+	for (int slot = 0; slot < counters->nr_slots; slot++)
+		if (counters->slots[slot].leader == slot)
+			ioctl(counters->slots[slot].fd,
+			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
+				  bool has_read_value)
+{
+	if (slot >= counters->nr_slots)
+		return SLOT_END;
+	return has_read_value && (slot == 0 || counters->slots[slot].shares_pmu) ? SLOT_TIMED :
+										   SLOT_COUNT;
+}
+
+void counters_read_times(struct cpu_counters *counters)
+{
+	for (int i = 0; i < counters->nr_slots; i++) {
+		struct slot *slot = &counters->slots[i];
+		struct raw_count now = slot->last_read;
+
+		if (!slot->shares_pmu)
+			continue;
+		if (read(slot->fd, &now, sizeof(now)) != sizeof(now))
+			now = slot->last_read;
+		slot->since_last_poll.enabled_ns = now.enabled_ns - slot->last_read.enabled_ns;
+		slot->since_last_poll.running_ns = now.running_ns - slot->last_read.running_ns;
+		slot->last_read = now;
+	}
+}
+
+static bool group_moved(const struct cpu_counters *counters, const struct reading *readings,
+			int leader)
+{
+	for (int slot = leader; slot < counters->nr_slots; slot++)
+		if (counters->slots[slot].leader == leader && readings[slot].count)
+			return true;
+	return false;
+}
+
+/* The CPU's share stands in for the task's. If nothing moved, the group may never have been on. */
+static uint64_t estimate_running(const struct cpu_counters *counters,
+				 const struct reading *readings, int leader)
+{
+	const struct raw_count *cpu = &counters->slots[leader].since_last_poll;
+	uint64_t runtime_ns = readings[0].enabled_ns;
+
+	if (cpu->enabled_ns && cpu->running_ns >= cpu->enabled_ns)
+		return runtime_ns;
+	if (!cpu->running_ns || !group_moved(counters, readings, leader))
+		return 0;
+	return number_scale(runtime_ns, cpu->running_ns, cpu->enabled_ns);
+}
+
+void counters_decode(const struct cpu_counters *counters, const struct reading *readings,
+		     bool has_read_value, struct raw_count *counts, size_t nr_events)
+{
+	uint64_t runtime_ns = readings[0].enabled_ns;
+
+	for (size_t i = 0; i < nr_events; i++) {
+		int slot = counters->slot_of_event[i], leader;
+
+		/* Wanted but never running: in a type that has it on other CPUs, an estimate. */
+		counts[i] = (struct raw_count){ .enabled_ns = runtime_ns };
+		if (slot == NO_SLOT)
+			continue;
+		leader = counters->slots[slot].leader;
+		counts[i].raw = readings[slot].count;
+		if (!counters->slots[leader].shares_pmu) {
+			counts[i].running_ns = runtime_ns;
+		} else if (has_read_value) {
+			counts[i].enabled_ns = readings[leader].enabled_ns;
+			counts[i].running_ns = readings[leader].running_ns;
+		} else {
+			counts[i].running_ns = estimate_running(counters, readings, leader);
+		}
+	}
+}

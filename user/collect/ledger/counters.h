@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* One CPU's counters, in the slots where the BPF programs read them. */
+#pragma once
+
+#include "collect/backend.h"
+#include "collect/ledger/abi.h"
+
+#define NO_SLOT (-1)
+
+struct slot {
+	int fd;
+	int leader;	 /* its group's slot; its own if it leads or stands alone */
+	bool shares_pmu; /* in a leader: the group can be multiplexed */
+	/* Without bpf_perf_event_read_value(), a leader's times come from read(2) at each poll. */
+	struct raw_count last_read, since_last_poll;
+};
+
+/* Zeroed, it is closed. */
+struct cpu_counters {
+	int nr_slots;
+	struct slot *slots;
+	int *slot_of_event; /* NO_SLOT where this CPU lacks the event */
+};
+
+/* Leaves them counting. -ENODEV if the CPU is offline. */
+int counters_open(struct cpu_counters *counters, const struct backend_config *config, int cpu,
+		  struct coretally_error *err);
+void counters_close(struct cpu_counters *counters);
+void counters_enable(const struct cpu_counters *counters, bool enable);
+
+enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
+				  bool has_read_value);
+
+/* Refreshes since_last_poll. */
+void counters_read_times(struct cpu_counters *counters);
+
+/* Turns an account's readings into one count for each event. */
+void counters_decode(const struct cpu_counters *counters, const struct reading *readings,
+		     bool has_read_value, struct raw_count *counts, size_t nr_events);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The watched CPUs: their counters, their pages, and the cuts that turn them. */
+#pragma once
+
+#include "collect/ledger/counters.h"
+#include "collect/ledger/programs.h"
+
+struct watched_cpu {
+	struct cpu_counters counters;
+	int core_type;	    /* -1 until it has been seen online */
+	uint32_t hotplugs;  /* the programs' count when the counters were opened */
+	bool counters_dead; /* or never opened */
+	bool warned;
+	bool has_page; /* it is writing one, unless a hotplug has closed it */
+	uint32_t base;
+	uint64_t blind_ns; /* as much as has been reported */
+
+	/* The page that the last cut retired; nr_retired is 0 if there is none. */
+	uint32_t retired_base, nr_retired;
+	struct page_summary retired;
+};
+
+struct watched_cpus {
+	const struct backend_config *config;
+	const struct programs *programs;
+	struct watched_cpu *cpus; /* by number */
+	uint8_t page;		  /* the half of the ledger that is being written */
+	bool counting;
+};
+
+/* Opens the counters of the watched CPUs that are online, disabled. */
+int cpus_open(struct watched_cpus *cpus, const struct backend_config *config,
+	      const struct programs *programs, struct coretally_error *err);
+void cpus_close(struct watched_cpus *cpus);
+
+/*
+ * Retires every page. If @go_on, counting goes on or starts, in the other half of the ledger and
+ * also on CPUs that have come online. Reports blind time to the sink.
+ */
+int cpus_cut(struct watched_cpus *cpus, bool go_on, struct coretally_error *err);

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads retired pages and the ring, and delivers their accounts to the sink. */
+#pragma once
+
+#include "collect/ledger/cgroup_names.h"
+#include "collect/ledger/commands.h"
+#include "collect/ledger/cpus.h"
+#include "collect/ledger/targets.h"
+
+/* Copies of accounts, each with its cpu set. */
+struct account_list {
+	char *accounts;
+	size_t count;
+};
+
+struct drain {
+	const struct watched_cpus *cpus;
+	struct ledger_targets *targets;
+	struct ring_buffer *ring;
+	size_t ring_bytes_read;
+	struct account_list
+		spills[2]; /* by page: a CPU may be spilling from its next one already */
+	size_t spills_read[2];
+	struct account_list slices; /* until no CPU can still report an earlier one */
+	struct cgroup_names cgroups;
+	struct commands commands;
+	struct census waits;
+	bool follows_waits;
+	uint64_t dropped; /* as much as has been reported */
+};
+
+int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledger_targets *targets,
+	       struct coretally_error *err);
+void drain_close(struct drain *drain);
+
+/* Call after each cpus_cut(). */
+int drain_run(struct drain *drain, struct coretally_error *err);
+
+/* The parts of a drain that are in other files. */
+
+static inline struct account *account_list_at(const struct drain *drain,
+					      const struct account_list *list, size_t index)
+{
+	return (struct account *)(list->accounts + index * drain->cpus->programs->ledger.stride);
+}
+
+/* Returns the copy, or NULL when out of memory. */
+struct account *account_list_add(const struct drain *drain, struct account_list *list,
+				 const struct account *account);
+
+/* An account in the terms of the layers above. */
+struct decoded {
+	struct credit credit;
+	struct coretally_owner owner;
+	struct raw_count counts[MAX_SLOTS];
+	char comm[COMM_SIZE + 1], thread_comm[COMM_SIZE + 1];
+};
+
+void decode_account(struct drain *drain, int cpu, enum coretally_account kind,
+		    const struct account *account, struct decoded *decoded);
+
+/* Hands the held slices that start before @until_ns to the session's callback, in time order. */
+void slices_release(struct drain *drain, uint64_t until_ns);

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: MIT
+#include "collect/ledger/programs.h"
+
+#include <bpf/bpf.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "collect/bpf_support.h"
+#include "collect/ledger/libbpf_log.h"
+#include "preemptible.skel.h"
+
+/* With four events, two such pages and the CPU's state stay under half a megabyte. */
+#define DEFAULT_PAGE_ACCOUNTS 896
+#define MIN_LEDGER_ENTRIES 8
+#define MAX_LEDGER_ENTRIES 32768
+#define MAX_RING_BYTES (1U << 30)
+/* What the ring and the CPUs' states may take together. */
+#define SHARED_BUDGET_BYTES (3400 << 10)
+#define SHARED_BUDGET_PER_CPU (50 << 10)
+#define MIN_DEFAULT_RING_BYTES (256 << 10)
+#define CACHE_LINE 64
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffc
+
+static bool in_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) ||
+	       namespace.st_ino != FIRST_PID_NAMESPACE_INODE;
+}
+
+/* A cgroup's account cannot follow a waiting task across CPUs, so it has no wait_ns. */
+static enum grain grain_for(const struct coretally_session_opts *opts, bool in_namespace)
+{
+	if (opts->on_slice)
+		return GRAIN_SLICE;
+	if (in_namespace || opts->by > CORETALLY_BY_CGROUP)
+		return GRAIN_THREAD;
+	return opts->by == CORETALLY_BY_CGROUP || opts->no_scheduling ? GRAIN_CGROUP : GRAIN_THREAD;
+}
+
+static void choose_settings(struct settings *settings, const struct backend_config *config)
+{
+	const struct coretally_session_opts *opts = config->opts;
+	const struct machine *machine = config->machine;
+
+	settings->in_pid_namespace = in_pid_namespace();
+	settings->grain = grain_for(opts, settings->in_pid_namespace);
+	settings->nr_slots = (__u32)MAX(config->schema->nr_events, 1);
+	settings->nr_counter_arrays = (__u32)MIN(MAX(machine->nr_core_pmus, 1), MAX_COUNTER_ARRAYS);
+	settings->account_size =
+		(__u32)(sizeof(struct account) + settings->nr_slots * sizeof(struct reading));
+	settings->only_targets = opts->scope == CORETALLY_SCOPE_TARGETS;
+	settings->count_wait = !opts->no_scheduling && settings->grain != GRAIN_CGROUP;
+	settings->count_moves = !opts->no_scheduling && machine->nr_types > 1;
+	settings->want_exe = opts->exe;
+	settings->want_cmdline = opts->cmdline;
+}
+
+static uint32_t count_watched(const struct backend_config *config, const struct cpuset *among)
+{
+	struct cpuset watched = *config->cpus;
+
+	cpuset_intersect(&watched, among);
+	return (uint32_t)cpuset_count(&watched);
+}
+
+/* The kernel wants a power of two, and whole pages. */
+static uint32_t ring_size_within(int64_t bytes)
+{
+	uint32_t size = (uint32_t)getpagesize();
+
+	while (size < MAX_RING_BYTES && 2 * (int64_t)size <= bytes)
+		size *= 2;
+	return size;
+}
+
+static int choose_sizes(struct programs *programs, const struct backend_config *config,
+			struct coretally_error *err)
+{
+	const struct coretally_session_opts *opts = config->opts;
+	uint32_t nr_online = count_watched(config, &config->machine->online);
+	int64_t spare;
+
+	if (opts->ledger_entries && (opts->ledger_entries < MIN_LEDGER_ENTRIES ||
+				     opts->ledger_entries > MAX_LEDGER_ENTRIES))
+		return error_input(err, "a ledger page holds from %d to %d entries, not %u",
+				   MIN_LEDGER_ENTRIES, MAX_LEDGER_ENTRIES, opts->ledger_entries);
+	if (opts->spill_bytes > MAX_RING_BYTES)
+		return error_input(err, "the spill ring holds at most %u bytes", MAX_RING_BYTES);
+	programs->nr_cpus = cpuset_last(&config->machine->possible) + 1;
+	programs->page_accounts =
+		opts->ledger_entries ? ACCOUNT_FIRST + opts->ledger_entries : DEFAULT_PAGE_ACCOUNTS;
+	/* CPUs that come online later share this out; at worst each spills every slice. */
+	programs->half_accounts =
+		MAX(nr_online * programs->page_accounts,
+		    count_watched(config, &config->machine->possible) * ACCOUNT_FIRST);
+	programs->ledger.stride = programs->settings.account_size;
+	programs->ledger.size = (size_t)2 * programs->half_accounts * programs->ledger.stride;
+	programs->states.stride = roundup(sizeof(struct cpu_state) + programs->settings.nr_slots *
+									     sizeof(struct reading),
+					  CACHE_LINE);
+	programs->states.size = (size_t)programs->nr_cpus * programs->states.stride;
+
+	spare = SHARED_BUDGET_BYTES + (int64_t)nr_online * SHARED_BUDGET_PER_CPU -
+		(int64_t)programs->states.size;
+	programs->ring_bytes = ring_size_within(
+		opts->spill_bytes ? opts->spill_bytes : MAX(spare, MIN_DEFAULT_RING_BYTES));
+	programs->settings.ring_wake_bytes = programs->ring_bytes / 4;
+	return 0;
+}
+
+static struct bpf_map *counter_array(const struct programs *programs, unsigned int index)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "counters_%u", index);
+	return bpf_object__find_map_by_name(programs->skeleton->obj, name);
+}
+
+int programs_counter_array_fd(const struct programs *programs, unsigned int index)
+{
+	return bpf_map__fd(counter_array(programs, index));
+}
+
+static void configure(struct programs *programs)
+{
+	struct coretally_bpf *skeleton = programs->skeleton;
+	const struct settings *settings = &programs->settings;
+
+	skeleton->rodata->settings = *settings;
+	bpf_map__set_value_size(skeleton->maps.cpu_states, (__u32)programs->states.stride);
+	bpf_map__set_max_entries(skeleton->maps.cpu_states, (__u32)programs->nr_cpus);
+	bpf_map__set_value_size(skeleton->maps.ledger, settings->account_size);
+	bpf_map__set_max_entries(skeleton->maps.ledger, 2 * programs->half_accounts);
+	bpf_map__set_max_entries(skeleton->maps.ring, programs->ring_bytes);
+	for (unsigned int i = 0; i < MAX_COUNTER_ARRAYS; i++) {
+		bpf_map__set_autocreate(counter_array(programs, i),
+					i < settings->nr_counter_arrays);
+		bpf_map__set_max_entries(counter_array(programs, i),
+					 (__u32)programs->nr_cpus * settings->nr_slots);
+	}
+	bpf_program__set_autoload(skeleton->progs.learn_namespace, settings->in_pid_namespace);
+	bpf_program__set_autoload(skeleton->progs.on_migrate, settings->count_moves);
+	bpf_program__set_autoload(skeleton->progs.on_exec,
+				  settings->want_exe || settings->want_cmdline);
+}
+
+static bool hooks_may_be_preempted(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, "6.13") >= 0;
+}
+
+/* The two objects differ only in their code, so one skeleton serves both. */
+static int open_skeleton(struct programs *programs)
+{
+	struct coretally_bpf *skeleton = calloc(1, sizeof(*skeleton));
+	int ret = skeleton ? coretally_bpf__create_skeleton(skeleton) : -ENOMEM;
+
+	programs->skeleton = skeleton;
+	if (ret)
+		return ret;
+	if (hooks_may_be_preempted())
+		skeleton->skeleton->data = preemptible_bpf__elf_bytes(&skeleton->skeleton->data_sz);
+	return bpf_object__open_skeleton(skeleton->skeleton, NULL);
+}
+
+static int map_array(struct mapping *mapping, const struct bpf_map *map)
+{
+	void *start =
+		mmap(NULL, mapping->size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (start == MAP_FAILED)
+		return -errno;
+	mapping->start = start;
+	return 0;
+}
+
+static int load_and_attach(struct programs *programs, struct coretally_error *err)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	struct coretally_bpf *skeleton;
+	int ret = open_skeleton(programs);
+
+	if (ret)
+		return bpf_support_error(err, ret, "open the BPF programs");
+	skeleton = programs->skeleton;
+	configure(programs);
+	ret = coretally_bpf__load(skeleton);
+	if (ret)
+		return bpf_support_error(err, ret, "load the BPF programs");
+	ret = map_array(&programs->states, skeleton->maps.cpu_states);
+	if (!ret)
+		ret = map_array(&programs->ledger, skeleton->maps.ledger);
+	if (ret)
+		return bpf_support_error(err, ret, "map the BPF ledger");
+	if (programs->settings.in_pid_namespace)
+		ret = bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.learn_namespace),
+					     &run);
+	if (!ret)
+		ret = coretally_bpf__attach(skeleton);
+	return ret ? bpf_support_error(err, ret, "attach the BPF programs") : 0;
+}
+
+int programs_load(struct programs *programs, const struct backend_config *config,
+		  struct coretally_error *err)
+{
+	int ret;
+
+	if (config->schema->nr_events > MAX_SLOTS)
+		return error_hint(err,
+				  error_input(err, "%zu events are too many: the limit is %d",
+					      config->schema->nr_events, MAX_SLOTS),
+				  "count them in several runs");
+	choose_settings(&programs->settings, config);
+	ret = choose_sizes(programs, config, err);
+	if (!ret)
+		ret = bpf_support_probe(&programs->settings.has_read_value, config->logger, err);
+	if (ret)
+		return ret;
+	libbpf_log_borrow(config->logger);
+	ret = load_and_attach(programs, err);
+	libbpf_log_return();
+	return ret;
+}
+
+void programs_unload(struct programs *programs)
+{
+	if (programs->states.start)
+		munmap(programs->states.start, programs->states.size);
+	if (programs->ledger.start)
+		munmap(programs->ledger.start, programs->ledger.size);
+	coretally_bpf__destroy(programs->skeleton);
+	*programs = (struct programs){ 0 };
+}

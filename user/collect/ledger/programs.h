@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The loaded BPF programs and their maps. */
+#pragma once
+
+#include "collect/backend.h"
+#include "collect/ledger/abi.h"
+#include "coretally.skel.h"
+
+struct mapping {
+	char *start;
+	size_t size, stride;
+};
+
+/* Zeroed, nothing is loaded. */
+struct programs {
+	struct coretally_bpf *skeleton;
+	struct settings settings;
+	int nr_cpus;		/* the highest possible one, plus 1 */
+	uint32_t page_accounts; /* the most that a CPU gets */
+	uint32_t half_accounts; /* the ledger is two halves: one is written while one is read */
+	uint32_t ring_bytes;
+	struct mapping states, ledger;
+};
+
+/* Loads and attaches them. No CPU counts until it is started by a cut. */
+int programs_load(struct programs *programs, const struct backend_config *config,
+		  struct coretally_error *err);
+void programs_unload(struct programs *programs);
+
+int programs_counter_array_fd(const struct programs *programs, unsigned int index);
+
+static inline struct cpu_state *programs_state(const struct programs *programs, int cpu)
+{
+	return (struct cpu_state *)(programs->states.start + (size_t)cpu * programs->states.stride);
+}
+
+static inline struct account *programs_account(const struct programs *programs, size_t number)
+{
+	return (struct account *)(programs->ledger.start + number * programs->ledger.stride);
+}

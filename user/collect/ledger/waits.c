@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+#include "collect/ledger/waits.h"
+
+#include <sys/param.h>
+
+struct thread_wait {
+	struct census_entry entry;
+	uint64_t first_run_delay, last_run_delay;
+	uint64_t credited_ns;
+	bool first_is_settled;
+};
+
+void waits_init(struct census *waits)
+{
+	*waits = (struct census){ .table.value_size = sizeof(struct thread_wait) };
+}
+
+void waits_note(struct census *waits, const struct account *account)
+{
+	bool added;
+	struct thread_wait *thread =
+		census_insert(waits, (pid_t)account->kin.ids.tid, account->thread_start_ns, &added);
+
+	if (!thread)
+		return;
+	if (added ||
+	    (!thread->first_is_settled && account->first_run_delay < thread->first_run_delay))
+		thread->first_run_delay = account->first_run_delay;
+	thread->last_run_delay = MAX(thread->last_run_delay, account->last_run_delay);
+	thread->credited_ns += account->wait_ns;
+}
+
+uint64_t waits_claim_rest(struct census *waits, const struct account *account)
+{
+	struct thread_wait *thread =
+		census_find(waits, (pid_t)account->kin.ids.tid, account->thread_start_ns);
+	uint64_t covered_to;
+
+	if (!thread || account->last_run_delay != thread->last_run_delay)
+		return 0;
+	thread->first_is_settled = true;
+	covered_to = thread->first_run_delay + thread->credited_ns;
+	if (thread->last_run_delay <= covered_to)
+		return 0;
+	thread->credited_ns += thread->last_run_delay - covered_to;
+	return thread->last_run_delay - covered_to;
+}
