@@ -23,9 +23,7 @@ struct counting {
 	uint64_t interval_ms; /* 0: only the last report */
 	int input_fd;	      /* also wake for this; -1 after counting_open() */
 	/* private */
-	int signal_fd;
 	uint64_t due_ns, reports;
-	struct id_list living; /* the pids and tids to outlast */
 };
 
 /*
@@ -36,10 +34,17 @@ struct counting {
 int counting_open(struct counting *counting, const struct options *options,
 		  struct coretally_session_opts *opts, struct coretally_error *err);
 
+/* The same pace and signals with no session, for counts that come from elsewhere. */
+int counting_open_pace(struct counting *counting, const struct options *options,
+		       struct coretally_error *err);
+
 /* Enables the session and lets the command run. */
 int counting_start(struct counting *counting, struct coretally_error *err);
 
-/* Sleeps, and collects when the session asks for it. Returns an enum wakeup or a negative errno. */
+/*
+ * Sleeps, and collects when the session asks for it. Returns an enum wakeup or a negative errno.
+ * At WAKE_LAST the session has been disabled, so all its slices are out.
+ */
 int counting_wait(struct counting *counting, struct coretally_error *err);
 
 /* Ends a command that still runs. Returns @status if that is a failure, else the command's. */

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "cli/command.h"
 #include "cli/workload.h"
+#include "events/libpfm.h"
 
 #pragma weak watch_command
 #pragma weak stat_command
@@ -54,6 +55,7 @@ int main(int argc, char **argv)
 	/* Only for the widths of characters: numbers look the same in every locale. */
 	setlocale(LC_CTYPE, "");
 	workload_prepare_process();
+	libpfm_allow_all_models();
 
 	if (strcmp(first, "--version") == 0 || strcmp(first, "version") == 0) {
 		printf("coretally %s\n", coretally_version());

@@ -23,6 +23,7 @@ struct row_printer {
 	bool tree;	   /* for snapshots by process */
 	bool no_balance;   /* the snapshot has rows only: print no balance sheet */
 	size_t max_owners; /* 0 for all; a table says how many it left out */
+	size_t max_lines;  /* likewise, in rows */
 	/* Orders owners by their first rows, which are followed by the rest; NULL for busiest
 	 * first. */
 	int (*compare)(const struct coretally_snapshot *snapshot, size_t first_row_a,

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+#include "cli/counting.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "machine/process.h"
+
+#define DEFAULT_INTERVAL_MS 1000
+
+void counting_take_priority(void)
+{
+	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
+			   &(struct sched_param){ .sched_priority = 1 });
+}
+
+/* Naming a target twice, such as a cgroup in two spellings, is no mistake. */
+static int add_target(struct counting *counting, struct coretally_target_opts target,
+		      struct coretally_error *err)
+{
+	int ret;
+
+	target.sz = sizeof(target);
+	ret = coretally_session_add_target(counting->session, &target, NULL, err);
+	return ret == -EEXIST ? 0 : ret;
+}
+
+static int add_tasks(struct counting *counting, enum coretally_target_kind kind,
+		     const struct id_list *list, struct coretally_error *err)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		int ret = add_target(
+			counting,
+			(struct coretally_target_opts){ .kind = kind, .id = list->ids[i] }, err);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int add_targets(struct counting *counting, struct coretally_error *err)
+{
+	const struct options *options = counting->options;
+	int ret = add_tasks(counting, CORETALLY_TARGET_PID, &options->pids, err);
+
+	if (!ret)
+		ret = add_tasks(counting, CORETALLY_TARGET_TID, &options->tids, err);
+	for (size_t i = 0; !ret && i < options->cgroups.count; i++)
+		ret = add_target(
+			counting,
+			(struct coretally_target_opts){ .kind = CORETALLY_TARGET_CGROUP,
+							.cgroup = options->cgroups.items[i] },
+			err);
+	if (!ret && options->operands && !options->all)
+		ret = add_target(counting,
+				 (struct coretally_target_opts){ .kind = CORETALLY_TARGET_PID,
+								 .id = counting->workload.pid,
+								 .descendants = true,
+								 .from_exec = true },
+				 err);
+	return ret;
+}
+
+static void set_pace(struct counting *counting, const struct options *options)
+{
+	*counting = (struct counting){ .options = options,
+				       .interval_ms = options->interval_ms,
+				       .input_fd = -1 };
+	if (!counting->interval_ms && (!options->operands || options->count))
+		counting->interval_ms = DEFAULT_INTERVAL_MS;
+}
+
+int counting_open_pace(struct counting *counting, const struct options *options,
+		       struct coretally_error *err)
+{
+	(void)err;
+	set_pace(counting, options);
+	signals_catch();
+	return 0;
+}
+
+int counting_open(struct counting *counting, const struct options *options,
+		  struct coretally_session_opts *opts, struct coretally_error *err)
+{
+	bool filters = options->pids.count || options->tids.count || options->cgroups.count;
+	int ret = 0;
+
+	set_pace(counting, options);
+	if (options->all && filters)
+		return error_input(err,
+				   "-a counts every task, so it does not go with -p, -t or -G");
+
+	opts->sz = sizeof(*opts);
+	opts->events = opts->events ? opts->events : options->events;
+	opts->metrics = options->metrics;
+	opts->cpus = options->cpus;
+	opts->tables = options->tables;
+	opts->core_types = (const char *const *)options->core_types.items;
+	opts->scope = filters || (options->operands && !options->all) ? CORETALLY_SCOPE_TARGETS :
+									CORETALLY_SCOPE_MACHINE;
+	opts->backend = CORETALLY_BACKEND_BPF;
+	opts->cmdline |= options->cmdline;
+	opts->ledger_entries = (uint32_t)options->ledger_entries;
+	opts->spill_bytes = (uint32_t)options->spill_bytes;
+	if (!opts->log) {
+		opts->log = report_log;
+		opts->log_ctx = (void *)&options->verbose;
+	}
+	if (options->operands)
+		ret = workload_fork(&counting->workload, options->operands, err);
+	signals_catch();
+	if (!ret)
+		ret = coretally_session_open(&counting->session, opts, err);
+	return ret ? ret : add_targets(counting, err);
+}
+
+int counting_start(struct counting *counting, struct coretally_error *err)
+{
+	int ret;
+
+	if (counting->session && !counting->options->no_realtime)
+		counting_take_priority();
+	ret = counting->session ? coretally_session_enable(counting->session, err) : 0;
+	if (ret)
+		return ret;
+	counting->due_ns = clock_ns(CLOCK_MONOTONIC) + counting->interval_ms * NS_PER_MS;
+	if (counting->options->verbose)
+		report_note("counting");
+	return counting->options->operands ? workload_release(&counting->workload, err) : 0;
+}
+
+static bool any_lives(const struct id_list *list, bool whole_process)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		struct process_stat stat;
+
+		if (kill(list->ids[i], 0) && errno == ESRCH)
+			continue;
+		/* A zombie has ended, unless it is only the first of several threads. */
+		if (!process_ids_are_ours() || process_stat(list->ids[i], &stat) ||
+		    stat.state != 'Z' || (whole_process && stat.nr_threads > 1))
+			return true;
+	}
+	return false;
+}
+
+static bool targets_are_gone(const struct options *options)
+{
+	return (options->pids.count || options->tids.count) && !options->cgroups.count &&
+	       !options->operands && !any_lives(&options->pids, true) &&
+	       !any_lives(&options->tids, false);
+}
+
+static int finish(struct counting *counting, struct coretally_error *err)
+{
+	int ret = counting->session ? coretally_session_disable(counting->session, err) : 0;
+
+	return ret ? ret : WAKE_LAST;
+}
+
+/* Reports keep to their beat, but one that was held up does not cause a burst. */
+static int end_interval(struct counting *counting, uint64_t now, struct coretally_error *err)
+{
+	uint64_t interval_ns = counting->interval_ms * NS_PER_MS;
+
+	counting->due_ns += interval_ns;
+	if (counting->due_ns < now + interval_ns / 2)
+		counting->due_ns = now + interval_ns;
+	if (++counting->reports == counting->options->count || targets_are_gone(counting->options))
+		return finish(counting, err);
+	return WAKE_INTERVAL;
+}
+
+int counting_wait(struct counting *counting, struct coretally_error *err)
+{
+	for (;;) {
+		struct pollfd fds[] = {
+			{ .fd = counting->session ? coretally_session_fd(counting->session) : -1,
+			  .events = POLLIN },
+			{ .fd = counting->input_fd, .events = POLLIN }
+		};
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		int ret;
+
+		if (signals_stop_request(NULL) ||
+		    (counting->options->operands && workload_reap(&counting->workload, false)))
+			return finish(counting, err);
+		if (signals_take_resize())
+			return WAKE_RESIZE;
+		if (counting->interval_ms && now >= counting->due_ns)
+			return end_interval(counting, now, err);
+		ret = signals_wait(fds, ARRAY_SIZE(fds),
+				   counting->interval_ms ? counting->due_ns - now : UINT64_MAX);
+		if (ret < 0)
+			return error_set(err, ret, "cannot wait for the next interval: %m");
+		ret = fds[0].revents ? coretally_session_collect(counting->session, err) : 0;
+		if (ret)
+			return ret;
+		if (fds[0].revents || fds[1].revents)
+			return fds[1].revents ? WAKE_INPUT : WAKE_COLLECTED;
+	}
+}
+
+/* Passes on the signal that stopped us, or sends SIGTERM. A further one ends the wait. */
+static int end_workload(struct workload *workload, int request, bool from_terminal)
+{
+	if (workload_reap(workload, false))
+		return workload->status;
+	if (!from_terminal)
+		kill(workload->pid, request ? request : SIGTERM);
+	while (!workload_reap(workload, false)) {
+		int another = signals_stop_request(NULL);
+
+		if (another) {
+			signals_stopped();
+			return 128 + another;
+		}
+		signals_wait(NULL, 0, UINT64_MAX);
+	}
+	return !request && workload->signal == SIGTERM ? EXIT_DONE : workload->status;
+}
+
+int counting_close(struct counting *counting, int status)
+{
+	bool from_terminal;
+	int request = signals_stop_request(&from_terminal), command_status;
+	bool exec_failed = !counting->workload.pid && counting->workload.status >= 126 &&
+			   !counting->workload.signal;
+
+	signals_stopped();
+	coretally_session_close(counting->session);
+	counting->session = NULL;
+	workload_abandon(&counting->workload);
+	command_status = end_workload(&counting->workload, request, from_terminal);
+	return status && !exec_failed ? status : command_status;
+}

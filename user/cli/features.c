@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "cli/features.h"
+
+#include "base/cleanup.h"
+#include "collect/bpf_support.h"
+#include "machine/cgroup.h"
+
+static struct feature *add(struct features *features, const char *name, const char *title)
+{
+	struct feature *feature = &features->items[features->count++];
+
+	*feature = (struct feature){ .name = name, .title = title };
+	return feature;
+}
+
+static void try_session(struct feature *feature, struct coretally_session_opts opts,
+			const struct logger *logger)
+{
+	struct coretally_session *session = NULL;
+	struct coretally_error err;
+	int ret;
+
+	opts.sz = sizeof(opts);
+	opts.log = logger->fn;
+	opts.log_ctx = logger->ctx;
+	ret = coretally_session_open(&session, &opts, &err);
+	if (!ret && opts.scope == CORETALLY_SCOPE_TARGETS)
+		ret = coretally_session_add_target(session, NULL, NULL, &err);
+	coretally_session_close(session);
+	feature->works = !ret;
+	if (ret)
+		feature->said = err;
+}
+
+static void try_read_value(struct features *features)
+{
+	struct feature *feature = add(features, "read_value",
+				      "multiplexing measured per task (bpf_perf_event_read_value)");
+
+	if (bpf_support_probe(&feature->works, NULL, &feature->said) || feature->works)
+		return;
+	error_set(
+		&feature->said, EOPNOTSUPP,
+		"this kernel lacks the helper: falling back to bpf_perf_event_read, with times taken per CPU");
+	error_hint(&feature->said, 0,
+		   "counts stay exact; only estimates for multiplexed events get coarser");
+}
+
+void features_try(struct features *features, const struct machine *machine,
+		  const struct logger *logger)
+{
+	struct feature *bpf = add(features, "bpf", "counting every task, with BPF"), *feature;
+	autofree char *mount = NULL;
+
+	try_session(bpf,
+		    (struct coretally_session_opts){ .events = "task-clock",
+						     .backend = CORETALLY_BACKEND_BPF,
+						     .by = CORETALLY_BY_PROCESS },
+		    logger);
+	if (bpf->works)
+		try_read_value(features);
+	try_session(add(features, "perf", "counting one's own commands, with per-task perf events"),
+		    (struct coretally_session_opts){ .events = "task-clock:u",
+						     .backend = CORETALLY_BACKEND_PERF,
+						     .scope = CORETALLY_SCOPE_TARGETS },
+		    logger);
+
+	feature = add(features, "hardware_events", "hardware events, such as cycles");
+	if (machine->nr_core_pmus)
+		try_session(feature,
+			    (struct coretally_session_opts){
+				    .events = "cycles:u",
+				    .scope = CORETALLY_SCOPE_TARGETS,
+				    .backend = bpf->works ? CORETALLY_BACKEND_BPF :
+							    CORETALLY_BACKEND_PERF },
+			    logger);
+	else
+		error_hint(&feature->said,
+			   error_set(&feature->said, ENOENT,
+				     "the kernel shows no hardware PMU for the cores"),
+			   "in a virtual machine, have the host expose one; software events work");
+
+	feature = add(features, "cgroup_v2", "cgroups");
+	feature->works = !cgroup_mount_point(&mount, &feature->said);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What works on this machine, found by trying it. */
+#pragma once
+
+#include "base/log.h"
+#include "machine/machine.h"
+
+#define MAX_FEATURES 8
+
+struct feature {
+	const char *name;  /* for programs */
+	const char *title; /* for people */
+	bool works;
+	struct coretally_error said; /* why not, and the remedy */
+};
+
+struct features {
+	struct feature items[MAX_FEATURES];
+	size_t count;
+};
+
+void features_try(struct features *features, const struct machine *machine,
+		  const struct logger *logger);

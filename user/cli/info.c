@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/* The info command: core types, PMUs, and what works here and why not. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/features.h"
+#include "cli/options.h"
+#include "output/json.h"
+
+static const struct usage usage = {
+	.synopsis = "info [OPTION]...",
+	.about = "Shows the core types, fastest first, the PMUs, and what works here and why not.",
+	.takes = TAKES_CORE_TYPES | TAKES_ROOT | TAKES_JSON | TAKES_OUTPUT,
+};
+
+static const char *pmu_kind(const struct pmu *pmu)
+{
+	if (pmu->is_core)
+		return "core";
+	return pmu->has_cpumask ? "device" : "other";
+}
+
+static json_t *json_cpus(const struct cpuset *cpus)
+{
+	autofree char *text = cpuset_format(cpus);
+
+	return json_string(text);
+}
+
+static json_t *json_if_known(uint64_t value)
+{
+	return value ? json_u64(value) : json_null();
+}
+
+static int print_json(FILE *out, const struct machine *machine, const struct features *features)
+{
+	json_t *types = json_array(), *pmus = json_array(), *works = json_object();
+	int failed = 0;
+
+	for (const struct core_type *type = machine->types;
+	     type < machine->types + machine->nr_types; type++)
+		failed |= json_array_append_new(
+			types,
+			json_pack("{so so so so so}", "name", json_text(type->name), "pmu",
+				  json_text(type->pmu ? type->pmu->name : NULL), "cpus",
+				  json_cpus(&type->cpus), "capacity", json_if_known(type->capacity),
+				  "max_khz", json_if_known(type->max_khz)));
+	for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->nr_pmus; pmu++)
+		failed |= json_array_append_new(
+			pmus, json_pack("{so so ss so}", "name", json_text(pmu->name), "type",
+					json_u64(pmu->type), "kind", pmu_kind(pmu), "cpus",
+					json_cpus(&pmu->cpus)));
+	for (const struct feature *feature = features->items;
+	     feature < features->items + features->count; feature++)
+		failed |= json_object_set_new(works, feature->name,
+					      json_pack("{sb so so}", "works", feature->works,
+							"detail", json_text(feature->said.message),
+							"hint", json_text(feature->said.hint)));
+	failed |=
+		json_print_line(out, json_pack("{ss so so so so}", "version", coretally_version(),
+					       "online", json_cpus(&machine->online), "core_types",
+					       types, "pmus", pmus, "features", works));
+	return failed ? -ENOMEM : 0;
+}
+
+static void print_type(FILE *out, const struct core_type *type, int name_width)
+{
+	autofree char *cpus = cpuset_format(&type->cpus), *name = text_printable(type->name);
+	autofree char *pmu = type->pmu ? text_printable(type->pmu->name) : NULL;
+
+	fprintf(out, "  %-*s  CPUs %s", name_width, name ? name : "",
+		cpus && *cpus ? cpus : "all offline");
+	if (pmu)
+		fprintf(out, ", PMU %s", pmu);
+	if (type->max_khz)
+		fprintf(out, ", %.2f GHz", (double)type->max_khz / 1e6);
+	if (type->capacity)
+		fprintf(out, ", capacity %" PRIu64, type->capacity);
+	fputc('\n', out);
+}
+
+static void print_pmu_names(FILE *out, const struct machine *machine, const char *kind)
+{
+	const int line_width = 78, indent = 9;
+	int column = 0;
+
+	for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->nr_pmus; pmu++) {
+		autofree char *name = text_printable(pmu->name);
+
+		if (!name || strcmp(pmu_kind(pmu), kind) != 0)
+			continue;
+		if (!column)
+			column = fprintf(out, "  %-*s", indent - 2, kind);
+		else if (column + (int)strlen(name) > line_width)
+			column = fprintf(out, "\n%*s", indent, "") - 1;
+		column += fprintf(out, " %s", name);
+	}
+	fputs(column ? "\n" : "", out);
+}
+
+static void print_text(FILE *out, const struct machine *machine, const struct features *features)
+{
+	int name_width = 0;
+
+	fputs("Core types, fastest first\n", out);
+	for (size_t i = 0; i < machine->nr_types; i++)
+		name_width = MAX(name_width, (int)strlen(machine->types[i].name));
+	for (size_t i = 0; i < machine->nr_types; i++)
+		print_type(out, &machine->types[i], name_width);
+	fputs("\nPMUs\n", out);
+	print_pmu_names(out, machine, "core");
+	print_pmu_names(out, machine, "device");
+	print_pmu_names(out, machine, "other");
+	fputs(features->count ? "\nWhat works here\n" : "", out);
+	for (const struct feature *feature = features->items;
+	     feature < features->items + features->count; feature++) {
+		fprintf(out, "  %-3s  %s", feature->works ? "yes" : "no", feature->title);
+		if (*feature->said.message)
+			fprintf(out, "\n       %s", feature->said.message);
+		if (*feature->said.hint)
+			fprintf(out, "\n       hint: %s", feature->said.hint);
+		fputc('\n', out);
+	}
+}
+
+static int show(const struct options *options)
+{
+	struct features features = { 0 };
+	struct machine *machine = NULL;
+	struct coretally_error err;
+	FILE *out = NULL;
+	int ret = machine_open(&machine, options->root,
+			       (const char *const *)options->core_types.items, &err);
+
+	if (!ret)
+		ret = options_open_output(options, &out, &err);
+	/* What works can only be tried on the machine that we run on. */
+	if (!ret && !options->root)
+		features_try(&features, machine,
+			     &(struct logger){ report_log, (void *)&options->verbose });
+	if (!ret && options->format != FORMAT_JSON)
+		print_text(out, machine, &features);
+	else if (!ret && print_json(out, machine, &features))
+		ret = error_no_memory(&err);
+	machine_free(machine);
+	return ret ? report_error(&err) : report_output_status(out);
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options;
+	int status = options_parse(&options, &usage, NULL, argc, argv);
+
+	if (status == OPTIONS_PARSED)
+		status = show(&options);
+	options_clear(&options);
+	return status;
+}
+
+const struct command info_command = { "info", "show the core types, and what works here", run };

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+#include "output/format.h"
+
+#include <math.h>
+#include <pwd.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+
+/* Three digits. The limits are where rounding would make a fourth. */
+static struct cell three_digits(double value, const char *suffix)
+{
+	double size = fabs(value);
+	struct cell cell;
+
+	snprintf(cell.text, sizeof(cell.text), "%.*f%s", (size < 9.995) + (size < 99.95), value,
+		 suffix);
+	return cell;
+}
+
+struct cell format_amount(double value)
+{
+	static const char *const suffixes[] = { "", "k", "M", "G", "T", "P", "E" };
+	size_t power = 0;
+	struct cell cell;
+
+	if (fabs(value) < 1000 && value == floor(value)) {
+		snprintf(cell.text, sizeof(cell.text), "%.0f", value);
+		return cell;
+	}
+	while (fabs(value) >= 999.5 && power + 1 < ARRAY_SIZE(suffixes)) {
+		value /= 1000;
+		power++;
+	}
+	return three_digits(value, suffixes[power]);
+}
+
+struct cell format_duration(uint64_t ns)
+{
+	static const struct {
+		const char *suffix;
+		double ns;
+	} units[] = { { "us", 1e3 }, { "ms", 1e6 },   { "s", 1e9 },
+		      { "m", 6e10 }, { "h", 3.6e12 }, { "d", 8.64e13 } };
+	size_t unit = 0;
+
+	if (!ns)
+		return (struct cell){ "0" };
+	while ((double)ns / units[unit].ns >= 999.5 && unit + 1 < ARRAY_SIZE(units))
+		unit++;
+	return three_digits((double)ns / units[unit].ns, units[unit].suffix);
+}
+
+struct cell format_count(const struct coretally_count *count, const struct coretally_event *event)
+{
+	double value = (double)count->value * event->scale;
+	struct cell amount, cell;
+
+	if (count->status == CORETALLY_NOT_COUNTED)
+		return (struct cell){ "n/c" };
+	if (count->status == CORETALLY_UNSUPPORTED)
+		return (struct cell){ "n/a" };
+	if (strcmp(event->unit, "msec") == 0)
+		amount = format_duration((uint64_t)(value * 1e6));
+	else
+		amount = strcmp(event->unit, "ns") == 0 ? format_duration((uint64_t)value) :
+							  format_amount(value);
+	snprintf(cell.text, sizeof(cell.text), "%s%.30s",
+		 count->status == CORETALLY_ESTIMATED ? "~" : "", amount.text);
+	return cell;
+}
+
+const char *format_core_type(const struct coretally_snapshot *snapshot, size_t index)
+{
+	const char *name = coretally_snapshot_core_type(snapshot, index)->name;
+	const struct coretally_core_type *other;
+	size_t shared = strlen(name);
+
+	for (size_t i = 0; (other = coretally_snapshot_core_type(snapshot, i)); i++)
+		while (shared && (strncmp(name, other->name, shared) != 0 || !other->name[shared]))
+			shared--;
+	while (shared && name[shared - 1] != '_')
+		shared--;
+	return coretally_snapshot_summary(snapshot)->nr_core_types > 1 ? name + shared : name;
+}
+
+struct cell format_user(uid_t uid)
+{
+	autofree char *name = NULL;
+	struct passwd entry, *found = NULL;
+	char strings[4096];
+	struct cell cell;
+
+	getpwuid_r(uid, &entry, strings, sizeof(strings), &found);
+	name = found ? text_printable(found->pw_name) : NULL;
+	if (name && strlen(name) < sizeof(cell.text))
+		memcpy(cell.text, name, strlen(name) + 1);
+	else
+		snprintf(cell.text, sizeof(cell.text), "%u", uid);
+	return cell;
+}
+
+/* The bytes of the UTF-8 character at @text, and its width: 1 if the locale does not know. */
+static size_t measure_character(const char *text, int *width)
+{
+	size_t length = 1;
+	mbstate_t state = { 0 };
+	wchar_t character;
+
+	while ((text[length] & 0xc0) == 0x80)
+		length++;
+	*width = mbrtowc(&character, text, length, &state) == length ? wcwidth(character) : 1;
+	if (*width < 0)
+		*width = 1;
+	return length;
+}
+
+char *format_name(const char *bytes, int columns)
+{
+	autofree char *text = text_printable(bytes ? bytes : "");
+	size_t end = 0;
+	char *fitted;
+
+	if (!text)
+		return NULL;
+	while (text[end]) {
+		int width;
+		size_t length = measure_character(text + end, &width);
+
+		if (width > columns)
+			break;
+		columns -= width;
+		end += length;
+	}
+	return asprintf(&fitted, "%.*s%*s", (int)end, text, columns > 0 ? columns : 0, "") < 0 ?
+		       NULL :
+		       fitted;
+}
