@@ -77,6 +77,15 @@ static __always_inline __u32 tid_of(struct task_struct *task)
 	return id_in_our_namespace(BPF_CORE_READ(task, thread_pid));
 }
 
+static __always_inline __u64 process_start_of(struct task_struct *task)
+{
+	__u64 start_ns = task->group_leader->start_boottime;
+
+	/* Or clang shares this load with one from a saved copy, which the verifier refuses. */
+	barrier_var(start_ns);
+	return start_ns;
+}
+
 static __always_inline __u64 cgroup_id_of(struct task_struct *task)
 {
 	return task->cgroups->dfl_cgrp->kn->id;
@@ -110,7 +119,7 @@ static __always_inline void read_live_ids(struct task_struct *task, struct task_
 {
 	ids->pid = pid_of(task);
 	ids->tid = tid_of(task);
-	ids->start_ns = task->group_leader->start_boottime;
+	ids->start_ns = process_start_of(task);
 }
 
 static __always_inline void read_ids(struct task_struct *task, struct task_ids *ids)
@@ -133,7 +142,7 @@ static __always_inline void read_kin(struct task_struct *task, struct kin *kin)
 	}
 	read_live_ids(task, &kin->ids);
 	kin->ppid = pid_of(task->real_parent);
-	kin->parent_start_ns = task->real_parent->group_leader->start_boottime;
+	kin->parent_start_ns = process_start_of(task->real_parent);
 	comm_copy(&kin->process_comm, task->group_leader);
 }
 
