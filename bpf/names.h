@@ -6,28 +6,24 @@
 
 #define MAX_PATH_STEPS 32
 
-static __always_inline struct exec_record *exec_record_reserve(enum record_kind kind, __u32 room,
-							       struct task_struct *task)
+static __always_inline void exec_record_start(struct exec_record *record, enum record_kind kind,
+					      struct task_struct *task)
 {
-	struct exec_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + room, 0);
-
-	if (!record) {
-		count_drop();
-		return NULL;
-	}
 	*record = (struct exec_record){ .record_kind = kind };
 	read_live_ids(task, &record->ids);
 	comm_copy(&record->comm, task);
-	return record;
 }
 
 static __always_inline void names_send_cmdline(struct task_struct *task)
 {
-	struct exec_record *record = exec_record_reserve(RECORD_CMDLINE, CMDLINE_SIZE, task);
+	struct exec_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + CMDLINE_SIZE, 0);
 	__u64 start = task->mm->arg_start, length = task->mm->arg_end - start;
 
-	if (!record)
+	if (!record) {
+		count_drop();
 		return;
+	}
+	exec_record_start(record, RECORD_CMDLINE, task);
 	record->truncated = length > CMDLINE_SIZE;
 	barrier_var(length);
 	if (length > CMDLINE_SIZE)
@@ -77,10 +73,13 @@ static __always_inline bool write_exe_path(struct exec_record *record, struct ta
 static __always_inline void names_send_exe(struct task_struct *task)
 {
 	struct exec_record *record =
-		exec_record_reserve(RECORD_EXE, EXE_PATH_SIZE + EXE_NAME_SIZE, task);
+		bpf_ringbuf_reserve(&ring, sizeof(*record) + EXE_PATH_SIZE + EXE_NAME_SIZE, 0);
 
-	if (!record)
+	if (!record) {
+		count_drop();
 		return;
+	}
+	exec_record_start(record, RECORD_EXE, task);
 	record->truncated = !write_exe_path(record, task);
 	bpf_ringbuf_submit(record, ring_flags());
 }

@@ -37,7 +37,7 @@ static void try_read_value(struct features *features)
 	struct feature *feature = add(features, "read_value",
 				      "multiplexing measured per task (bpf_perf_event_read_value)");
 
-	if (bpf_support_probe(&feature->works, NULL, &feature->said) || feature->works)
+	if (bpf_support_probe(&feature->works, &feature->said) || feature->works)
 		return;
 	error_set(
 		&feature->said, EOPNOTSUPP,

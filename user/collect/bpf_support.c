@@ -39,9 +39,9 @@ static int check_privileges(struct coretally_error *err)
 	return error_hint(err, -EPERM, "run as root (sudo), or with CAP_BPF and CAP_PERFMON");
 }
 
-int bpf_support_probe(bool *has_read_value, const struct logger *logger,
-		      struct coretally_error *err)
+int bpf_support_probe(bool *has_read_value, struct coretally_error *err)
 {
+	const struct logger silence = { 0 }; /* a refusal is an answer, not a fault */
 	struct probe_bpf *probe;
 	int ret = check_privileges(err);
 
@@ -52,7 +52,7 @@ int bpf_support_probe(bool *has_read_value, const struct logger *logger,
 				  error_set(err, EOPNOTSUPP,
 					    "the kernel has no BTF: " KERNEL_BTF " is missing"),
 				  "use a kernel built with CONFIG_DEBUG_INFO_BTF=y");
-	libbpf_log_borrow(logger);
+	libbpf_log_borrow(&silence);
 	probe = probe_bpf__open_and_load();
 	ret = probe ? 0 : -errno;
 	probe_bpf__destroy(probe);

@@ -5,8 +5,7 @@
 #include "base/log.h"
 
 /* Returns 0 if the programs should load, and says whether bpf_perf_event_read_value() exists. */
-int bpf_support_probe(bool *has_read_value, const struct logger *logger,
-		      struct coretally_error *err);
+int bpf_support_probe(bool *has_read_value, struct coretally_error *err);
 
 /* Fills in the cause and the remedy of @code, from trying to @act. */
 int bpf_support_error(struct coretally_error *err, int code, const char *act);

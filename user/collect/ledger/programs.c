@@ -220,7 +220,7 @@ int programs_load(struct programs *programs, const struct backend_config *config
 	choose_settings(&programs->settings, config);
 	ret = choose_sizes(programs, config, err);
 	if (!ret)
-		ret = bpf_support_probe(&programs->settings.has_read_value, config->logger, err);
+		ret = bpf_support_probe(&programs->settings.has_read_value, err);
 	if (ret)
 		return ret;
 	libbpf_log_borrow(config->logger);
