@@ -182,9 +182,13 @@ int refuse_colon_name(struct request *request, const char *name)
 	const char *rest = name + length + 1;
 	autofree char *head = strndup(name, length);
 	struct coretally_error *err = request->err, why;
-	bool may_be_tracepoint = *rest && !strchr(rest, ':');
+	bool may_be_tracepoint = *rest && !strchr(rest, ':') && !isupper((unsigned char)*name);
 	int ret;
 
+	if (!LIBPFM_BUILT_IN && *rest == ':')
+		return error_hint(
+			err, error_input(err, "this build has no libpfm4 for '%.200s'", name),
+			"build it without NO_LIBPFM4=1, or use the name from the vendor's tables");
 	if (head && *rest != ':' && !resolver_parse(request->resolver, head, &plain, NULL)) {
 		request->offset += length + 1 + modifiers_span(rest);
 		error_input(err, "'%.200s' is not a modifier of %.200s", rest, head);
