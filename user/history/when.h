@@ -20,3 +20,6 @@ struct moment_text {
 
 /* In local time, to the second. */
 struct moment_text moment_format(int64_t moment);
+
+/* Reads "12", "1.5" or ".5", and returns its end or NULL. A number too big gives UINT64_MAX. */
+const char *decimal_scan(const char *text, uint64_t *whole, uint64_t *billionths);

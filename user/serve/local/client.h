@@ -6,10 +6,15 @@
 
 #define LOCAL_DEFAULT_SOCKET "/run/coretally/coretally.sock"
 
+struct history_item;
+struct history_query;
 struct local_client;
 
 /* @path is NULL for the default. -ENOENT or -ECONNREFUSED if no serve is there. */
 int local_client_open(struct local_client **client, const char *path, struct coretally_error *err);
+
+/* The same on a connected socket, which it takes over. */
+int local_client_adopt(struct local_client **client, int fd, struct coretally_error *err);
 void local_client_close(struct local_client *client);
 
 /* Whether serve shows this caller every process, and not only their own. */
@@ -26,3 +31,8 @@ bool local_client_sees_all(const struct local_client *client);
  */
 int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
 			  struct coretally_error *err);
+
+/* Has serve do a history_scan() that includes the present, and visits its items. */
+int local_client_query(struct local_client *client, const struct history_query *query,
+		       int (*visit)(const struct history_item *, void *, struct coretally_error *),
+		       void *ctx, struct coretally_error *err);

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: MIT
+/* coretally query: who used which kind of core, from serve's history. */
+#include <pwd.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/number.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/query_output.h"
+#include "history/settings.h"
+#include "history/when.h"
+#include "machine/cgroup.h"
+#include "serve/local/client.h"
+
+#define MAX_NAME_BYTES 4095
+#define MAX_LIST_BYTES 100000
+
+struct request {
+	struct options options;
+	const char *socket, *state, *since, *until, *sort;
+	struct string_list comms, users, types, cgroups;
+	uid_t *uids;
+	uint64_t top, step_ns;
+	bool exe;
+};
+
+#define STRING_OPTION(field)                                                             \
+	static int set_##field(void *ctx, const char *text, struct coretally_error *err) \
+	{                                                                                \
+		(void)err;                                                               \
+		((struct request *)ctx)->field = text;                                   \
+		return 0;                                                                \
+	}
+
+STRING_OPTION(socket)
+STRING_OPTION(state)
+STRING_OPTION(since)
+STRING_OPTION(until)
+STRING_OPTION(sort)
+
+/* Not a list: a name may have a comma or a space in it. */
+static int add_comm(void *ctx, const char *text, struct coretally_error *err)
+{
+	return string_list_add(&((struct request *)ctx)->comms, text, strlen(text), err);
+}
+
+static int add_users(void *ctx, const char *text, struct coretally_error *err)
+{
+	return option_strings(text, &((struct request *)ctx)->users, err);
+}
+
+static int add_types(void *ctx, const char *text, struct coretally_error *err)
+{
+	return option_strings(text, &((struct request *)ctx)->types, err);
+}
+
+static int set_top(void *ctx, const char *text, struct coretally_error *err)
+{
+	return option_number("--top", text, 1, UINT32_MAX, &((struct request *)ctx)->top, err);
+}
+
+static int set_step(void *ctx, const char *text, struct coretally_error *err)
+{
+	uint64_t *step_ns = &((struct request *)ctx)->step_ns;
+	int ret = duration_parse(text, step_ns, err);
+
+	return ret || *step_ns ? ret : error_input(err, "--step must be more than 0");
+}
+
+static int set_exe(void *ctx, const char *text, struct coretally_error *err)
+{
+	(void)text;
+	(void)err;
+	((struct request *)ctx)->exe = true;
+	return 0;
+}
+
+static const struct option_spec own_options[] = {
+	{ "since", 0, "WHEN", "such as 10m, 03:00 or '2026-12-25 03:00'; default: all history",
+	  set_since },
+	{ "until", 0, "WHEN", "likewise; default: now", set_until },
+	{ "step", 0, "DURATION", "a series, with a report for each step, such as 1m", set_step },
+	{ "comm", 0, "GLOB", "only processes or threads with such a name; repeatable", add_comm },
+	{ "user", 'u', "USERS", "only these users' processes", add_users },
+	{ "type", 0, "TYPES", "only what ran on these core types", add_types },
+	{ "sort", 0, "KEY",
+	  "runtime, wait, switches, moves, pid, start, name, an event or a metric", set_sort },
+	{ "top", 0, "N", "only the first N", set_top },
+	{ "exe", 0, NULL, "show executables in the table; JSON and CSV always have them", set_exe },
+	{ "socket", 0, "PATH", "ask the serve that listens here", set_socket },
+	{ "state", 0, "DIR", "read this state folder, with or without a serve", set_state },
+	{ 0 },
+};
+
+static const struct usage usage = {
+	.synopsis = "query [OPTIONS]",
+	.about =
+		"Sums what processes did on each core type, also those that have exited, from the history\n"
+		"that 'coretally serve' keeps. --tree with -p or --comm takes in their descendants.\n"
+		"History has no threads or CPUs, so --by is one of process, comm, user, cgroup and type.",
+	.takes = TAKES_BY | TAKES_PIDS | TAKES_CGROUPS | TAKES_CMDLINE | TAKES_TREE | TAKES_JSON |
+		 TAKES_CSV | TAKES_OUTPUT,
+	.own = own_options,
+};
+
+static int check_list(const char *option, const struct string_list *list,
+		      struct coretally_error *err)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		size += strlen(list->items[i]) > MAX_NAME_BYTES ? MAX_LIST_BYTES + 1 :
+								  strlen(list->items[i]);
+	if (list->count > HISTORY_MAX_TERMS || size > MAX_LIST_BYTES)
+		return error_input(err, "%s takes at most %d names, of %d bytes each and %d in all",
+				   option, HISTORY_MAX_TERMS, MAX_NAME_BYTES, MAX_LIST_BYTES);
+	return 0;
+}
+
+static int check_request(const struct request *request, struct coretally_error *err)
+{
+	const struct options *options = &request->options;
+
+	if (request->socket && request->state)
+		return error_input(err, "--socket and --state do not go together: choose one");
+	if (options->by == CORETALLY_BY_THREAD || options->by == CORETALLY_BY_CPU)
+		return error_hint(err, error_input(err, "history keeps no single threads or CPUs"),
+				  "use --by comm for threads' names, or --by type");
+	if ((options->tree || options->cmdline || request->exe) &&
+	    options->by != CORETALLY_BY_PROCESS)
+		return error_input(err, "--tree, --cmdline and --exe go only with --by process");
+	if (options->pids.count > HISTORY_MAX_TERMS)
+		return error_input(err, "-p takes at most %d pids", HISTORY_MAX_TERMS);
+	return check_list("--comm", &request->comms, err)	  ?:
+		       check_list("--user", &request->users, err) ?:
+		       check_list("-G", &options->cgroups, err);
+}
+
+static int resolve_users(struct request *request, struct coretally_error *err)
+{
+	request->uids = calloc(request->users.count + 1, sizeof(*request->uids));
+	if (!request->uids)
+		return error_no_memory(err);
+	for (size_t i = 0; i < request->users.count; i++) {
+		const char *name = request->users.items[i];
+		const struct passwd *user = getpwnam(name);
+		uint64_t uid = user ? user->pw_uid : 0;
+
+		if (!user && (number_parse(name, &uid) || uid >= UINT32_MAX))
+			return error_hint(
+				err, error_input(err, "--user: there is no user '%.100s'", name),
+				"give the number of one who has been removed");
+		request->uids[i] = (uid_t)uid;
+	}
+	return 0;
+}
+
+/* The cgroups may be long gone, so their paths are tidied and not looked up. */
+static int tidy_cgroups(struct request *request, struct coretally_error *err)
+{
+	const struct string_list *typed = &request->options.cgroups;
+	autofree char *mount = NULL;
+	int ret = 0;
+
+	if (typed->count)
+		cgroup_mount_point(&mount, NULL);
+	for (size_t i = 0; !ret && i < typed->count; i++) {
+		const char *name = typed->items[i];
+		char path[MAX_NAME_BYTES + 2] = "/";
+		size_t length = 1;
+
+		for (name += mount && cgroup_contains(mount, name) ? strlen(mount) : 0; *name;
+		     name++)
+			if (*name != '/' || path[length - 1] != '/')
+				path[length++] = *name;
+		length -= length > 1 && path[length - 1] == '/';
+		ret = string_list_add(&request->cgroups, path, length, err);
+	}
+	return ret;
+}
+
+static int parse_times(const struct request *request, struct history_query *query,
+		       struct coretally_error *err)
+{
+	time_t now = query->now / (int64_t)NS_PER_SEC;
+	struct tm local = { 0 };
+	int ret = 0;
+
+	if (request->since)
+		ret = moment_parse(request->since, query->now, 0, &query->since, err);
+	if (!ret && request->until)
+		ret = moment_parse(request->until, query->now, query->since, &query->until, err);
+	if (!ret && query->until <= query->since)
+		return error_input(err, "--until (%s) is not after --since (%s)",
+				   moment_format(query->until).text,
+				   moment_format(query->since).text);
+	/* Steps begin at round local times. */
+	localtime_r(&now, &local);
+	query->step_origin = -local.tm_gmtoff * (int64_t)NS_PER_SEC;
+	return ret;
+}
+
+static int make_query(struct request *request, struct history_query *query,
+		      struct coretally_error *err)
+{
+	int ret = check_request(request, err)	      ?:
+			  resolve_users(request, err) ?:
+							tidy_cgroups(request, err);
+
+	*query = (struct history_query){
+		.until = HISTORY_NO_END,
+		.now = (int64_t)clock_ns(CLOCK_REALTIME),
+		.step_ns = (int64_t)request->step_ns,
+		.pids = request->options.pids.ids,
+		.nr_pids = request->options.pids.count,
+		.uids = request->uids,
+		.nr_uids = request->users.count,
+		.comms = (const char *const *)request->comms.items,
+		.nr_comms = request->comms.count,
+		.cgroups = (const char *const *)request->cgroups.items,
+		.nr_cgroups = request->cgroups.count,
+		.tree = request->options.tree,
+	};
+	return ret ?: parse_times(request, query, err);
+}
+
+/* With neither option it is the usual serve, or the usual folder if that one is not running. */
+static int open_history(const struct request *request, struct local_client **client,
+			struct history_view *view, struct coretally_error *err)
+{
+	int ret;
+
+	if (request->state)
+		return history_view_open(view, request->state, err);
+	ret = local_client_open(client, request->socket, err);
+	if (request->socket || (ret != -ENOENT && ret != -ECONNREFUSED) ||
+	    history_view_open(view, HISTORY_DEFAULT_FOLDER, NULL))
+		return ret;
+	report_note("serve is not running, so this is from " HISTORY_DEFAULT_FOLDER);
+	return 0;
+}
+
+static int ask(const struct request *request, const struct history_query *query,
+	       struct query_output *output, struct coretally_error *err)
+{
+	struct answer *answer = answer_new(&(struct answer_opts){
+		.query = query,
+		.by = request->options.by,
+		.core_types = (const char *const *)request->types.items,
+		.nr_core_types = request->types.count,
+		.on_report = query_print_report,
+		.on_gap = query_print_gap,
+		.ctx = output,
+	});
+	struct local_client *client = NULL;
+	struct history_view view = { 0 };
+	int ret = answer ? open_history(request, &client, &view, err) : error_no_memory(err);
+
+	output->answer = answer;
+	if (!ret)
+		ret = options_open_output(&request->options, &output->printer.out, err);
+	if (!ret)
+		ret = client ? local_client_query(client, query, answer_add, answer, err) :
+			       history_scan(&view, query, 0, answer_add, answer, err);
+	history_view_close(&view);
+	if (!ret)
+		ret = answer_finish(answer, err);
+	if (!ret)
+		query_print_notes(output, !client || local_client_sees_all(client));
+	local_client_close(client);
+	answer_free(answer);
+	return ret;
+}
+
+static int answer_request(struct request *request)
+{
+	const struct options *options = &request->options;
+	struct query_output output = {
+		.printer = { .format = options->format,
+			     .cmdline = options->cmdline,
+			     .exe = request->exe || (options->format != FORMAT_TABLE &&
+						     options->by == CORETALLY_BY_PROCESS),
+			     .tree = options->tree,
+			     .no_balance = true,
+			     .max_owners = request->top },
+		.sort = request->sort,
+	};
+	struct history_query query;
+	struct coretally_error err;
+	int status, ret = make_query(request, &query, &err) ?: ask(request, &query, &output, &err);
+
+	if (ret)
+		status = ret == -EPIPE ? EXIT_DONE : report_error(&err);
+	else
+		status = report_output_status(output.printer.out);
+	if (output.printer.out && output.printer.out != stdout)
+		fclose(output.printer.out);
+	return status;
+}
+
+static int run_query(int argc, char **argv)
+{
+	struct request request = { 0 };
+	int status = options_parse(&request.options, &usage, &request, argc, argv);
+
+	if (status == OPTIONS_PARSED)
+		status = answer_request(&request);
+	options_clear(&request.options);
+	string_list_clear(&request.comms);
+	string_list_clear(&request.users);
+	string_list_clear(&request.types);
+	string_list_clear(&request.cgroups);
+	free(request.uids);
+	return status;
+}
+
+const struct command query_command = {
+	.name = "query",
+	.summary = "ask about processes, living or exited",
+	.run = run_query,
+};

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "cli/query_output.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "cli/command.h"
+#include "history/when.h"
+#include "output/format.h"
+#include "output/json.h"
+
+#define MAX_GAP_NOTES 10
+
+static const char *explain_cause(const char *cause)
+{
+	static const char *const explanations[][2] = {
+		{ CAUSE_START, "serve was not recording" },
+		{ CAUSE_RELOAD, "serve was changing its events" },
+		{ CAUSE_CLOCK, "the clock was set, or the machine slept" },
+		{ CAUSE_STALL, "serve could not keep up" },
+		{ CAUSE_WRITE_FAILURE, "serve could not write to its state folder" },
+		{ CAUSE_BEFORE_HISTORY, "history begins after that" },
+		{ CAUSE_AFTER_HISTORY, "history ends before that" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(explanations); i++)
+		if (strcmp(explanations[i][0], cause) == 0)
+			return explanations[i][1];
+	return cause;
+}
+
+static double seconds(int64_t ns)
+{
+	return (double)ns / NS_PER_SEC;
+}
+
+static int explain_output(int ret, struct coretally_error *err)
+{
+	return ret ? error_set(err, ret, "cannot write the output: %m") : 0;
+}
+
+int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_error *err)
+{
+	struct query_output *output = ctx;
+
+	if (++output->nr_gaps <= MAX_GAP_NOTES)
+		report_note("gap of %s from %s to %s: %s",
+			    format_duration((uint64_t)gap->until - (uint64_t)gap->since).text,
+			    moment_format(gap->since).text, moment_format(gap->until).text,
+			    explain_cause(gap->cause));
+	if (output->printer.format != FORMAT_JSON)
+		return 0;
+	return explain_output(
+		json_print_line(output->printer.out,
+				json_pack("{s:s, s:f, s:f, s:o}", "kind", "gap", "since",
+					  seconds(gap->since), "until", seconds(gap->until),
+					  "cause", json_text(gap->cause))),
+		err);
+}
+
+static int print_span_json(FILE *out, const struct history_report *report)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(report->snapshot);
+	bool one_boot = *report->boot_id;
+
+	return json_print_line(
+		out, json_pack("{s:s, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "kind", "span",
+			       "since", seconds(report->since), "until", seconds(report->until),
+			       "interval_ns", json_u64(summary->interval_ns), "boot_id",
+			       json_text(one_boot ? report->boot_id : NULL), "boot_time",
+			       one_boot ? json_real(seconds(report->boot_unix_ns)) : json_null(),
+			       "lost", json_u64(summary->lost), "dropped",
+			       json_u64(summary->dropped), "blind_ns", json_u64(report->blind_ns),
+			       "merged", json_u64(report->merged)));
+}
+
+static int compare_owners(const struct coretally_snapshot *snapshot, size_t row_a, size_t row_b,
+			  void *ctx)
+{
+	(void)snapshot;
+	return sort_keys_compare(((struct query_output *)ctx)->keys, row_a, row_b);
+}
+
+static bool find_parent(struct coretally_owner *parent, void *ctx)
+{
+	return answer_find_parent(((struct query_output *)ctx)->answer, parent);
+}
+
+static void note_partial_events(const struct query_output *output,
+				const struct coretally_snapshot *snapshot)
+{
+	for (size_t i = 0; i < coretally_snapshot_summary(snapshot)->nr_events; i++)
+		if (answer_event_is_partial(output->answer, i))
+			report_note(
+				"%s was counted for only a part of this time, and is estimated where that matters",
+				coretally_snapshot_event(snapshot, i)->name);
+}
+
+int query_print_report(const struct history_report *report, void *ctx, struct coretally_error *err)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(report->snapshot);
+	struct query_output *output = ctx;
+	struct row_printer *printer = &output->printer;
+	int ret = output->sort ?
+			  sort_keys_make(&output->keys, report->snapshot, output->sort, err) :
+			  0;
+
+	if (ret)
+		return ret;
+	if (!output->nr_reports++)
+		note_partial_events(output, report->snapshot);
+	output->nr_rows += summary->nr_rows;
+	output->lost += summary->lost;
+	output->dropped += summary->dropped;
+	output->blind_ns += report->blind_ns;
+	output->has_merged_rows |= report->has_merged_rows;
+	output->has_merged |= report->merged > 0;
+	printer->compare = output->sort ? compare_owners : NULL;
+	printer->find_parent = find_parent;
+	printer->ctx = output;
+	if (printer->format == FORMAT_TABLE && summary->nr_rows)
+		fprintf(printer->out, "%s to %s\n", moment_format(report->since).text,
+			moment_format(report->until).text);
+	if (printer->format != FORMAT_TABLE || summary->nr_rows)
+		ret = rows_print(printer, report->snapshot);
+	if (!ret && printer->format == FORMAT_JSON)
+		ret = print_span_json(printer->out, report);
+	free(take_ptr(output->keys));
+	return explain_output(ret, err);
+}
+
+void query_print_notes(const struct query_output *output, bool sees_all)
+{
+	if (output->nr_gaps > MAX_GAP_NOTES)
+		report_note("there are %zu more gaps; --json lists all",
+			    output->nr_gaps - MAX_GAP_NOTES);
+	if (output->lost || output->dropped)
+		report_note("%" PRIu64 " time slices were lost and are in no row, and %" PRIu64
+			    " other records were dropped",
+			    output->lost, output->dropped);
+	if (output->blind_ns)
+		report_note("CPUs ran for %s with no counters",
+			    format_duration(output->blind_ns).text);
+	if (output->has_merged_rows || (output->has_merged && !output->nr_rows))
+		report_note("short processes past the budget are merged into rows with pid 0");
+	if (!output->nr_rows)
+		report_note("%s", output->nr_reports ? "no process matches" :
+						       "history has nothing of that time");
+	if (!sees_all && (!output->nr_rows || output->printer.format == FORMAT_TABLE))
+		report_note("you see only your own processes; root sees all");
+}

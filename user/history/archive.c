@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: MIT
+#include "history/archive.h"
+
+#include <malloc.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "history/folder.h"
+#include "history/store.h"
+
+/* Less than this is no step of the clock and no hole, but the time between two clock readings. */
+#define JITTER_NS ((int64_t)(100 * NS_PER_MS))
+/* A period ends early with this many dead processes, which bounds memory in a fork storm. */
+#define MAX_ENDED 4096
+
+struct archive {
+	char *folder;
+	char boot_id[BOOT_ID_SIZE];
+	struct logger logger;
+	struct history_settings settings;
+	int folder_fd;
+	struct db *db; /* NULL while it cannot be opened */
+	struct period period;
+	const char *break_cause; /* the next snapshot begins a run, for this reason */
+	double spent;		 /* of the process budget */
+	struct archive_stats stats;
+};
+
+static void close_file(struct archive *archive)
+{
+	db_close(take_ptr(archive->db));
+	close_fd(&archive->folder_fd);
+}
+
+static int open_file(struct archive *archive, struct coretally_error *err)
+{
+	int ret = archive->folder_fd >= 0 ? archive->folder_fd :
+					    state_folder_claim(archive->folder, err);
+
+	if (ret < 0)
+		return ret;
+	archive->folder_fd = ret;
+	ret = layout_open_writer(&archive->db, archive->folder, err);
+	if (ret)
+		return ret;
+	store_prepare(archive->db);
+	archive->stats.size_bytes = store_size(archive->db);
+	return 0;
+}
+
+static void forget_part_ids(struct period *period)
+{
+	struct part *part;
+
+	table_for_each(part, &period->parts)
+		part->id = 0;
+}
+
+static bool file_has_moved(struct db *db)
+{
+	int moved = 0;
+
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+	return moved;
+}
+
+static int write_period(struct archive *archive, struct coretally_error *err)
+{
+	struct period *period = &archive->period;
+	uint64_t size;
+	int ret;
+
+	if (archive->db && file_has_moved(archive->db)) {
+		close_file(archive);
+		forget_part_ids(period);
+		period->run.id = 0;
+	}
+	ret = archive->db ? 0 : open_file(archive, err);
+	if (ret)
+		return ret;
+	db_run(archive->db, "BEGIN IMMEDIATE");
+	store_roll_up(archive->db, period);
+	store_period(archive->db, period);
+	if (store_prune(archive->db, period, &archive->settings))
+		forget_part_ids(period);
+	size = store_size(archive->db);
+	ret = db_end(archive->db, "write", err);
+	if (!ret)
+		archive->stats.size_bytes = size;
+	else if (ret != -ENOSPC) /* a file that was opened read-only would stay so */
+		db_close(take_ptr(archive->db));
+	return ret;
+}
+
+static void note_failure(struct archive *archive, const struct coretally_error *err)
+{
+	if (!archive->stats.failing)
+		log_say(&archive->logger, CORETALLY_LOG_WARN,
+			"%s; counting goes on, but history has a gap until this is put right%s%s",
+			err->message, *err->hint ? ": " : "", err->hint);
+	archive->stats.failing = true;
+}
+
+/* Gives up the period, which is counted as a gap, or as more of the present one. */
+static void drop_period(struct archive *archive, const struct coretally_error *err)
+{
+	struct archive_stats *stats = &archive->stats;
+
+	stats->gaps += !stats->failing || !stats->gaps;
+	stats->gap_ns += archive->period.end_ns - archive->period.start_ns;
+	stats->write_failures++;
+	note_failure(archive, err);
+	period_clear(&archive->period);
+	archive->break_cause = CAUSE_WRITE_FAILURE;
+}
+
+/* The budget is a bucket that holds an hour's worth and refills steadily. */
+static void apply_budget(struct archive *archive)
+{
+	struct period *period = &archive->period;
+	double budget = (double)archive->settings.process_budget;
+	double refill = budget * (double)(period->end_ns - period->start_ns) / NS_PER_HOUR;
+
+	archive->spent = MAX(0, MIN(archive->spent, budget) - refill);
+	archive->spent += (double)period_merge(period, (uint64_t)(budget - archive->spent),
+					       archive->settings.process_budget / 10);
+}
+
+static int flush(struct archive *archive)
+{
+	struct period *period = &archive->period;
+	bool was_big = period->nr_ended > MAX_ENDED / 8;
+	struct coretally_error err;
+	int ret;
+
+	if (period->start_ns == period->end_ns)
+		return 0;
+	apply_budget(archive);
+	ret = write_period(archive, &err);
+	if (ret) {
+		drop_period(archive, &err);
+		return ret;
+	}
+	if (archive->stats.failing)
+		log_say(&archive->logger, CORETALLY_LOG_WARN, "history is being written again");
+	archive->stats.failing = false;
+	archive->stats.writes++;
+	archive->stats.merged_processes += period->merged;
+	period_advance(period);
+	if (was_big)
+		malloc_trim(0);
+	return 0;
+}
+
+/* Why @snapshot cannot continue the run, or NULL. */
+static const char *find_break(struct archive *archive, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	const struct period *period = &archive->period;
+	int64_t hole = (int64_t)(summary->time_ns - summary->interval_ns - period->end_ns);
+	int64_t step =
+		(int64_t)(summary->unix_time_ns - summary->time_ns) - period->run.boot_unix_ns;
+
+	if (archive->break_cause)
+		return archive->break_cause;
+	if (!schema_same_columns(period->run.schema, snapshot_schema(snapshot)))
+		return CAUSE_RELOAD;
+	if (hole > JITTER_NS) {
+		archive->stats.gaps++;
+		archive->stats.gap_ns += (uint64_t)hole;
+		return CAUSE_STALL;
+	}
+	return llabs(step) > JITTER_NS ? CAUSE_CLOCK : NULL;
+}
+
+void archive_add(struct archive *archive, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	uint64_t length = archive->settings.write_period_ns;
+	const char *cause = find_break(archive, snapshot);
+	struct period *period = &archive->period;
+	struct coretally_error err;
+	int ret = 0;
+
+	if (cause) {
+		flush(archive);
+		ret = period_begin_run(period, snapshot, archive->boot_id,
+				       take_ptr(archive->break_cause) ?: cause);
+	}
+	if (ret || period_add(period, snapshot, archive->settings.cmdline)) {
+		error_no_memory(&err);
+		drop_period(archive, &err);
+	} else if (period->nr_ended >= MAX_ENDED ||
+		   summary->unix_time_ns / length !=
+			   (summary->unix_time_ns - summary->interval_ns) / length ||
+		   period->end_ns - period->start_ns >= length) {
+		flush(archive);
+	}
+}
+
+int archive_view(struct archive *archive, struct history_view *view, struct coretally_error *err)
+{
+	const struct period *period = &archive->period;
+	int ret = history_view_open(view, archive->folder, err);
+	struct db *unwritten;
+
+	if (ret && ret != -ENOENT)
+		return ret;
+	if (archive->stats.failing)
+		view->end_cause = CAUSE_WRITE_FAILURE;
+	if (period->start_ns == period->end_ns)
+		return 0;
+	ret = layout_open_scratch(&unwritten, err);
+	if (ret)
+		return ret;
+	view->files[view->nr_files++] = unwritten;
+	db_run(unwritten, "BEGIN");
+	store_period_copy(unwritten, period);
+	return db_end(unwritten, "copy", err);
+}
+
+void archive_configure(struct archive *archive, const struct history_settings *settings)
+{
+	archive->settings = *settings;
+}
+
+struct archive_stats archive_stats(const struct archive *archive)
+{
+	return archive->stats;
+}
+
+static bool is_disk_trouble(int code)
+{
+	return code == -ENOSPC || code == -EDQUOT || code == -EFBIG || code == -EROFS ||
+	       code == -EIO || code == -EBADMSG || code == -EAGAIN;
+}
+
+int archive_open(struct archive **opened, const char *folder, const char *boot_id,
+		 const struct logger *logger, struct coretally_error *err)
+{
+	struct archive *archive = malloc(sizeof(*archive));
+	struct coretally_error failure;
+	int ret;
+
+	if (!archive)
+		return error_no_memory(err);
+	*archive = (struct archive){
+		.folder = strdup(folder),
+		.logger = *logger,
+		.settings = HISTORY_DEFAULTS,
+		.folder_fd = -1,
+		.break_cause = CAUSE_START,
+	};
+	snprintf(archive->boot_id, sizeof(archive->boot_id), "%s", boot_id);
+	ret = archive->folder ? open_file(archive, &failure) : error_no_memory(&failure);
+	if (ret && !is_disk_trouble(ret)) {
+		archive_close(archive);
+		if (err)
+			*err = failure;
+		return ret;
+	}
+	if (ret)
+		note_failure(archive, &failure);
+	*opened = archive;
+	return 0;
+}
+
+int archive_close(struct archive *archive)
+{
+	int ret;
+
+	if (!archive)
+		return 0;
+	ret = flush(archive);
+	close_file(archive);
+	period_clear(&archive->period);
+	free(archive->folder);
+	free(archive);
+	return ret;
+}

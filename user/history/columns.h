@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What history needs of a schema besides tally/schema.h, and its stored form of event counts. */
+#pragma once
+
+#include "history/varint.h"
+#include "tally/tally.h"
+
+#define HISTORY_MAX_EVENTS 256
+#define PACKED_COUNTS_BYTES (HISTORY_MAX_EVENTS * 3 * VARINT_MAX_BYTES)
+
+/* Whether counts of one can be added to counts of the other. */
+bool schema_same_columns(const struct schema *a, const struct schema *b);
+
+/* Gives a schema the built-in metrics that its events allow. Returns 0 or -ENOMEM. */
+int schema_add_builtin_metrics(struct schema *schema);
+
+/* A snapshot's row as a credit, whose counts are put in @counts. */
+struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
+			    struct raw_count *counts);
+
+/* Returns the size of what it put in @packed, which has room for PACKED_COUNTS_BYTES. */
+size_t counts_pack(const struct raw_count *counts, size_t nr_events, uint8_t *packed);
+
+/* Returns how many it put in @counts, which has room for HISTORY_MAX_EVENTS, or -EBADMSG. */
+int counts_unpack(const uint8_t *packed, size_t size, struct raw_count *counts);
+
+void counts_add(struct raw_count *sums, const struct raw_count *counts, size_t nr_events);

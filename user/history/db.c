@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+#include "history/db.h"
+
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+#define BUSY_TIMEOUT_MS 5000
+
+void db_fail(struct db *db, int code, const char *message)
+{
+	if (db->error)
+		return;
+	db->error = -code;
+	snprintf(db->message, sizeof(db->message), "%s", message);
+}
+
+static int errno_of(struct db *db, int result)
+{
+	switch (result & 0xff) {
+	case SQLITE_FULL:
+		return ENOSPC;
+	case SQLITE_READONLY:
+		return EROFS;
+	case SQLITE_NOMEM:
+		return ENOMEM;
+	case SQLITE_BUSY:
+		return EAGAIN;
+	case SQLITE_IOERR:
+	case SQLITE_CANTOPEN:
+		return sqlite3_system_errno(db->handle) ?: EIO;
+	default:
+		return EBADMSG;
+	}
+}
+
+static bool check(struct db *db, int result)
+{
+	if (result != SQLITE_OK && result != SQLITE_DONE && result != SQLITE_ROW) {
+		int code = errno_of(db, result);
+		bool vague = (result & 0xff) == SQLITE_IOERR || (result & 0xff) == SQLITE_CANTOPEN;
+
+		db_fail(db, code, vague ? strerror(code) : sqlite3_errmsg(db->handle));
+	}
+	return !db->error;
+}
+
+struct db *db_open(const char *name, int flags)
+{
+	struct db *db = calloc(1, sizeof(*db));
+
+	if (!db)
+		return NULL;
+	db->statements.value_size = sizeof(sqlite3_stmt *);
+	flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+	if (check(db, sqlite3_open_v2(name, &db->handle, flags, NULL)))
+		sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+	return db;
+}
+
+void db_close(struct db *db)
+{
+	sqlite3_stmt **statement;
+
+	if (!db)
+		return;
+	table_for_each(statement, &db->statements)
+		sqlite3_finalize(*statement);
+	table_clear(&db->statements);
+	sqlite3_close(db->handle);
+	free(db);
+}
+
+void db_script(struct db *db, const char *sql)
+{
+	if (!db->error)
+		check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+static const char *remedy(int code)
+{
+	switch (-code) {
+	case ENOSPC:
+	case EDQUOT:
+		return "make room on that file system";
+	case EROFS:
+		return "make the state folder writable, or choose another with --state";
+	case EACCES:
+		return "the state folder is private: run as root, or ask serve through its socket";
+	case EBADMSG:
+		return "the file is damaged: move it away, and serve starts a new one";
+	default:
+		return "";
+	}
+}
+
+int db_end(struct db *db, const char *action, struct coretally_error *err)
+{
+	sqlite3_stmt **statement;
+	const char *path;
+	int code;
+
+	table_for_each(statement, &db->statements)
+		sqlite3_reset(*statement);
+	if (!db->error && !sqlite3_get_autocommit(db->handle))
+		db_run(db, "COMMIT");
+	code = db->error;
+	if (!code)
+		return 0;
+	sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+	db->error = 0;
+	path = db->handle ? sqlite3_db_filename(db->handle, "main") : NULL;
+	error_set(err, code, "cannot %s %s: %s", action, path && *path ? path : "the history",
+		  db->message);
+	return error_hint(err, code, "%s", remedy(code));
+}
+
+sqlite3_stmt *db_statement(struct db *db, const char *sql, const int64_t *numbers, size_t count)
+{
+	sqlite3_stmt **statement = table_insert(&db->statements, &sql, sizeof(sql), NULL);
+
+	if (!statement)
+		db_fail(db, ENOMEM, "out of memory");
+	if (!statement || db->error)
+		return NULL;
+	if (!*statement && !check(db, sqlite3_prepare_v2(db->handle, sql, -1, statement, NULL)))
+		return NULL;
+	sqlite3_reset(*statement);
+	for (size_t i = 0; i < count; i++)
+		check(db, sqlite3_bind_int64(*statement, (int)i + 1, numbers[i]));
+	return *statement;
+}
+
+bool db_step(struct db *db, sqlite3_stmt *statement)
+{
+	int result = db->error ? SQLITE_DONE : sqlite3_step(statement);
+
+	return check(db, result) && result == SQLITE_ROW;
+}
+
+int64_t db_finish(struct db *db, sqlite3_stmt *statement)
+{
+	int64_t value = db_step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+
+	check(db, sqlite3_reset(statement));
+	return value;
+}
+
+void db_bind_name(struct db *db, sqlite3_stmt *statement, int index, const char *name)
+{
+	autofree char *text = name ? text_utf8(name) : NULL;
+
+	if (name && !text)
+		db_fail(db, ENOMEM, "out of memory");
+	else if (statement && (!name || strcmp(name, text) == 0))
+		check(db, sqlite3_bind_text(statement, index, name, -1, SQLITE_TRANSIENT));
+	else if (statement)
+		check(db,
+		      sqlite3_bind_blob64(statement, index, name, strlen(name), SQLITE_TRANSIENT));
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+#include "history/period.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+#define MAX_NAME_BYTES 64
+#define MAX_CMDLINE_BYTES 4096
+/* Past these, a process that keeps inventing names loses its threads' names, then its own. */
+#define MAX_THREAD_NAMES 256
+#define MAX_PROCESS_NAMES 512
+
+struct part_key {
+	uint64_t start_ns, parent_start_ns;
+	pid_t pid, ppid;
+	uid_t uid;
+	char names[2 * MAX_NAME_BYTES + PATH_MAX]; /* three strings, end to end */
+};
+
+static size_t sums_size(const struct schema *schema)
+{
+	return sizeof(struct sums) + schema->nr_events * sizeof(struct raw_count);
+}
+
+struct sums *part_sums(const struct period *period, const struct part *part, size_t core_type)
+{
+	return (struct sums *)((const char *)(part + 1) +
+			       core_type * sums_size(period->run.schema));
+}
+
+void sums_add(struct sums *sums, const struct credit *credit, size_t nr_events)
+{
+	sums->used = true;
+	sums->runtime_ns += credit->runtime_ns;
+	sums->wait_ns += credit->wait_ns;
+	sums->switches += credit->switches;
+	sums->moves += credit->moves;
+	counts_add(sums->counts, credit->counts, nr_events);
+}
+
+static char *append_name(char *end, const char *name, size_t room)
+{
+	end = mempcpy(end, name ?: "", strnlen(name ?: "", room - 1));
+	*end = '\0';
+	return end + 1;
+}
+
+/* Returns the size of the part of @key that is in use. */
+static size_t make_key(struct part_key *key, const struct coretally_owner *owner)
+{
+	char *end = key->names;
+
+	key->start_ns = owner->start_ns;
+	key->parent_start_ns = owner->parent_start_ns;
+	key->pid = owner->pid;
+	key->ppid = owner->ppid;
+	key->uid = owner->uid;
+	end = append_name(end, owner->comm, MAX_NAME_BYTES);
+	end = append_name(end, owner->thread_comm ?: owner->comm, MAX_NAME_BYTES);
+	end = append_name(end, owner->cgroup, PATH_MAX);
+	return (size_t)(end - (char *)key);
+}
+
+static struct coretally_owner owner_of_key(const struct part_key *key)
+{
+	const char *thread_comm = strchr(key->names, '\0') + 1;
+	const char *cgroup = strchr(thread_comm, '\0') + 1;
+
+	return (struct coretally_owner){
+		.pid = key->pid,
+		.ppid = key->ppid,
+		.uid = key->uid,
+		.start_ns = key->start_ns,
+		.parent_start_ns = key->parent_start_ns,
+		.comm = key->names,
+		.thread_comm = thread_comm,
+		.cgroup = *cgroup ? cgroup : NULL,
+	};
+}
+
+struct part *period_find_part(const struct period *period, const struct coretally_owner *owner)
+{
+	struct part_key key;
+
+	return table_find(&period->parts, &key, make_key(&key, owner));
+}
+
+struct part *period_use_part(struct period *period, const struct coretally_owner *owner)
+{
+	struct process_key whose = { owner->pid, owner->start_ns };
+	struct part_key key;
+	bool added;
+	struct part *part = table_insert(&period->parts, &key, make_key(&key, owner), &added);
+
+	if (!part)
+		return NULL;
+	if (added) {
+		part->process = table_insert(&period->processes, &whose, sizeof(whose), NULL);
+		if (!part->process) {
+			table_remove(&period->parts, part);
+			return NULL;
+		}
+		part->process->nr_parts++;
+		part->owner = owner_of_key(table_key(&period->parts, part));
+	}
+	if (owner->as_of_ns > part->owner.as_of_ns)
+		part->owner.as_of_ns = owner->as_of_ns;
+	part->active = true;
+	return part;
+}
+
+void period_remove_part(struct period *period, struct part *part)
+{
+	if (--part->process->nr_parts == 0)
+		table_remove(&period->processes, part->process);
+	free((char *)part->owner.exe);
+	free((char *)part->owner.cmdline);
+	table_remove(&period->parts, part);
+}
+
+static int note_detail(struct part *part, const char **known, const char *seen)
+{
+	char *copy;
+
+	if (!seen || (*known && strncmp(*known, seen, MAX_CMDLINE_BYTES) == 0))
+		return 0;
+	copy = strndup(seen, MAX_CMDLINE_BYTES);
+	if (!copy)
+		return -ENOMEM;
+	free((char *)*known);
+	*known = copy;
+	part->changed = true;
+	return 0;
+}
+
+static struct part *add_owner(struct period *period, struct coretally_owner owner, bool cmdline)
+{
+	struct process_key whose = { owner.pid, owner.start_ns };
+	struct process *process = table_find(&period->processes, &whose, sizeof(whose));
+	struct part *part;
+
+	if (process && process->nr_parts >= MAX_THREAD_NAMES && !period_find_part(period, &owner)) {
+		owner.thread_comm = OTHER_NAME;
+		if (process->nr_parts >= MAX_PROCESS_NAMES)
+			owner.comm = OTHER_NAME;
+	}
+	part = period_use_part(period, &owner);
+	if (!part || note_detail(part, &part->owner.exe, owner.exe) ||
+	    note_detail(part, &part->owner.cmdline, cmdline ? owner.cmdline : NULL))
+		return NULL;
+	if (owner.end_ns) {
+		period->nr_ended += !part->process->end_ns;
+		part->process->end_ns = owner.end_ns;
+	}
+	return part;
+}
+
+int period_add(struct period *period, const struct coretally_snapshot *snapshot, bool cmdline)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	struct raw_count counts[HISTORY_MAX_EVENTS];
+	const struct coretally_owner *owner = NULL;
+	struct part *part = NULL;
+
+	period->end_ns = summary->time_ns;
+	period->lost += summary->lost;
+	period->dropped += summary->dropped;
+	for (size_t i = 0; i < summary->nr_core_types; i++)
+		period->blind_ns += coretally_snapshot_core_type(snapshot, i)->blind_ns;
+	for (size_t i = 0; i < summary->nr_rows; i++) {
+		struct credit credit = credit_of_row(coretally_snapshot_row(snapshot, i),
+						     summary->nr_events, counts);
+
+		if (credit.owner != owner)
+			part = add_owner(period, *credit.owner, cmdline);
+		if (!part)
+			return -ENOMEM;
+		owner = credit.owner;
+		sums_add(part_sums(period, part, credit.core_type), &credit, summary->nr_events);
+	}
+	return 0;
+}
+
+void period_advance(struct period *period)
+{
+	struct part *part;
+
+	table_for_each(part, &period->parts) {
+		if (!part->active || part->process->end_ns) {
+			period_remove_part(period, part);
+			continue;
+		}
+		part->active = part->changed = false;
+		memset(part + 1, 0, period->parts.value_size - sizeof(*part));
+	}
+	period->start_ns = period->end_ns;
+	period->lost = period->dropped = period->blind_ns = period->merged = period->nr_ended = 0;
+}
+
+void period_clear(struct period *period)
+{
+	struct part *part;
+
+	table_for_each(part, &period->parts)
+		period_remove_part(period, part);
+	table_clear(&period->parts);
+	table_clear(&period->processes);
+	schema_unref(period->run.schema);
+	for (size_t i = 0; i < MAX_CORE_TYPES; i++)
+		free(period->run.cpus[i]);
+	*period = (struct period){ 0 };
+}
+
+int period_begin_run(struct period *period, const struct coretally_snapshot *snapshot,
+		     const char *boot_id, const char *cause)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	struct schema *schema = snapshot_schema(snapshot);
+	struct run *run = &period->run;
+
+	period_clear(period);
+	period->start_ns = period->end_ns = summary->time_ns - summary->interval_ns;
+	period->processes.value_size = sizeof(struct process);
+	period->parts.value_size = sizeof(struct part) + schema->nr_types * sums_size(schema);
+	snprintf(run->boot_id, sizeof(run->boot_id), "%s", boot_id);
+	run->boot_unix_ns = (int64_t)(summary->unix_time_ns - summary->time_ns);
+	run->cause = cause;
+	run->schema = schema_ref(schema);
+	for (size_t i = 0; i < schema->nr_types; i++) {
+		run->cpus[i] = strdup(coretally_snapshot_core_type(snapshot, i)->cpus ?: "");
+		if (!run->cpus[i])
+			return -ENOMEM;
+	}
+	return 0;
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* What has been counted since the last write, with each process's threads summed by name. */
+#pragma once
+
+#include "history/columns.h"
+
+#define BOOT_ID_SIZE 40
+#define OTHER_NAME "(other)"
+
+/* An unbroken stretch of recording, with one set of columns and one setting of the clock. */
+struct run {
+	int64_t id, boot; /* in the file; 0 until stored */
+	char boot_id[BOOT_ID_SIZE];
+	int64_t boot_unix_ns; /* the wall clock, less the clock from boot */
+	const char *cause;
+	struct schema *schema;
+	char *cpus[MAX_CORE_TYPES];
+};
+
+struct process_key {
+	int64_t pid;
+	uint64_t start_ns;
+};
+
+struct process {
+	uint64_t end_ns;
+	size_t nr_parts;
+	/* for period_merge() */
+	struct process_key parent;
+	const struct part *latest;
+	uint64_t runtime_ns;
+	size_t nr_alike;
+	bool merges;
+};
+
+struct sums {
+	bool used;
+	uint64_t runtime_ns, wait_ns, switches, moves;
+	struct raw_count counts[];
+};
+
+/* A process under one name, thread name, parent, user and cgroup. Pid 0 is merged processes. */
+struct part {
+	int64_t id; /* in the file; 0 until stored */
+	struct process *process;
+	struct coretally_owner owner;
+	bool active;  /* it has something to write */
+	bool changed; /* its exe or command line is not the stored one */
+	/* A struct sums for each core type follows. */
+};
+
+struct period {
+	struct run run;
+	uint64_t start_ns, end_ns; /* from boot */
+	uint64_t lost, dropped, blind_ns, merged;
+	size_t nr_ended;
+	struct table parts, processes; /* kept while they stay active, to remember their ids */
+};
+
+/* Empties the period and begins a run with @snapshot, which is yet to be added. */
+int period_begin_run(struct period *period, const struct coretally_snapshot *snapshot,
+		     const char *boot_id, const char *cause);
+void period_clear(struct period *period);
+
+/* Returns 0, or -ENOMEM after adding only a part of it. */
+int period_add(struct period *period, const struct coretally_snapshot *snapshot, bool cmdline);
+
+/* Starts the next period where this one ends. */
+void period_advance(struct period *period);
+
+/*
+ * Merges processes that began and ended in this period, but for at most @allowance of them, and
+ * returns how many it kept. The last @reserve of the allowance are only for rare names.
+ */
+uint64_t period_merge(struct period *period, uint64_t allowance, uint64_t reserve);
+
+struct part *period_find_part(const struct period *period, const struct coretally_owner *owner);
+
+/* Finds or adds a part, and makes it active. NULL when out of memory. */
+struct part *period_use_part(struct period *period, const struct coretally_owner *owner);
+void period_remove_part(struct period *period, struct part *part);
+
+struct sums *part_sums(const struct period *period, const struct part *part, size_t core_type);
+void sums_add(struct sums *sums, const struct credit *credit, size_t nr_events);

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Spans form trees: an hour is the sum of its minutes, and a minute of its periods. Sums are made
+ * as soon as their time is over, so a long query reads few spans and ageing only has to delete.
+ */
+#include "history/store.h"
+
+/* When the file is too big, details go first, but those of the last day only with their hour. */
+#define FRESH_DETAIL_NS NS_PER_DAY
+
+static void add_events(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+	struct raw_count counts[2][HISTORY_MAX_EVENTS];
+	uint8_t packed[PACKED_COUNTS_BYTES];
+	int nr_events[2];
+
+	(void)argc;
+	for (int i = 0; i < 2; i++) {
+		const uint8_t *blob = sqlite3_value_blob(argv[i]);
+
+		nr_events[i] = counts_unpack(blob, (size_t)sqlite3_value_bytes(argv[i]), counts[i]);
+	}
+	if (nr_events[0] < 0 || nr_events[0] != nr_events[1]) {
+		sqlite3_result_error_code(context, SQLITE_CORRUPT);
+		return;
+	}
+	counts_add(counts[0], counts[1], (size_t)nr_events[0]);
+	sqlite3_result_blob64(context, packed, counts_pack(counts[0], (size_t)nr_events[0], packed),
+			      SQLITE_TRANSIENT);
+}
+
+/* Makes one span out of all those below @level that have no parent. */
+static void sum_orphans(struct db *db, enum span_level level)
+{
+	int64_t sum = db_run(
+		db,
+		"INSERT INTO spans (run, level, start_ns, end_ns, lost, dropped, blind_ns, merged)"
+		" SELECT run, ?1, min(start_ns), max(end_ns), sum(lost), sum(dropped),"
+		" sum(blind_ns), sum(merged) FROM spans"
+		" WHERE parent IS NULL AND level = ?1 - 1 RETURNING id",
+		level);
+
+	db_run(db, "UPDATE spans SET parent = ?1 WHERE parent IS NULL AND level = ?2 - 1", sum,
+	       level);
+	/* A child at a time, since SQLite first copies what it selects from the same table. */
+	db_for_each(child, db, "SELECT id FROM spans WHERE parent = ?1", sum)
+		db_run(db,
+		       "INSERT INTO counts SELECT ?1, part, core_type, as_of_ns, runtime_ns, wait_ns,"
+		       " switches, moves, events FROM counts WHERE span = ?2"
+		       " ON CONFLICT DO UPDATE SET as_of_ns = max(as_of_ns, excluded.as_of_ns),"
+		       " runtime_ns = runtime_ns + excluded.runtime_ns,"
+		       " wait_ns = wait_ns + excluded.wait_ns, switches = switches + excluded.switches,"
+		       " moves = moves + excluded.moves, events = add_events(events, excluded.events)",
+		       sum, sqlite3_column_int64(child, 0));
+	if (level == LEVEL_HOUR)
+		db_run(db,
+		       "UPDATE parts SET last_hour = ?1"
+		       " WHERE id IN (SELECT part FROM counts WHERE span = ?1)",
+		       sum);
+}
+
+void store_prepare(struct db *db)
+{
+	if (sqlite3_create_function(db->handle, "add_events", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+				    NULL, add_events, NULL, NULL) != SQLITE_OK)
+		db_fail(db, ENOMEM, "out of memory");
+}
+
+/* A span belongs to the minute and the hour that its middle lies in, and to one run. */
+void store_roll_up(struct db *db, const struct period *period)
+{
+	static const int64_t lengths[] = {
+		[LEVEL_MINUTE] = NS_PER_MINUTE, [LEVEL_HOUR] = NS_PER_HOUR
+	};
+	const struct run *run = &period->run;
+	int64_t middle = (int64_t)(period->start_ns + period->end_ns) / 2;
+
+	for (enum span_level level = LEVEL_MINUTE; level <= LEVEL_HOUR; level++)
+		if (db_run(db,
+			   "SELECT run != ?2 OR (?3 + (start_ns + end_ns) / 2) / ?5 != (?3 + ?4) / ?5"
+			   " FROM spans WHERE parent IS NULL AND level = ?1 - 1 LIMIT 1",
+			   level, run->id, run->boot_unix_ns, middle, lengths[level]))
+			sum_orphans(db, level);
+}
+
+static void delete_span(struct db *db, int64_t span)
+{
+	db_run(db, "DELETE FROM counts WHERE span = ?1", span);
+	db_run(db, "DELETE FROM spans WHERE id = ?1", span);
+}
+
+/* All the children go at once, so that those of any span add up to it. True if there were any. */
+static bool delete_children(struct db *db, int64_t span)
+{
+	bool any = false;
+	int64_t child;
+
+	while ((child = db_run(db, "SELECT id FROM spans WHERE parent = ?1 LIMIT 1", span))) {
+		delete_children(db, child);
+		delete_span(db, child);
+		any = true;
+	}
+	return any;
+}
+
+/* Hours go in order, so a part is unused once its last hour goes, unless a newer span has it. */
+static void delete_root(struct db *db, int64_t span)
+{
+	delete_children(db, span);
+	db_run(db,
+	       "DELETE FROM parts WHERE id IN (SELECT part FROM counts WHERE span = ?1)"
+	       " AND coalesce(last_hour, 0) <= ?1 AND id NOT IN (SELECT part FROM counts WHERE span IN"
+	       " (SELECT id FROM spans WHERE parent IS NULL AND level < ?2 AND id != ?1))",
+	       span, LEVEL_HOUR);
+	delete_span(db, span);
+}
+
+static void delete_unused_runs(struct db *db, int64_t current)
+{
+	int64_t first = db_run(db, "SELECT min(run) FROM spans WHERE parent IS NULL") ?: current;
+
+	db_run(db, "DELETE FROM unsupported WHERE run < ?1", first);
+	db_run(db, "DELETE FROM events WHERE run < ?1", first);
+	db_run(db, "DELETE FROM core_types WHERE run < ?1", first);
+	db_run(db, "DELETE FROM runs WHERE id < ?1", first);
+	db_run(db, "DELETE FROM boots WHERE id NOT IN (SELECT boot FROM runs)");
+}
+
+/* Whether a span ended at least @age_ns before the present, which is the end of @period. */
+static bool is_older(struct db *db, const struct period *period, int64_t span, uint64_t age_ns)
+{
+	return db_run(
+		db,
+		"SELECT elapsed_ns + end_ns <= (SELECT elapsed_ns FROM boots WHERE id = ?2) + ?3"
+		" FROM spans JOIN runs ON runs.id = run JOIN boots ON boots.id = boot"
+		" WHERE spans.id = ?1",
+		span, period->run.boot, period->end_ns - age_ns);
+}
+
+static bool prune_oldest_detail(struct db *db, const struct period *period, enum span_level level,
+				uint64_t age_ns)
+{
+	int64_t sum =
+		db_run(db, "SELECT parent FROM spans WHERE level = ?1 ORDER BY id LIMIT 1", level);
+
+	return sum && is_older(db, period, sum, age_ns) && delete_children(db, sum);
+}
+
+static int64_t oldest_root(struct db *db)
+{
+	return db_run(db, "SELECT id FROM spans WHERE parent IS NULL AND level ="
+			  " (SELECT max(level) FROM spans) ORDER BY id LIMIT 1");
+}
+
+uint64_t store_size(struct db *db)
+{
+	return (uint64_t)(db_run(db, "PRAGMA page_count") * db_run(db, "PRAGMA page_size"));
+}
+
+static uint64_t free_bytes(struct db *db)
+{
+	return (uint64_t)(db_run(db, "PRAGMA freelist_count") * db_run(db, "PRAGMA page_size"));
+}
+
+bool store_prune(struct db *db, const struct period *period,
+		 const struct history_settings *settings)
+{
+	bool deleted_root = false;
+	int64_t root;
+
+	while (prune_oldest_detail(db, period, LEVEL_PERIOD, settings->period_retention_ns) ||
+	       prune_oldest_detail(db, period, LEVEL_MINUTE, settings->minute_retention_ns))
+		;
+	while ((root = oldest_root(db)) && is_older(db, period, root, settings->retention_ns)) {
+		delete_root(db, root);
+		deleted_root = true;
+	}
+	if (store_size(db) > settings->max_bytes) {
+		while (store_size(db) - free_bytes(db) > settings->max_bytes &&
+		       (root = oldest_root(db))) {
+			if (prune_oldest_detail(db, period, LEVEL_MINUTE, FRESH_DETAIL_NS) ||
+			    delete_children(db, root))
+				continue;
+			delete_root(db, root);
+			deleted_root = true;
+		}
+		db_script(db, "PRAGMA incremental_vacuum");
+	}
+	if (deleted_root)
+		delete_unused_runs(db, period->run.id);
+	return deleted_root;
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+#include "history/scan.h"
+
+#include "history/layout.h"
+#include "history/plan.h"
+#include "history/selection.h"
+#include "history/settings.h"
+
+/* A process's last slice ends after its exit, and may fall in the next span. */
+#define AFTERLIFE_NS NS_PER_SEC
+
+#define SELECT_COUNTS                                                                          \
+	"SELECT " OWNER_COLUMNS ", core_type, as_of_ns, runtime_ns, wait_ns, switches, moves," \
+	" events FROM counts CROSS JOIN parts ON parts.id = part WHERE span = ?1"
+
+struct scan {
+	const struct history_view *view;
+	const struct history_query *query;
+	struct plan plan;
+	struct selection selection;
+	struct table ancestors; /* the identities that have been looked for */
+	history_visit_fn visit;
+	void *ctx;
+	struct coretally_error *err;
+};
+
+int history_view_open(struct history_view *view, const char *folder, struct coretally_error *err)
+{
+	int ret;
+
+	*view = (struct history_view){ 0 };
+	ret = layout_open_reader(&view->files[0], folder, err);
+	view->nr_files = !ret;
+	return ret;
+}
+
+void history_view_close(struct history_view *view)
+{
+	while (view->nr_files)
+		db_close(view->files[--view->nr_files]);
+}
+
+static int emit(struct scan *scan, struct history_item item)
+{
+	return scan->visit(&item, scan->ctx, scan->err);
+}
+
+/* Tells of @who, if it is known and may be shown, and moves on to its parent. Else @who is 0. */
+static int emit_ancestor(struct scan *scan, struct identity *who)
+{
+	struct process_key wanted = who->process;
+
+	who->process.pid = 0;
+	for (size_t i = scan->view->nr_files; i-- > 0;) {
+		struct db *file = scan->view->files[i];
+		sqlite3_stmt *row = db_prepare(
+			file,
+			"SELECT " OWNER_COLUMNS " FROM parts WHERE pid = ?1 AND start_ns = ?2"
+			" AND boot = (SELECT id FROM boots WHERE uuid = ?3) ORDER BY id DESC",
+			wanted.pid, wanted.start_ns);
+
+		db_bind_name(file, row, 3, who->boot_id);
+		while (db_step(file, row)) {
+			struct coretally_owner owner = owner_read(row);
+
+			if (!selection_may_show(&scan->selection, &owner))
+				continue;
+			who->process = (struct process_key){ owner.ppid, owner.parent_start_ns };
+			return emit(scan,
+				    (struct history_item){ ITEM_ANCESTOR, .ancestor = &owner });
+		}
+	}
+	return 0;
+}
+
+static int emit_ancestors(struct scan *scan, const char *boot_id,
+			  const struct coretally_owner *owner)
+{
+	struct identity who = identity_of(boot_id, owner->ppid, owner->parent_start_ns);
+	const struct selection *selection = &scan->selection;
+	bool is_new;
+	int ret = 0;
+
+	while (!ret && who.process.pid &&
+	       (!selection->has_family || table_find(&selection->family, &who, sizeof(who)))) {
+		if (!table_insert(&scan->ancestors, &who, sizeof(who), &is_new))
+			return error_no_memory(scan->err);
+		if (!is_new)
+			break;
+		ret = emit_ancestor(scan, &who);
+	}
+	return ret;
+}
+
+/* A span can reach past the query's edges, but what lived only out there is known not to count. */
+static bool lived_during(const struct history_query *query, const struct run *run,
+			 const struct coretally_owner *owner)
+{
+	__int128 boot = run->boot_unix_ns;
+
+	return boot + owner->start_ns < query->until &&
+	       (!owner->end_ns || boot + owner->end_ns > query->since);
+}
+
+static int emit_counts(struct scan *scan, const struct planned_run *from, sqlite3_stmt *row)
+{
+	const struct run *run = &from->run;
+	struct raw_count counts[HISTORY_MAX_EVENTS];
+	const int first = NR_OWNER_COLUMNS;
+	int ret = 0;
+
+	while (!ret && db_step(from->file, row)) {
+		struct coretally_owner owner = owner_read(row);
+		struct credit credit = { CORETALLY_ACCOUNT_TASKS, &owner, .counts = counts };
+		const uint8_t *packed = sqlite3_column_blob(row, first + 6);
+		size_t size = (size_t)sqlite3_column_bytes(row, first + 6);
+
+		if (!selection_has(&scan->selection, run->boot_id, &owner) ||
+		    !lived_during(scan->query, run, &owner))
+			continue;
+		credit.core_type = (size_t)sqlite3_column_int64(row, first);
+		owner.as_of_ns = (uint64_t)sqlite3_column_int64(row, first + 1);
+		credit.runtime_ns = (uint64_t)sqlite3_column_int64(row, first + 2);
+		credit.wait_ns = (uint64_t)sqlite3_column_int64(row, first + 3);
+		credit.switches = (uint64_t)sqlite3_column_int64(row, first + 4);
+		credit.moves = (uint64_t)sqlite3_column_int64(row, first + 5);
+		if (credit.core_type >= run->schema->nr_types ||
+		    counts_unpack(packed, size, counts) != (int)run->schema->nr_events) {
+			db_fail(from->file, EBADMSG, "counts do not fit their run");
+			break;
+		}
+		ret = emit(scan, (struct history_item){ ITEM_CREDIT, .credit = credit });
+		if (!ret && scan->query->tree)
+			ret = emit_ancestors(scan, run->boot_id, &owner);
+	}
+	return ret;
+}
+
+static bool may_be_in(const struct candidate *part, const struct planned_run *run,
+		      const struct history_span *span)
+{
+	return part->file == run->file && part->boot == run->run.boot &&
+	       part->start_ns <= span->end_ns + AFTERLIFE_NS &&
+	       (!part->end_ns || part->end_ns + AFTERLIFE_NS >= span->start_ns);
+}
+
+static int emit_span(struct scan *scan, const struct planned_span *planned)
+{
+	const struct planned_run *run = &scan->plan.runs[planned->run];
+	const struct selection *selection = &scan->selection;
+	struct history_span span = planned->span;
+	int ret;
+
+	span.boot_id = run->run.boot_id;
+	span.boot_unix_ns = run->run.boot_unix_ns;
+	if (selection->viewer != 0)
+		span.merged = 0;
+	ret = emit(scan, (struct history_item){ ITEM_SPAN, .span = span });
+	if (!ret && !selection->has_candidates)
+		return emit_counts(scan, run, db_prepare(run->file, SELECT_COUNTS, planned->id));
+	for (size_t i = 0; !ret && i < selection->nr_candidates; i++)
+		if (may_be_in(&selection->candidates[i], run, &span))
+			ret = emit_counts(scan, run,
+					  db_prepare(run->file, SELECT_COUNTS " AND part = ?2",
+						     planned->id, selection->candidates[i].id));
+	return ret;
+}
+
+/* Neighbouring runs mostly have the same columns, and share a schema. */
+static int emit_schemas(struct scan *scan)
+{
+	struct schema *latest = NULL;
+	size_t count = 0;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < scan->plan.nr_spans; i++) {
+		struct planned_span *planned = &scan->plan.spans[i];
+		struct planned_run *run = &scan->plan.runs[planned->run];
+
+		if (!run->run.schema) {
+			run->run.schema = plan_load_schema(run);
+			if (!run->run.schema)
+				return db_end(run->file, "read", scan->err);
+			if (!latest || !schema_same_columns(latest, run->run.schema)) {
+				latest = run->run.schema;
+				ret = emit(scan,
+					   (struct history_item){ ITEM_SCHEMA, .schema = latest });
+				count++;
+			}
+		}
+		planned->span.schema = count - 1;
+	}
+	return ret;
+}
+
+static int emit_all(struct scan *scan)
+{
+	int ret = emit_schemas(scan);
+
+	for (size_t i = 0; !ret && i < scan->plan.nr_gaps; i++)
+		ret = emit(scan, (struct history_item){ ITEM_GAP, .gap = scan->plan.gaps[i] });
+	for (size_t i = 0; !ret && i < scan->plan.nr_spans; i++)
+		ret = emit_span(scan, &scan->plan.spans[i]);
+	for (size_t i = 0; !ret && i < scan->view->nr_files; i++)
+		ret = db_end(scan->view->files[i], "read", scan->err);
+	return ret;
+}
+
+int history_scan(const struct history_view *view, const struct history_query *query, uid_t viewer,
+		 history_visit_fn visit, void *ctx, struct coretally_error *err)
+{
+	struct scan scan = { .view = view, .query = query, .visit = visit, .ctx = ctx, .err = err };
+	int ret = plan_make(&scan.plan, view, query) ?:
+			  selection_make(&scan.selection, view, query, viewer);
+
+	ret = ret ? error_no_memory(err) : emit_all(&scan);
+	table_clear(&scan.ancestors);
+	selection_clear(&scan.selection);
+	plan_clear(&scan.plan);
+	return ret;
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: MIT
+#include "history/store.h"
+
+#include <sys/param.h>
+
+/*
+ * Ages come from a clock of the file's own, so that a wrong wall clock cannot expire history. It
+ * follows each boot's clock, and takes the wall clock's word for at most a day between boots.
+ */
+static int64_t elapsed_at_boot(struct db *db, const struct period *period)
+{
+	int64_t start = (int64_t)period->start_ns, elapsed = 0;
+
+	db_for_each(last, db,
+		    "SELECT elapsed_ns + end_ns, boot_unix_ns + end_ns FROM spans"
+		    " JOIN runs ON runs.id = run JOIN boots ON boots.id = boot"
+		    " WHERE parent IS NULL ORDER BY run DESC, end_ns DESC LIMIT 1") {
+		int64_t pause = period->run.boot_unix_ns + start - sqlite3_column_int64(last, 1);
+
+		elapsed = sqlite3_column_int64(last, 0) + MAX(0, MIN(pause, (int64_t)NS_PER_DAY));
+	}
+	return elapsed - start;
+}
+
+static int64_t store_boot(struct db *db, const struct period *period)
+{
+	sqlite3_stmt *statement = db_prepare(db, "SELECT id FROM boots WHERE uuid = ?1");
+	int64_t id;
+
+	db_bind_name(db, statement, 1, period->run.boot_id);
+	id = db_finish(db, statement);
+	if (id)
+		return id;
+	statement =
+		db_prepare(db, "INSERT INTO boots (elapsed_ns, uuid) VALUES (?1, ?2) RETURNING id",
+			   elapsed_at_boot(db, period));
+	db_bind_name(db, statement, 2, period->run.boot_id);
+	return db_finish(db, statement);
+}
+
+static void store_columns(struct db *db, const struct run *run)
+{
+	const struct schema *schema = run->schema;
+	sqlite3_stmt *insert;
+
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		insert = db_prepare(db, "INSERT INTO core_types VALUES (?1, ?2, ?3, ?4, ?5)",
+				    run->id, type);
+		db_bind_name(db, insert, 3, schema->types[type].name);
+		db_bind_name(db, insert, 4, schema->types[type].pmu);
+		db_bind_name(db, insert, 5, run->cpus[type]);
+		db_finish(db, insert);
+		for (size_t event = 0; event < schema->nr_events; event++)
+			if (!schema->supported[type * schema->nr_events + event])
+				db_run(db, "INSERT INTO unsupported VALUES (?1, ?2, ?3)", run->id,
+				       type, event);
+	}
+	for (size_t event = 0; event < schema->nr_events; event++) {
+		insert = db_prepare(db, "INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5)", run->id,
+				    event);
+		db_bind_name(db, insert, 3, schema->events[event].name);
+		db_bind_name(db, insert, 4, schema->events[event].unit);
+		sqlite3_bind_double(insert, 5, schema->events[event].scale);
+		db_finish(db, insert);
+	}
+}
+
+static void store_run(struct db *db, const struct period *period, struct run *run)
+{
+	sqlite3_stmt *insert;
+
+	run->boot = store_boot(db, period);
+	insert = db_prepare(
+		db,
+		"INSERT INTO runs (boot, boot_unix_ns, has_wait, has_switches, has_moves, cause)"
+		" VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id",
+		run->boot, run->boot_unix_ns, run->schema->has_wait, run->schema->has_switches,
+		run->schema->has_moves);
+	db_bind_name(db, insert, 6, run->cause);
+	run->id = db_finish(db, insert);
+	store_columns(db, run);
+}
+
+/* Binds ?1 to ?9. */
+static sqlite3_stmt *prepare_for_part(struct db *db, const char *sql, int64_t boot,
+				      const struct coretally_owner *owner)
+{
+	sqlite3_stmt *statement = db_prepare(db, sql, boot, owner->pid, owner->start_ns,
+					     owner->ppid, owner->parent_start_ns, owner->uid);
+
+	db_bind_name(db, statement, 7, owner->comm);
+	db_bind_name(db, statement, 8, owner->thread_comm);
+	db_bind_name(db, statement, 9, owner->cgroup);
+	return statement;
+}
+
+static int64_t find_part(struct db *db, int64_t boot, const struct coretally_owner *owner)
+{
+	static const char sql[] =
+		"SELECT id FROM parts INDEXED BY parts_by_pid WHERE boot = ?1 AND pid = ?2"
+		" AND start_ns = ?3 AND ppid = ?4 AND parent_start_ns = ?5 AND uid = ?6"
+		" AND comm = ?7 AND thread_comm = ?8 AND cgroup IS ?9";
+
+	return db_finish(db, prepare_for_part(db, sql, boot, owner));
+}
+
+static int64_t insert_part(struct db *db, int64_t boot, const struct part *part)
+{
+	static const char sql[] =
+		"INSERT INTO parts (boot, pid, start_ns, ppid, parent_start_ns, uid, comm,"
+		" thread_comm, cgroup, exe, cmdline, end_ns)"
+		" VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, 0))";
+	sqlite3_stmt *insert = prepare_for_part(db, sql, boot, &part->owner);
+
+	db_bind_name(db, insert, 10, part->owner.exe);
+	db_bind_name(db, insert, 11, part->owner.cmdline);
+	sqlite3_bind_int64(insert, 12, (int64_t)part->process->end_ns);
+	db_finish(db, insert);
+	return sqlite3_last_insert_rowid(db->handle);
+}
+
+/* @id is 0 if it is not known yet. */
+static int64_t store_part(struct db *db, int64_t boot, const struct part *part, int64_t id)
+{
+	sqlite3_stmt *update;
+
+	if (!id)
+		id = find_part(db, boot, &part->owner);
+	if (!id)
+		return insert_part(db, boot, part);
+	if (part->changed) {
+		update = db_prepare(
+			db,
+			"UPDATE parts SET exe = coalesce(?2, exe), cmdline = coalesce(?3, cmdline)"
+			" WHERE id = ?1",
+			id);
+		db_bind_name(db, update, 2, part->owner.exe);
+		db_bind_name(db, update, 3, part->owner.cmdline);
+		db_finish(db, update);
+	}
+	return id;
+}
+
+static void store_counts(struct db *db, const struct period *period, int64_t span, int64_t id,
+			 const struct part *part)
+{
+	const struct schema *schema = period->run.schema;
+	uint8_t packed[PACKED_COUNTS_BYTES];
+
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		const struct sums *sums = part_sums(period, part, type);
+		sqlite3_stmt *insert;
+
+		if (!sums->used)
+			continue;
+		insert = db_prepare(
+			db, "INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)", span,
+			id, type, part->owner.as_of_ns, sums->runtime_ns, sums->wait_ns,
+			sums->switches, sums->moves);
+		sqlite3_bind_blob64(insert, 9, packed,
+				    counts_pack(sums->counts, schema->nr_events, packed),
+				    SQLITE_STATIC);
+		db_finish(db, insert);
+	}
+}
+
+/* An end also belongs on the parts that earlier periods stored. */
+static void store_ends(struct db *db, const struct period *period, int64_t boot)
+{
+	const struct process *process;
+
+	table_for_each(process, &period->processes) {
+		const struct process_key *key = table_key(&period->processes, process);
+
+		if (process->end_ns && key->start_ns < period->start_ns)
+			db_run(db,
+			       "UPDATE parts SET end_ns = ?4 WHERE boot = ?1 AND pid = ?2 AND start_ns = ?3",
+			       boot, key->pid, key->start_ns, process->end_ns);
+	}
+}
+
+static void store_span(struct db *db, const struct period *period, const struct run *run,
+		       bool own_file)
+{
+	struct part *part;
+	int64_t span;
+
+	db_run(db,
+	       "INSERT INTO spans (run, level, start_ns, end_ns, lost, dropped, blind_ns, merged)"
+	       " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+	       run->id, LEVEL_PERIOD, period->start_ns, period->end_ns, period->lost,
+	       period->dropped, period->blind_ns, period->merged);
+	span = sqlite3_last_insert_rowid(db->handle);
+	table_for_each(part, &period->parts) {
+		int64_t id;
+
+		if (!part->active)
+			continue;
+		id = store_part(db, run->boot, part, own_file ? part->id : 0);
+		if (own_file)
+			part->id = id;
+		store_counts(db, period, span, id, part);
+	}
+	store_ends(db, period, run->boot);
+}
+
+void store_period(struct db *db, struct period *period)
+{
+	if (!period->run.id)
+		store_run(db, period, &period->run);
+	store_span(db, period, &period->run, true);
+}
+
+void store_period_copy(struct db *db, const struct period *period)
+{
+	struct run run = period->run;
+
+	store_run(db, period, &run);
+	store_span(db, period, &run, false);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Answers one client of the socket. */
+#pragma once
+
+#include "history/scan.h"
+#include "serve/local/feed.h"
+
+/* Where answers come from. */
+struct source {
+	struct feed *feed;
+	/* Opens history, with all that the feed has delivered. Call history_view_close() after. */
+	int (*open_view)(void *ctx, struct history_view *view, struct coretally_error *err);
+	void *ctx;
+};
+
+/* Returns once the client hangs up or misbehaves, or @fd is shut down. */
+void converse(const struct source *source, int fd, uid_t viewer);
+
+/* Tells a new client why it is not served. Never waits. */
+void turn_away(int fd, const struct coretally_error *why);
