@@ -46,7 +46,7 @@ struct part {
 	struct coretally_owner owner;
 	bool active;  /* it has something to write */
 	bool changed; /* its exe or command line is not the stored one */
-	/* A struct sums for each core type follows. */
+		      /* A struct sums for each core type follows. */
 };
 
 struct period {

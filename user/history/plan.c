@@ -51,7 +51,7 @@ static struct planned_span read_span(struct db *file, sqlite3_stmt *row, size_t 
 static int choose(struct plan *plan, const struct history_query *query, sqlite3_stmt *row)
 {
 	/* One statement for each depth, since both are stepped at once. */
-	static const char children[][128] = {
+	static const char *const children[] = {
 		"SELECT " SPAN_COLUMNS " FROM spans WHERE parent = ?1 AND level = 0 ORDER BY id",
 		"SELECT " SPAN_COLUMNS " FROM spans WHERE parent = ?1 AND level = 1 ORDER BY id",
 	};

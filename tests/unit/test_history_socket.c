@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* The recorder and its client, with a made-up collection thread. */
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "serve/local/protocol.h"
+#include "serve/local/recorder.h"
+#include "tests/unit/fake_history.h"
+
+#define USER 1000
+
+static struct fake fake;
+static struct recorder *recorder;
+static char path[PATH_MAX];
+static pthread_t collector;
+static atomic_bool stopping;
+static atomic_uint collections;
+
+/* Each collection finds 1 ns of root's, 10 of USER's, 100 idle, and a device's 1000. */
+static void *collect(void *unused)
+{
+	struct coretally_owner roots = fake_fork(&fake, "root's", NULL),
+			       users = fake_fork(&fake, "\xff", NULL);
+	struct coretally_event energy = { .name = "energy", .unit = "Joules", .scale = 0.5 };
+	struct pollfd asked = { .fd = recorder_fd(recorder), .events = POLLIN };
+
+	users.uid = USER;
+	while (!stopping) {
+		if (poll(&asked, 1, 10) <= 0)
+			continue;
+		recorder_before_collection(recorder);
+		fake_run(&fake, roots, 0, 1);
+		fake_run(&fake, users, 0, 10);
+		tally_add(fake.tally,
+			  &(struct credit){ CORETALLY_ACCOUNT_IDLE, .runtime_ns = 100 });
+		tally_add(fake.tally,
+			  &(struct credit){ CORETALLY_ACCOUNT_TOTAL, .runtime_ns = 100 });
+		tally_add_device(fake.tally,
+				 &(struct coretally_device_count){
+					 &energy, "power", .count = { .raw = 1000, 1, 1 } });
+		collections++;
+		recorder_submit(recorder, fake_snapshot(&fake, NS_PER_MS));
+	}
+	return unused;
+}
+
+static int begin(void **state)
+{
+	struct recorder_settings settings = RECORDER_DEFAULTS;
+	int ret = scratch_create(state);
+
+	snprintf(path, sizeof(path), "%s/socket", scratch_folder());
+	settings.state = scratch_folder();
+	settings.socket = path;
+	settings.history.write_period_ns = NS_PER_HOUR;
+	fake_init(&fake);
+	stopping = false;
+	collections = 0;
+	return ret || recorder_open(&recorder, &settings, &(struct logger){ 0 }, NULL) ||
+	       recorder_start(recorder, NULL) || pthread_create(&collector, NULL, collect, NULL);
+}
+
+static int end(void **state)
+{
+	stopping = true;
+	pthread_join(collector, NULL);
+	assert_int_equal(recorder_close(recorder), 0);
+	assert_int_not_equal(access(path, F_OK), 0);
+	fake_clear(&fake);
+	return scratch_remove(state);
+}
+
+static int connect_socket(uid_t uid)
+{
+	struct sockaddr_un address;
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0), ret;
+
+	assert_int_equal(wire_address(path, &address, NULL), 0);
+	assert_int_equal(chmod(scratch_folder(), 0755), 0);
+	/* The bare call changes this thread alone. */
+	assert_int_equal(syscall(SYS_setresuid, -1, uid, -1), 0);
+	ret = connect(fd, (struct sockaddr *)&address, sizeof(address));
+	assert_int_equal(syscall(SYS_setresuid, -1, 0, -1), 0);
+	assert_int_equal(ret, 0);
+	return fd;
+}
+
+static struct local_client *connect_as(uid_t uid)
+{
+	struct local_client *client = NULL;
+
+	local_client_adopt(&client, connect_socket(uid), NULL);
+	return client;
+}
+
+static struct coretally_snapshot *take_interval(struct local_client *client)
+{
+	struct coretally_snapshot *snapshot;
+
+	assert_int_equal(local_client_interval(client, &snapshot, NULL), 0);
+	return snapshot;
+}
+
+static uint64_t booked(const struct coretally_snapshot *snapshot, enum coretally_account account)
+{
+	return coretally_snapshot_account(snapshot, 0, account)->runtime_ns;
+}
+
+TEST(each_live_client_gets_all_since_its_own_last_call)
+{
+	struct local_client *slow = connect_as(0), *quick = connect_as(0);
+	struct coretally_snapshot *snapshot;
+	uint64_t count;
+
+	coretally_snapshot_free(take_interval(slow));
+	for (int i = 0; i < 4; i++)
+		coretally_snapshot_free(take_interval(quick));
+	snapshot = take_interval(slow);
+	count = coretally_snapshot_summary(snapshot)->interval_ns / NS_PER_MS;
+	assert_in_range(count, 5, collections - 1);
+	assert_string_equal(coretally_snapshot_row(snapshot, 0)->owner->comm, "\xff");
+	assert_int_equal(booked(snapshot, CORETALLY_ACCOUNT_TASKS), 11 * count);
+	assert_int_equal(booked(snapshot, CORETALLY_ACCOUNT_TOTAL), 111 * count);
+	assert_int_equal(coretally_snapshot_device_count(snapshot, 0)->count.raw, 1000 * count);
+	coretally_snapshot_free(snapshot);
+	local_client_close(slow);
+	local_client_close(quick);
+}
+
+TEST(a_user_gets_no_other_rows_totals_or_devices)
+{
+	struct local_client *client = connect_as(USER);
+	struct coretally_snapshot *snapshot = take_interval(client);
+	struct history_query query = { .until = HISTORY_NO_END };
+	struct seen seen;
+	struct answer_opts opts = seen_opts(&seen, &query, CORETALLY_BY_USER);
+	struct answer *answer = answer_new(&opts);
+
+	assert_false(local_client_sees_all(client));
+	assert_int_equal(coretally_snapshot_summary(snapshot)->nr_rows, 1);
+	assert_int_equal(coretally_snapshot_row(snapshot, 0)->owner->uid, USER);
+	assert_int_equal(coretally_snapshot_summary(snapshot)->nr_device_counts, 0);
+	assert_int_equal(booked(snapshot, CORETALLY_ACCOUNT_TOTAL),
+			 booked(snapshot, CORETALLY_ACCOUNT_TASKS));
+	assert_int_equal(booked(snapshot, CORETALLY_ACCOUNT_IDLE), 0);
+
+	assert_int_equal(local_client_query(client, &query, answer_add, answer, NULL), 0);
+	assert_int_equal(answer_finish(answer, NULL), 0);
+	assert_int_equal(seen.nr_rows, 1);
+	assert_in_range(seen.runtime_ns, 20, 10 * collections);
+	answer_free(answer);
+	coretally_snapshot_free(snapshot);
+	local_client_close(client);
+}
+
+TEST(one_user_cannot_crowd_out_others)
+{
+	struct local_client *clients[10];
+
+	for (size_t i = 0; i < 8; i++)
+		assert_non_null(clients[i] = connect_as(USER));
+	assert_null(connect_as(USER));
+	assert_int_equal(recorder_stats(recorder).refused_clients, 1);
+	assert_non_null(clients[8] = connect_as(USER + 1));
+	assert_non_null(clients[9] = connect_as(0));
+	for (size_t i = 0; i < 10; i++)
+		local_client_close(clients[i]);
+}
+
+TEST(nonsense_gets_a_hangup_and_harms_nobody)
+{
+	struct local_client *client = connect_as(0);
+	uint8_t bytes[4096];
+
+	for (int round = 0; round < 50; round++) {
+		int fd = connect_socket(0);
+
+		for (size_t i = 0; i < sizeof(bytes); i++)
+			bytes[i] = i ? (uint8_t)random_u64() : REQUEST_QUERY;
+		assert_int_equal(send(fd, bytes, sizeof(bytes), MSG_NOSIGNAL), sizeof(bytes));
+		while (read(fd, bytes, sizeof(bytes)) > 0)
+			;
+		close(fd);
+	}
+	coretally_snapshot_free(take_interval(client));
+	local_client_close(client);
+}
+
+#define socket_test(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		socket_test(each_live_client_gets_all_since_its_own_last_call),
+		socket_test(a_user_gets_no_other_rows_totals_or_devices),
+		socket_test(one_user_cannot_crowd_out_others),
+		socket_test(nonsense_gets_a_hangup_and_harms_nobody),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
