@@ -4,8 +4,7 @@
 
 #include "api/opts.h"
 #include "base/cleanup.h"
-
-extern const struct backend_ops perf_backend_ops __attribute__((weak));
+#include "collect/perf/perf.h"
 
 static int choose_cpus(struct coretally_session *session, struct coretally_error *err)
 {
@@ -43,6 +42,29 @@ struct cpuset session_cpus_of_type(const struct coretally_session *session, size
 	return cpus;
 }
 
+static int open_any_backend(struct coretally_session *session, const struct backend_config *config,
+			    struct coretally_error *err)
+{
+	struct coretally_error why_not = { 0 };
+	int ret = bpf_backend_ops.open(&session->backend, config, &why_not);
+
+	if (!ret) {
+		log_say(&session->logger, CORETALLY_LOG_INFO, "using BPF");
+		return 0;
+	}
+	ret = why_not.bad_input ? -EOPNOTSUPP :
+				  perf_backend_ops.open(&session->backend, config, err);
+	if (!ret)
+		log_say(&session->logger, CORETALLY_LOG_INFO, "using perf events (%s)",
+			why_not.message);
+	if (ret != -EOPNOTSUPP)
+		return ret;
+	/* Only BPF could do the job, so what stopped it is the cause. */
+	if (err)
+		*err = why_not;
+	return why_not.code;
+}
+
 static int open_backend(struct coretally_session *session, struct coretally_error *err)
 {
 	const struct backend_config config = {
@@ -55,11 +77,11 @@ static int open_backend(struct coretally_session *session, struct coretally_erro
 		.sink = &session->sink,
 	};
 
-	if (session->opts.backend != CORETALLY_BACKEND_PERF)
+	if (session->opts.backend == CORETALLY_BACKEND_BPF)
 		return bpf_backend_ops.open(&session->backend, &config, err);
-	if (!&perf_backend_ops)
-		return error_set(err, EOPNOTSUPP, "this build has no perf backend");
-	return perf_backend_ops.open(&session->backend, &config, err);
+	if (session->opts.backend == CORETALLY_BACKEND_PERF)
+		return perf_backend_ops.open(&session->backend, &config, err);
+	return open_any_backend(session, &config, err);
 }
 
 static int set_up(struct coretally_session *session, const struct coretally_session_opts *theirs,
@@ -74,6 +96,7 @@ static int set_up(struct coretally_session *session, const struct coretally_sess
 	    (unsigned int)opts->scope > CORETALLY_SCOPE_TARGETS ||
 	    (unsigned int)opts->backend > CORETALLY_BACKEND_PERF)
 		return error_input(err, "the session's by, scope or backend is out of range");
+	session->creator = getpid();
 	session->logger = (struct logger){ opts->log, opts->log_ctx };
 	session->targets.value_size = sizeof(struct coretally_target);
 	session_init_sink(session);
@@ -122,6 +145,20 @@ void coretally_session_close(struct coretally_session *session)
 	event_list_clear(&session->events);
 	machine_free(session->machine);
 	free(session);
+}
+
+int session_check_call(const struct coretally_session *session,
+		       const struct coretally_target *target, struct coretally_error *err)
+{
+	/* A forked child shares the counters and the ledger, and would take its parent's counts. */
+	if (getpid() != session->creator)
+		return error_hint(err,
+				  error_set(err, ECHILD, "this session belongs to process %d",
+					    session->creator),
+				  "after a fork, close it and open another");
+	if (target && target->session != session)
+		return error_input(err, "the target belongs to another session");
+	return 0;
 }
 
 enum coretally_backend coretally_session_backend(const struct coretally_session *session)

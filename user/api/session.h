@@ -4,14 +4,20 @@
 
 #include "collect/backend.h"
 #include "collect/devices.h"
+#include "machine/process.h"
 
 struct coretally_target {
-	struct backend_target spec;
+	struct backend_target spec; /* first, since backends hand it back */
+	const struct coretally_session *session;
+	struct process_stat task; /* when it was added; zero if procfs did not show it */
+	bool has_exited;	  /* the caller has been told so */
+	bool is_final;		  /* and it has been collected since */
 };
 
 struct coretally_session {
 	struct coretally_session_opts
 		opts; /* its strings are the caller's, and only good while opening */
+	pid_t creator;
 	struct logger logger;
 	struct machine *machine;
 	struct cpuset cpus;
@@ -39,6 +45,10 @@ int session_check_events(const struct coretally_session *session, struct coretal
 
 /* The watched CPUs of a core type that are online. */
 struct cpuset session_cpus_of_type(const struct coretally_session *session, size_t type);
+
+/* Refuses a call from a forked child, or with another session's @target, which may be NULL. */
+int session_check_call(const struct coretally_session *session,
+		       const struct coretally_target *target, struct coretally_error *err);
 
 void session_init_sink(struct coretally_session *session);
 void session_free_targets(struct coretally_session *session);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A session's counts: starting, pausing, collecting and taking them. */
+#include "api/reading.h"
 #include "api/session.h"
 #include "base/clock.h"
 
@@ -10,7 +11,8 @@ static void on_credit(void *ctx, const struct credit *credit,
 
 	tally_add(session->tally, credit);
 	for (size_t i = 0; i < nr_targets; i++)
-		tally_add(targets[i]->tally, credit);
+		if (!((const struct coretally_target *)targets[i])->is_final)
+			tally_add(targets[i]->tally, credit);
 }
 
 static void add_to_span(struct tally *tally, const struct tally_span *more, size_t type,
@@ -76,10 +78,10 @@ static void mark_time(struct coretally_session *session)
 
 int coretally_session_enable(struct coretally_session *session, struct coretally_error *err)
 {
-	int ret;
+	int ret = session_check_call(session, NULL, err);
 
-	if (session->enabled)
-		return 0;
+	if (ret || session->enabled)
+		return ret;
 	mark_time(session);
 	ret = session->backend->ops->enable(session->backend, err);
 	if (ret)
@@ -91,10 +93,10 @@ int coretally_session_enable(struct coretally_session *session, struct coretally
 
 int coretally_session_disable(struct coretally_session *session, struct coretally_error *err)
 {
-	int ret;
+	int ret = session_check_call(session, NULL, err);
 
-	if (!session->enabled)
-		return 0;
+	if (ret || !session->enabled)
+		return ret;
 	mark_time(session);
 	devices_enable(&session->devices, false);
 	ret = session->backend->ops->disable(session->backend, err);
@@ -104,8 +106,17 @@ int coretally_session_disable(struct coretally_session *session, struct coretall
 
 int coretally_session_collect(struct coretally_session *session, struct coretally_error *err)
 {
+	int ret = session_check_call(session, NULL, err);
+	struct coretally_target *target;
+
+	if (ret)
+		return ret;
 	mark_time(session);
-	return session->backend->ops->collect(session->backend, err);
+	ret = session->backend->ops->collect(session->backend, err);
+	/* A zombie may run for a few more microseconds, which must not change final counts. */
+	table_for_each(target, &session->targets)
+		target->is_final |= !ret && target->has_exited && !target->spec.descendants;
+	return ret;
 }
 
 static int collect_with_devices(struct coretally_session *session, struct coretally_error *err)
@@ -132,9 +143,11 @@ int coretally_session_snapshot(struct coretally_session *session, struct coretal
 			       struct coretally_snapshot **snapshot, struct coretally_error *err)
 {
 	struct tally *tally = target ? target->spec.tally : session->tally;
-	int ret = target ? coretally_session_collect(session, err) :
-			   collect_with_devices(session, err);
+	int ret = session_check_call(session, target, err);
 
+	if (!ret)
+		ret = target ? coretally_session_collect(session, err) :
+			       collect_with_devices(session, err);
 	if (ret)
 		return ret;
 	note_cpus(session, tally);
@@ -150,5 +163,19 @@ int coretally_session_interval(struct coretally_session *session, struct coretal
 
 	if (!ret)
 		tally_clear(target ? target->spec.tally : session->tally);
+	return ret;
+}
+
+int coretally_session_read(struct coretally_session *session, struct coretally_target *target,
+			   struct coretally_reading **reading, struct coretally_error *err)
+{
+	bool whole_cpus = !target && session->opts.scope == CORETALLY_SCOPE_MACHINE;
+	struct coretally_snapshot *snapshot = NULL;
+	int ret = coretally_session_snapshot(session, target, &snapshot, err);
+
+	if (!ret &&
+	    reading_new(snapshot, whole_cpus ? CORETALLY_ACCOUNT_TOTAL : CORETALLY_ACCOUNT_TASKS,
+			reading))
+		return error_no_memory(err);
 	return ret;
 }

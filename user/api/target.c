@@ -76,6 +76,32 @@ static int resolve(struct backend_target *target, const struct coretally_target_
 	return error_input(err, "the target's kind is out of range");
 }
 
+static pid_t task_of(const struct coretally_target *target)
+{
+	return target->spec.tid ?: target->spec.pid;
+}
+
+static bool task_has_exited(const struct coretally_target *target)
+{
+	struct process_stat now;
+
+	if (!task_exists(task_of(target)))
+		return true;
+	if (!target->task.state || process_stat(task_of(target), &now))
+		return !task_exists(task_of(target));
+	if (now.start_ns != target->task.start_ns)
+		return true;
+	/* A process's first thread is a zombie for as long as any other runs. */
+	return (now.state == 'Z' || now.state == 'X') && (target->spec.tid || now.nr_threads <= 1);
+}
+
+bool coretally_target_has_exited(struct coretally_target *target)
+{
+	if (target->spec.kind != CORETALLY_TARGET_CGROUP && !target->has_exited)
+		target->has_exited = task_has_exited(target);
+	return target->has_exited;
+}
+
 static void free_target(struct coretally_session *session, struct coretally_target *target)
 {
 	cgroup_ref_clear(&target->spec.cgroup);
@@ -99,6 +125,7 @@ int coretally_session_add_target(struct coretally_session *session,
 	target = table_insert(&session->targets, &id, sizeof(id), NULL);
 	if (!target)
 		return error_no_memory(err);
+	target->session = session;
 	target->spec = (struct backend_target){
 		.id = id,
 		.kind = opts.kind,
@@ -109,6 +136,8 @@ int coretally_session_add_target(struct coretally_session *session,
 		.tally = tally_new(session->schema, opts.by),
 	};
 	ret = target->spec.tally ? resolve(&target->spec, &opts, err) : error_no_memory(err);
+	if (!ret && task_of(target) && process_ids_are_ours())
+		process_stat(task_of(target), &target->task);
 	if (!ret)
 		ret = session->backend->ops->add_target(session->backend, &target->spec, err);
 	if (ret)
@@ -121,8 +150,11 @@ int coretally_session_add_target(struct coretally_session *session,
 int coretally_session_remove_target(struct coretally_session *session,
 				    struct coretally_target *target, struct coretally_error *err)
 {
-	int ret = coretally_session_collect(session, err);
+	int ret = session_check_call(session, target, err);
 
+	if (ret || !target)
+		return ret;
+	ret = coretally_session_collect(session, err);
 	if (!ret)
 		ret = session->backend->ops->remove_target(session->backend, &target->spec, err);
 	if (!ret)

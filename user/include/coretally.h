@@ -72,6 +72,7 @@ struct coretally_event {
 	const char *name; /* as typed */
 	const char *unit; /* of a count times @scale; "" for a plain number */
 	double scale;
+	bool user_only; /* for want of privilege, it was counted as if typed with ":u" */
 };
 
 struct coretally_metric {
@@ -411,6 +412,77 @@ CORETALLY_API int coretally_session_interval(struct coretally_session *session,
 					     struct coretally_target *target,
 					     struct coretally_snapshot **snapshot,
 					     struct coretally_error *err);
+
+/**
+ * Whether the process or thread has exited, reaped or not; never for a cgroup. A read that follows
+ * gives its final counts. Descendants that outlive it go on adding to them.
+ */
+CORETALLY_API bool coretally_target_has_exited(struct coretally_target *target);
+
+/* Shortcuts. Each opens a session and enables it; @events may be NULL for the default set. */
+
+/** Counts all that runs on @cpus, such as "0-7,16", or on every CPU if that is NULL. */
+CORETALLY_API int coretally_session_start_cpus(struct coretally_session **session,
+					       const char *events, const char *cpus,
+					       struct coretally_error *err);
+
+/** Counts process @pid, or the caller's if it is 0, and every task that it starts from now on. */
+CORETALLY_API int coretally_session_start_process(struct coretally_session **session,
+						  const char *events, pid_t pid,
+						  struct coretally_error *err);
+
+/* Readings: plain totals, for those who need no rows */
+
+/** One event on one core type, or on one device. */
+struct coretally_entry {
+	const char *name;      /* as typed */
+	const char *core_type; /* NULL for a device */
+	const char *pmu;       /* the device's or the core type's; may be NULL for a core type */
+	const char *unit;      /* of @value; "" for a plain number */
+	double value;	       /* scaled for multiplexing and into @unit; NaN if there is none */
+	uint64_t raw;
+	uint64_t enabled_ns; /* time on other core types is no part of it */
+	uint64_t running_ns; /* the part of that with a counter */
+	uint64_t runtime_ns; /* how long the tasks or CPUs ran on this core type; 0 for a device */
+	enum coretally_status status;
+	int cpu;	  /* the CPU that stands for a device; otherwise -1 */
+	bool is_snapshot; /* a level to look at, not a count to subtract */
+	bool user_only;	  /* as in struct coretally_event */
+};
+
+/**
+ * Reads the totals of @target, or of the whole session if it is NULL, since their last reset. They
+ * are current, also for a task that is running now. Those of a whole CPU include its idle time.
+ */
+CORETALLY_API int coretally_session_read(struct coretally_session *session,
+					 struct coretally_target *target,
+					 struct coretally_reading **reading,
+					 struct coretally_error *err);
+
+/** The number of entries: each event on each watched core type, fastest first; then devices. */
+CORETALLY_API size_t coretally_reading_size(const struct coretally_reading *reading);
+
+/** The entry at @index, or NULL past the last. */
+CORETALLY_API const struct coretally_entry *
+coretally_reading_entry(const struct coretally_reading *reading, size_t index);
+
+/** The entry of the event typed as @name on @core_type, or NULL if there is none. */
+CORETALLY_API const struct coretally_entry *
+coretally_reading_find(const struct coretally_reading *reading, const char *name,
+		       const char *core_type);
+
+/**
+ * The value of the event typed as @name, summed over the core types or devices that have it. NaN
+ * if none does, or if one of them never got a counter.
+ */
+CORETALLY_API double coretally_reading_total(const struct coretally_reading *reading,
+					     const char *name);
+
+/** Prints a line for each entry, with the share of its time that it had a counter, and flushes. */
+CORETALLY_API int coretally_reading_print(const struct coretally_reading *reading, FILE *out);
+
+/** Frees a reading and its entries. NULL is allowed. */
+CORETALLY_API void coretally_reading_free(struct coretally_reading *reading);
 
 #ifdef __cplusplus
 }

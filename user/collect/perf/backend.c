@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: MIT
+/* Keeps a session's sources, and delivers what they count. */
+#include <fcntl.h>
+#include <sys/epoll.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "collect/perf/perf.h"
+#include "collect/perf/pulse.h"
+#include "collect/perf/source.h"
+#include "collect/perf/trial.h"
+#include "collect/perf_event.h"
+
+struct perf_backend {
+	struct backend base;
+	struct backend_config session;
+	struct set_config config;
+	struct pulses pulses; /* once there is a source on CPUs */
+	struct source **sources;
+	size_t nr_sources;
+	bool enabled;
+};
+
+struct delivery {
+	struct perf_backend *perf;
+	const struct source *source;
+};
+
+static struct perf_backend *perf_of(struct backend *backend)
+{
+	return (struct perf_backend *)backend;
+}
+
+static int type_of_place(struct perf_backend *perf, struct place *place)
+{
+	if (place->type < 0 && !machine_refresh(perf->session.machine, NULL))
+		place->type = machine_type_of(perf->session.machine, place->cpu);
+	return place->type;
+}
+
+static void deliver(struct place *place, struct credit *credit, void *ctx)
+{
+	const struct delivery *delivery = ctx;
+	const struct backend_target *target = delivery->source->target;
+	const struct sink *sink = delivery->perf->session.sink;
+	struct coretally_owner owner = source_owner(delivery->source);
+
+	if (type_of_place(delivery->perf, place) < 0) {
+		sink->loss(sink->ctx, 0, 1);
+		return;
+	}
+	owner.cpu = place->cpu;
+	credit->core_type = (size_t)place->type;
+	credit->account = CORETALLY_ACCOUNT_TASKS;
+	credit->owner = &owner;
+	if (delivery->source->covered) {
+		tally_add(target->tally, credit);
+		return;
+	}
+	sink->credit(sink->ctx, credit, &target, target ? 1 : 0);
+	credit->account = CORETALLY_ACCOUNT_TOTAL;
+	credit->owner = NULL;
+	sink->credit(sink->ctx, credit, NULL, 0);
+}
+
+static int switch_source(struct source *source, bool on, struct coretally_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && !source->awaits_exec && i < source->nr_sets; i++)
+		ret = set_switch(&source->sets[i], on, err);
+	return ret;
+}
+
+/* An exec starts a source whether or not the session is enabled; what it counts then is discarded.
+ */
+static int read_source(struct perf_backend *perf, struct source *source,
+		       struct coretally_error *err)
+{
+	struct delivery delivery = { perf, source };
+	bool has_run = false;
+	int ret = 0;
+
+	if (source_is_tasks(source) &&
+	    (perf->session.opts->by > CORETALLY_BY_CPU || source->target->by > CORETALLY_BY_CPU))
+		source_rename(source, perf->session.opts);
+	for (size_t i = 0; !ret && i < source->nr_sets; i++) {
+		ret = set_read(&source->sets[i], perf->enabled ? deliver : NULL, &delivery, err);
+		has_run |= set_has_run(&source->sets[i]);
+	}
+	if (ret || !source->awaits_exec || !has_run)
+		return ret;
+	source->awaits_exec = false;
+	if (perf->enabled)
+		return 0;
+	return switch_source(source, false, err) ?: read_source(perf, source, err);
+}
+
+static int reopen_cpu(struct perf_backend *perf, int cpu, uint64_t blind_ns,
+		      struct coretally_error *err)
+{
+	const struct sink *sink = perf->session.sink;
+	int type, ret = machine_refresh(perf->session.machine, err);
+
+	for (size_t i = 0; !ret && i < perf->nr_sources; i++)
+		if (!source_is_tasks(perf->sources[i]))
+			ret = source_open_cpu(perf->sources[i], &perf->config, cpu, perf->enabled,
+					      err);
+	type = machine_type_of(perf->session.machine, cpu);
+	if (perf->enabled && type >= 0)
+		sink->blind(sink->ctx, (size_t)type, blind_ns);
+	return ret;
+}
+
+static int follow_hotplug(struct perf_backend *perf, struct coretally_error *err)
+{
+	pulses_clear_news(&perf->pulses);
+	for (size_t i = 0; i < perf->pulses.count; i++) {
+		struct pulse *pulse = &perf->pulses.each[i];
+		uint64_t blind_ns;
+		int ret = pulse_take(pulse, &blind_ns, err);
+
+		if (ret > 0)
+			ret = reopen_cpu(perf, pulse->cpu, blind_ns, err);
+		if (ret)
+			close_fd(&pulse->fd); /* so that the next collection tries again */
+		if (ret && ret != -ENODEV)
+			return ret;
+	}
+	return 0;
+}
+
+static int perf_collect(struct backend *backend, struct coretally_error *err)
+{
+	struct perf_backend *perf = perf_of(backend);
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < perf->nr_sources; i++)
+		ret = read_source(perf, perf->sources[i], err);
+	return ret ?: follow_hotplug(perf, err);
+}
+
+static int switch_sources(struct perf_backend *perf, bool on, struct coretally_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < perf->nr_sources; i++)
+		ret = switch_source(perf->sources[i], on, err);
+	return ret;
+}
+
+static int perf_enable(struct backend *backend, struct coretally_error *err)
+{
+	struct perf_backend *perf = perf_of(backend);
+	int ret = perf_collect(backend, err) ?: switch_sources(perf, true, err);
+
+	perf->enabled |= !ret;
+	return ret;
+}
+
+static int perf_disable(struct backend *backend, struct coretally_error *err)
+{
+	struct perf_backend *perf = perf_of(backend);
+	int ret = switch_sources(perf, false, err) ?: perf_collect(backend, err);
+
+	perf->enabled = false;
+	/* Again, for a source that the collection found to have passed its exec. */
+	return ret ?: switch_sources(perf, false, err);
+}
+
+static int open_on_cpus(struct perf_backend *perf, struct source *source,
+			struct coretally_error *err)
+{
+	int ret = 0;
+
+	if (source->target) {
+		const char *folder = source->target->cgroup.folder;
+
+		source->cgroup_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (source->cgroup_fd < 0)
+			return error_set(err, errno, "cannot open %s: %m", folder);
+	}
+	if (!perf->pulses.count)
+		ret = machine_refresh(perf->session.machine, err) ?:
+			      pulses_open(&perf->pulses, perf->session.cpus, perf->base.fd, err);
+	for (size_t i = 0; !ret && i < perf->pulses.count; i++)
+		if (perf->pulses.each[i].fd >= 0)
+			ret = source_open_cpu(source, &perf->config, perf->pulses.each[i].cpu,
+					      false, err);
+	return ret;
+}
+
+static int open_on_tasks(struct perf_backend *perf, struct source *source,
+			 struct coretally_error *err)
+{
+	const struct backend_target *target = source->target;
+	int ret;
+
+	source->by_cpu =
+		perf->session.opts->by == CORETALLY_BY_CPU || target->by == CORETALLY_BY_CPU;
+	source->awaits_exec = target->from_exec;
+	ret = source_open_tasks(source, &perf->config, err);
+	if (ret <= 0)
+		return ret;
+	log_say(perf->session.logger, CORETALLY_LOG_WARN,
+		"process %d keeps starting threads, and up to %d of them are not counted; "
+		"BPF, which needs root, misses none",
+		target->pid, ret);
+	perf->session.sink->loss(perf->session.sink->ctx, 0, (uint64_t)ret);
+	return 0;
+}
+
+/* Lets @source speak in the session's rows, unless another does for it: nothing counts twice. */
+static void settle_cover(struct perf_backend *perf, struct source *source)
+{
+	source->covered = true;
+	for (size_t i = 0; i < perf->nr_sources; i++)
+		if (!perf->sources[i]->covered && source_covers(perf->sources[i], source))
+			return;
+	for (size_t i = 0; i < perf->nr_sources; i++)
+		perf->sources[i]->covered |= source_covers(source, perf->sources[i]);
+	source->covered = false;
+}
+
+static int add_source(struct perf_backend *perf, const struct backend_target *target,
+		      struct coretally_error *err)
+{
+	struct source *source = calloc(1, sizeof(*source)), **slot;
+	int ret;
+
+	if (!source)
+		return error_no_memory(err);
+	*source = (struct source){ .target = target, .cgroup_fd = -1 };
+	ret = source_identify(source, err);
+	for (size_t i = 0; !ret && i < perf->nr_sources; i++)
+		ret = source_check_distinct(source, perf->sources[i], err);
+	if (!ret && source_is_tasks(source))
+		ret = open_on_tasks(perf, source, err);
+	else if (!ret)
+		ret = open_on_cpus(perf, source, err);
+	if (!ret && perf->enabled)
+		ret = switch_source(source, true, err);
+	slot = ret ? NULL : array_push(perf->sources, perf->nr_sources);
+	if (!slot) {
+		source_free(source);
+		return ret ?: error_no_memory(err);
+	}
+	*slot = source;
+	settle_cover(perf, source);
+	return 0;
+}
+
+static int perf_add_target(struct backend *backend, const struct backend_target *target,
+			   struct coretally_error *err)
+{
+	struct perf_backend *perf = perf_of(backend);
+	const struct source *first = perf->nr_sources ? perf->sources[0] : NULL;
+	int ret;
+
+	if (first && first->target &&
+	    source_is_tasks(first) == (target->kind == CORETALLY_TARGET_CGROUP))
+		return error_hint(
+			err,
+			error_set(
+				err, EOPNOTSUPP,
+				"perf events cannot tell what a task and a cgroup have in common"),
+			"give cgroups a session of their own, or use BPF");
+	ret = source_check_rows(target, target->by, err);
+	if (!ret)
+		ret = source_check_rows(target, perf->session.opts->by, err);
+	return ret ?: add_source(perf, target, err);
+}
+
+static int perf_remove_target(struct backend *backend, const struct backend_target *target,
+			      struct coretally_error *err)
+{
+	struct perf_backend *perf = perf_of(backend);
+	size_t kept = 0;
+
+	(void)err;
+	for (size_t i = 0; i < perf->nr_sources; i++) {
+		if (perf->sources[i]->target == target)
+			source_free(perf->sources[i]);
+		else
+			perf->sources[kept++] = perf->sources[i];
+	}
+	perf->nr_sources = kept;
+	for (size_t i = 0; i < perf->nr_sources; i++)
+		if (perf->sources[i]->covered)
+			settle_cover(perf, perf->sources[i]);
+	return 0;
+}
+
+static void perf_close(struct backend *backend)
+{
+	struct perf_backend *perf = perf_of(backend);
+
+	if (!perf)
+		return;
+	for (size_t i = 0; i < perf->nr_sources; i++)
+		source_free(perf->sources[i]);
+	pulses_close(&perf->pulses);
+	close_fd(&backend->fd);
+	free(perf->config.user_only);
+	free(perf->sources);
+	free(perf);
+}
+
+static int perf_start(struct backend **backend, const struct backend_config *config,
+		      struct coretally_error *err)
+{
+	bool on_machine = config->opts->scope == CORETALLY_SCOPE_MACHINE;
+	struct perf_backend *perf;
+	int ret;
+
+	if (config->opts->on_slice)
+		return error_hint(err,
+				  error_set(err, EOPNOTSUPP, "perf events give no time slices"),
+				  "run as root, so that BPF can do it");
+	ret = on_machine ? source_check_rows(NULL, config->opts->by, err) : 0;
+	if (ret)
+		return ret;
+	perf = calloc(1, sizeof(*perf));
+	if (!perf)
+		return error_no_memory(err);
+	perf->base =
+		(struct backend){ .ops = &perf_backend_ops, .fd = epoll_create1(EPOLL_CLOEXEC) };
+	perf->pulses.news_fd = -1;
+	perf->session = *config;
+	perf->config.backend = &perf->session;
+	if (perf->base.fd < 0)
+		ret = perf_open_error(err, -errno, "a descriptor to poll", -1);
+	else
+		ret = trial_run(&perf->config, err);
+	if (!ret && on_machine)
+		ret = add_source(perf, NULL, err);
+	if (ret)
+		perf_close(&perf->base);
+	else
+		*backend = &perf->base;
+	return ret;
+}
+
+const struct backend_ops perf_backend_ops = {
+	.kind = CORETALLY_BACKEND_PERF,
+	.open = perf_start,
+	.close = perf_close,
+	.add_target = perf_add_target,
+	.remove_target = perf_remove_target,
+	.enable = perf_enable,
+	.disable = perf_disable,
+	.collect = perf_collect,
+};

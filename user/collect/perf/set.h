@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A set: the perf events that count one thread, or one CPU, or one cgroup on one CPU.
+ *
+ * A task's event is "enabled" wherever the task runs, also on cores that lack its PMU, so the
+ * kernel's times mistake a move between core types for multiplexing. Each place therefore has a
+ * clock: software events bound to its CPUs, which never wait for a counter, and whose running time
+ * is the time that the task spent there.
+ */
+#pragma once
+
+#include "collect/backend.h"
+
+/* What all the sets of a session share. */
+struct set_config {
+	const struct backend_config *backend;
+	bool *user_only;     /* by event: the kernel's share is forbidden, so leave it out */
+	bool count_switches; /* the clocks count them too */
+};
+
+/* Whom a set counts, and where. */
+struct subject {
+	pid_t tid;     /* 0 for the calling thread; -1 for all that runs, or for a cgroup */
+	int cgroup_fd; /* or -1 */
+	const struct cpuset *cpus;
+	bool by_cpu;
+	bool threads, descendants; /* the new tasks that it follows */
+	bool from_exec;
+};
+
+/* One event, or the clock, in one place. */
+struct column {
+	size_t nr_counters;
+	bool has_own_times; /* the kernel's enabled time is that of this place */
+	struct raw_count delivered;
+};
+
+/* CPUs of one core type that are counted as one. */
+struct place {
+	int type; /* -1 until its CPU has been seen online */
+	int cpu;  /* -1 if it stands for its whole type */
+	struct column *columns;
+};
+
+struct counter {
+	int fd;
+	bool leads;
+	size_t place, column;
+	struct raw_count latest;
+};
+
+/* A column for each event comes first, and the clock's is the last. */
+struct set {
+	size_t nr_events;
+	struct place *places;
+	struct counter *counters;
+	size_t nr_places, nr_counters;
+	bool on_task;
+};
+
+static inline bool counter_is_clock(const struct set *set, const struct counter *counter)
+{
+	return counter->column == set->nr_events;
+}
+
+/* Starts disabled. An event that a place lacks gets no counter there. -ESRCH if the task is gone.
+ */
+int set_open(struct set *set, const struct set_config *config, const struct subject *subject,
+	     struct coretally_error *err);
+
+/* Only closes descriptors, so a forked child may do it. A zeroed set is allowed. */
+void set_close(struct set *set);
+
+int set_switch(struct set *set, bool on, struct coretally_error *err);
+
+/* Whether it has counted at all, as of the last set_read(). */
+bool set_has_run(const struct set *set);
+
+/* Gets what a place counted. @credit has neither an account, an owner nor a core type. */
+typedef void (*place_fn)(struct place *place, struct credit *credit, void *ctx);
+
+/* Visits each place with what it counted since the last call; @visit may be NULL, to discard it. */
+int set_read(struct set *set, place_fn visit, void *ctx, struct coretally_error *err);

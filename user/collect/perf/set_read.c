@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Switches and reads a set.
+ *
+ * Its events cannot all be handled in one instant. So the clocks start last, and are stopped and
+ * read first: a counter that kept its place on the PMU never falls behind them.
+ */
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "collect/perf/set.h"
+
+static uint64_t excess(uint64_t value, uint64_t over)
+{
+	return value > over ? value - over : 0;
+}
+
+static int switch_counters(struct set *set, bool clocks, bool on, struct coretally_error *err)
+{
+	for (const struct counter *counter = set->counters;
+	     counter < set->counters + set->nr_counters; counter++)
+		if (counter->leads && counter_is_clock(set, counter) == clocks &&
+		    ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+			return error_set(err, errno, "cannot %s a counter: %m",
+					 on ? "start" : "stop");
+	return 0;
+}
+
+int set_switch(struct set *set, bool on, struct coretally_error *err)
+{
+	return switch_counters(set, !on, on, err) ?: switch_counters(set, on, on, err);
+}
+
+bool set_has_run(const struct set *set)
+{
+	for (size_t i = 0; i < set->nr_counters; i++)
+		if (set->counters[i].latest.enabled_ns)
+			return true;
+	return false;
+}
+
+/* A column's counters, added up. */
+struct sum {
+	uint64_t raw, running_ns;
+	uint64_t enabled_ns; /* the least of them */
+	bool evicted;	     /* a pinned event lost its counter, and its times stand still */
+};
+
+static struct sum *sum_at(const struct set *set, struct sum *sums, size_t place, size_t column)
+{
+	return &sums[place * (set->nr_events + 1) + column];
+}
+
+static int read_counters(struct set *set, bool clocks, struct sum *sums,
+			 struct coretally_error *err)
+{
+	for (size_t i = 0; i < set->nr_counters; i++) {
+		struct counter *counter = &set->counters[i];
+		struct sum *sum = sum_at(set, sums, counter->place, counter->column);
+		ssize_t size;
+
+		if (counter_is_clock(set, counter) != clocks)
+			continue;
+		size = read(counter->fd, &counter->latest, sizeof(counter->latest));
+		if (size < 0)
+			return error_set(err, errno, "cannot read a counter: %m");
+		sum->evicted |= !size;
+		sum->raw += counter->latest.raw;
+		sum->running_ns += counter->latest.running_ns;
+		sum->enabled_ns = MIN(sum->enabled_ns ?: UINT64_MAX, counter->latest.enabled_ns);
+	}
+	return 0;
+}
+
+/*
+ * The most that an event can have missed in all places together, by its own times. Before Linux
+ * 6.2, hardware and software events keep time apart, and differ by a little at each switch and
+ * exit. This bound keeps that from passing for multiplexing.
+ */
+static uint64_t unaccounted_ns(const struct set *set, struct sum *sums, size_t event)
+{
+	uint64_t enabled = UINT64_MAX, accounted = 0;
+
+	for (size_t i = 0; i < set->nr_places; i++) {
+		const struct sum *sum = sum_at(set, sums, i, event);
+
+		if (sum->evicted)
+			return UINT64_MAX;
+		if (set->places[i].columns[event].nr_counters) {
+			enabled = MIN(enabled, sum->enabled_ns);
+			accounted += sum->running_ns;
+		} else {
+			accounted += sum_at(set, sums, i, set->nr_events)->running_ns;
+		}
+	}
+	return excess(enabled, accounted);
+}
+
+/* The time that an event spent in a place without a counter. */
+static uint64_t missed_ns(const struct set *set, struct sum *sums, size_t place, size_t event,
+			  uint64_t bound)
+{
+	const struct column *column = &set->places[place].columns[event];
+	const struct sum *sum = sum_at(set, sums, place, event);
+	uint64_t behind =
+		excess(sum_at(set, sums, place, set->nr_events)->running_ns, sum->running_ns);
+
+	if (!column->nr_counters || sum->evicted)
+		return behind;
+	if (column->has_own_times)
+		return excess(sum->enabled_ns, sum->running_ns);
+	return MIN(behind, bound);
+}
+
+/* What is new in a column. Nothing that was delivered is taken back. */
+static struct raw_count advance(struct column *column, const struct sum *sum, uint64_t missed)
+{
+	struct raw_count *delivered = &column->delivered;
+	struct raw_count step = { .raw = excess(sum->raw, delivered->raw),
+				  .running_ns = excess(sum->running_ns, delivered->running_ns) };
+
+	step.enabled_ns =
+		step.running_ns + excess(missed, delivered->enabled_ns - delivered->running_ns);
+	delivered->raw += step.raw;
+	delivered->enabled_ns += step.enabled_ns;
+	delivered->running_ns += step.running_ns;
+	return step;
+}
+
+int set_read(struct set *set, place_fn visit, void *ctx, struct coretally_error *err)
+{
+	size_t nr_events = set->nr_events;
+	autofree struct sum *sums = calloc(set->nr_places * (nr_events + 1) + 1, sizeof(*sums));
+	autofree struct raw_count *counts = calloc(nr_events + 1, sizeof(*counts));
+	autofree uint64_t *bounds = calloc(nr_events + 1, sizeof(*bounds));
+	int ret;
+
+	if (!sums || !counts || !bounds)
+		return error_no_memory(err);
+	ret = read_counters(set, true, sums, err) ?: read_counters(set, false, sums, err);
+	if (ret)
+		return ret;
+	for (size_t event = 0; event < nr_events; event++)
+		bounds[event] = unaccounted_ns(set, sums, event);
+	for (size_t i = 0; i < set->nr_places; i++) {
+		struct place *place = &set->places[i];
+		struct raw_count clock =
+			advance(&place->columns[nr_events], sum_at(set, sums, i, nr_events), 0);
+		struct credit credit = { .runtime_ns = clock.running_ns,
+					 .switches = clock.raw,
+					 .counts = counts };
+		bool moved = clock.running_ns || clock.raw;
+
+		for (size_t event = 0; event < nr_events; event++) {
+			counts[event] = advance(&place->columns[event], sum_at(set, sums, i, event),
+						missed_ns(set, sums, i, event, bounds[event]));
+			moved |= counts[event].raw || counts[event].enabled_ns;
+		}
+		if (moved && visit)
+			visit(place, &credit, ctx);
+	}
+	return 0;
+}

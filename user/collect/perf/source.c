@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* Puts sets on the threads of a process, or on CPUs. */
+#include "collect/perf/source.h"
+
+#include <dirent.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/table.h"
+
+#define ATTACH_TRIES 4
+
+/* Adds the threads of @pid to @tids, and returns how many of them are new there. */
+static int list_threads(pid_t pid, struct table *tids, struct coretally_error *err)
+{
+	size_t before = tids->count;
+	const struct dirent *entry;
+	char path[32];
+	DIR *dir;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	dir = opendir(path);
+	if (!dir)
+		return errno == ENOENT ? 0 : error_set(err, errno, "cannot read %s: %m", path);
+	while ((entry = readdir(dir))) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10), *slot;
+
+		if (tid <= 0)
+			continue;
+		slot = table_insert(tids, &tid, sizeof(tid), NULL);
+		if (!slot)
+			break;
+		*slot = tid;
+	}
+	closedir(dir);
+	return entry ? error_no_memory(err) : (int)(tids->count - before);
+}
+
+/* A thread that is gone has nothing left to count, which is no failure. */
+static int open_thread(struct source *source, const struct set_config *config, pid_t tid,
+		       struct coretally_error *err)
+{
+	const struct backend_target *target = source->target;
+	const struct subject subject = {
+		.tid = tid,
+		.cgroup_fd = -1,
+		.cpus = config->backend->cpus,
+		.by_cpu = source->by_cpu,
+		.threads = target->kind == CORETALLY_TARGET_PID,
+		.descendants = target->descendants,
+		.from_exec = target->from_exec,
+	};
+	struct set *set = array_push(source->sets, source->nr_sets);
+	int ret;
+
+	if (!set)
+		return error_no_memory(err);
+	ret = set_open(set, config, &subject, err);
+	if (ret)
+		source->nr_sets--;
+	return ret == -ESRCH ? 0 : ret;
+}
+
+/* Returns the number of threads that were born meanwhile, or an error. */
+static int open_threads(struct source *source, const struct set_config *config,
+			struct coretally_error *err)
+{
+	struct table tids __attribute__((cleanup(table_clear))) = { .value_size = sizeof(pid_t) };
+	int ret = list_threads(source->target->pid, &tids, err);
+	const pid_t *tid;
+
+	table_for_each(tid, &tids)
+		if (ret >= 0)
+			ret = open_thread(source, config, *tid, err);
+	return ret < 0 ? ret : list_threads(source->target->pid, &tids, err);
+}
+
+int source_open_tasks(struct source *source, const struct set_config *config,
+		      struct coretally_error *err)
+{
+	int born = 1;
+
+	if (source->target->kind == CORETALLY_TARGET_TID)
+		return open_thread(source, config, source->target->tid, err);
+	if (!process_ids_are_ours())
+		return open_thread(source, config, source->target->pid, err);
+	/* Nothing tells whether a thread born meanwhile inherited a set, so start over. */
+	for (int tries = 0; born > 0 && tries < ATTACH_TRIES; tries++) {
+		source_close_sets(source);
+		born = open_threads(source, config, err);
+	}
+	return born;
+}
+
+static struct set *set_on_cpu(struct source *source, int cpu)
+{
+	for (size_t i = 0; i < source->nr_sets; i++)
+		if (source->sets[i].nr_places && source->sets[i].places[0].cpu == cpu)
+			return &source->sets[i];
+	return array_push(source->sets, source->nr_sets);
+}
+
+int source_open_cpu(struct source *source, const struct set_config *config, int cpu, bool enabled,
+		    struct coretally_error *err)
+{
+	struct cpuset cpus = { 0 };
+	const struct subject subject = {
+		.tid = -1, .cgroup_fd = source->cgroup_fd, .cpus = &cpus, .by_cpu = true
+	};
+	struct set fresh, *set;
+	int ret;
+
+	cpuset_add(&cpus, cpu);
+	ret = set_open(&fresh, config, &subject, err);
+	if (ret)
+		return ret;
+	set = set_on_cpu(source, cpu);
+	if (!set) {
+		set_close(&fresh);
+		return error_no_memory(err);
+	}
+	set_close(set);
+	*set = fresh;
+	return enabled ? set_switch(set, true, err) : 0;
+}
+
+void source_close_sets(struct source *source)
+{
+	while (source->nr_sets)
+		set_close(&source->sets[--source->nr_sets]);
+	free(take_ptr(source->sets));
+}
+
+void source_free(struct source *source)
+{
+	if (!source)
+		return;
+	source_close_sets(source);
+	close_fd(&source->cgroup_fd);
+	free(source->forebears);
+	free(source->cmdline);
+	free(source->exe);
+	free(source);
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf/trial.h"
+
+#include "base/cleanup.h"
+#include "collect/perf_event.h"
+#include "machine/process.h"
+
+static bool may_count_kernel(void)
+{
+	const union event_attr attr = { .perf = {
+						.size = sizeof(attr.perf),
+						.type = PERF_TYPE_SOFTWARE,
+						.config = PERF_COUNT_SW_DUMMY,
+						.disabled = true,
+					} };
+	autoclose int fd = perf_open(&attr, 0, -1, -1, 0);
+
+	return fd != -EACCES && fd != -EPERM;
+}
+
+/* Returns how many events it narrowed. One that asks for the kernel alone is left to fail. */
+static size_t leave_out_kernel(struct set_config *config)
+{
+	const struct backend_config *backend = config->backend;
+	size_t narrowed = 0;
+
+	for (size_t i = 0; i < backend->schema->nr_events; i++) {
+		const struct perf_event_attr *attr;
+
+		if (!backend->events[i]->nr_encodings)
+			continue;
+		attr = &backend->events[i]->encodings[0].attr.perf;
+		config->user_only[i] = !attr->exclude_kernel && !attr->exclude_user;
+		backend->schema->events[i].user_only = config->user_only[i];
+		narrowed += config->user_only[i];
+	}
+	return narrowed;
+}
+
+/* A type with no CPU to try keeps the benefit of the doubt. */
+static void forbid_missing(struct schema *schema, const struct set *set)
+{
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		for (size_t event = 0; event < schema->nr_events; event++) {
+			bool tried = false, opened = false;
+
+			for (size_t i = 0; i < set->nr_places; i++) {
+				if (set->places[i].type != (int)type)
+					continue;
+				tried = true;
+				opened |= set->places[i].columns[event].nr_counters > 0;
+			}
+			if (tried && !opened)
+				schema_forbid(schema, type, event);
+		}
+	}
+}
+
+int trial_run(struct set_config *config, struct coretally_error *err)
+{
+	const struct backend_config *backend = config->backend;
+	bool on_tasks = backend->opts->scope == CORETALLY_SCOPE_TARGETS;
+	bool user_only = on_tasks && !may_count_kernel();
+	struct cpuset cpus = *backend->cpus;
+	const struct subject subject = {
+		.tid = on_tasks ? 0 : -1, .cgroup_fd = -1, .cpus = &cpus, .by_cpu = !on_tasks
+	};
+	size_t narrowed = 0;
+	struct set set;
+	int ret;
+
+	config->user_only = calloc(backend->schema->nr_events + 1, sizeof(*config->user_only));
+	if (!config->user_only)
+		return error_no_memory(err);
+	/* A switch happens in the kernel; and on whole CPUs, each one should cost nothing. */
+	config->count_switches = on_tasks && !user_only;
+	if (user_only)
+		narrowed = leave_out_kernel(config);
+	if (!on_tasks)
+		cpuset_intersect(&cpus, &backend->machine->online);
+	ret = set_open(&set, config, &subject, err);
+	if (ret)
+		return ret;
+	forbid_missing(backend->schema, &set);
+	set_close(&set);
+	backend->schema->has_switches = config->count_switches;
+	backend->schema->has_wait = backend->schema->has_moves = false;
+	if (narrowed)
+		log_say(backend->logger, CORETALLY_LOG_WARN,
+			"counting user space only, since kernel.perf_event_paranoid is %d; "
+			"run as root, or set it to 1, to count the kernel too",
+			process_perf_paranoia());
+	return 0;
+}
