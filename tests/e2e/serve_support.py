@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: MIT
+"""A running `coretally serve`, and the page that it serves."""
+
+import http.client
+import re
+import signal
+from pathlib import Path
+
+from support import paths
+
+SAMPLE = re.compile(r'(\w+)(?:\{(.*)\})? (\S+)')
+LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
+ACCOUNTS = ("tasks", "idle", "filtered", "unattributed")
+
+
+def unescape(text):
+    return re.sub(r"\\(.)", lambda match: "\n" if match[1] == "n" else match[1], text)
+
+
+class Page:
+    """One scrape. Making it checks its books. Names are given without coretally_."""
+
+    def __init__(self, text):
+        self.text = text
+        self.samples = {}
+        for line in text.split("\n"):
+            if line.startswith("coretally_"):
+                name, labels, value = SAMPLE.fullmatch(line).groups()
+                labels = frozenset((k, unescape(v)) for k, v in LABEL.findall(labels or ""))
+                key = name.removeprefix("coretally_"), labels
+                assert key not in self.samples, f"twice: {line}"
+                self.samples[key] = int(value) if value.isdigit() else float(value)
+        assert self.select("machine_events_total"), text
+        for labels, total in self.select("machine_events_total"):
+            assert total == sum(self.sum("account_events_total", account=account, **labels)
+                                for account in ACCOUNTS)
+
+    def select(self, metric, **wanted):
+        return [(dict(labels), value) for (name, labels), value in self.samples.items()
+                if name == metric and labels >= set(wanted.items())]
+
+    def sum(self, metric, **wanted):
+        found = self.select(metric, **wanted)
+        assert found, f"no {metric} with {wanted}"
+        return sum(value for _, value in found)
+
+    def values_of(self, label, metric):
+        return {labels[label] for labels, _ in self.select(metric) if label in labels}
+
+    @property
+    def cgroups(self):
+        return self.values_of("cgroup", "cgroup_cpu_seconds_total")
+
+    def assert_follows(self, earlier):
+        for key, value in earlier.samples.items():
+            if key[0].endswith("_total"):
+                assert self.samples.get(key, value) >= value, key
+
+
+class Daemon:
+    """On a free loopback port, with its files in @folder. @wrapper is a command to run it by."""
+
+    def __init__(self, processes, folder, *args, config="", history=False, wrapper=(), **options):
+        folder.mkdir(exist_ok=True)
+        self.config, self.state, self.socket = (folder / name for name in ("conf", "state", "s"))
+        self.config.write_text(config)
+        self.process = processes.start(
+            *wrapper, paths.CORETALLY, "serve", "--config", self.config, "--listen", "127.0.0.1:0",
+            "--state", self.state if history else "none",
+            "--socket", self.socket if history else "none", *args, **options)
+        self.process.wait_for_text("metrics are at")
+        self.port = int(re.search(r"127\.0\.0\.1:(\d+)/metrics", self.log)[1])
+        self.proc = Path(f"/proc/{self.process.pid}")
+
+    @property
+    def log(self):
+        return self.process.so_far().stderr
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+
+    def request(self, path, method="GET", **options):
+        connection = self.connect()
+        try:
+            connection.request(method, path, **options)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        finally:
+            connection.close()
+
+    def scrape(self):
+        status, text = self.request("/metrics")
+        assert status == 200, text + self.log
+        return Page(text)
+
+    def reload(self, config):
+        """Returns what it says to that."""
+        start = len(self.log)
+        self.config.write_text(config)
+        self.process.popen.send_signal(signal.SIGHUP)
+        self.process.wait_until(lambda now: "reloaded" in now.stderr[start:], "the reload")
+        return self.log[start:]
+
+    def threads(self):
+        """The fields of each thread's status file."""
+        found = []
+        for task in (self.proc / "task").iterdir():
+            try:
+                lines = (task / "status").read_text().splitlines()
+            except (FileNotFoundError, ProcessLookupError):
+                continue
+            found.append({key: value.strip() for key, _, value in
+                          (line.partition(":") for line in lines)})
+        return found

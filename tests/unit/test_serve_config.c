@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "serve/address.h"
+#include "serve/plan.h"
+#include "testing.h"
+
+static struct coretally_error err;
+
+static struct config *try_load(const char *text, const char *const *flags)
+{
+	struct config *config = NULL;
+	char path[256];
+
+	scratch_write(text, "conf");
+	snprintf(path, sizeof(path), "%s/conf", scratch_folder());
+	config_load(&config, &(struct config_source){ path, (char *const *)flags }, &err);
+	return config;
+}
+
+static struct config *load(const char *text, const char *const *flags)
+{
+	struct config *config = try_load(text, flags);
+
+	if (!config)
+		fail_msg("%s", err.message);
+	return config;
+}
+
+TEST(defaults_are_safe)
+{
+	struct config *config = load("", NULL);
+
+	assert_string_equal(config->listen, "127.0.0.1:9756");
+	assert_false(config->history.cmdline);
+	assert_null(config->events);
+	config_free(config);
+}
+
+TEST(a_file_reads_the_same_however_it_was_saved)
+{
+	static const char *const forms[] = {
+		"events = a,b\nmax-size = 2M\ninterval = 90s\ncmdline = yes\n[group g]\ncomm = x\n",
+		("\xef\xbb\xbf# note\r\n\r\nEVENTS=a\r\n  events: b\r\nMax_Size = 2 MiB\r\n"
+		 "\tinterval = 1m 30s\r\ncmdline = On\r\n[ Group  g ]\r\nComm = x"),
+		("[group \"g\"] # mine\rcomm = 'x'\r[serve]\revents = \"a,b\" # two\r"
+		 "max size = 2048kb ; small\rinterval=1.5m\rcmdline=1\r"),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		struct config *config = load(forms[i], NULL);
+
+		assert_string_equal(config->events, "a,b");
+		assert_int_equal(config->history.max_bytes, 2 << 20);
+		assert_int_equal(config->history.write_period_ns, 90 * NS_PER_SEC);
+		assert_true(config->history.cmdline);
+		assert_int_equal(config->groups.count, 1);
+		assert_string_equal(config->groups.items[0].name, "g");
+		assert_string_equal(config->groups.items[0].rules[0].glob, "x");
+		config_free(config);
+	}
+}
+
+TEST(the_first_mistake_is_named_with_its_line)
+{
+	static const char *const cases[][2] = {
+		{ "\n\nbogus = 1\nworse", ":3: there is no setting 'bogus'" },
+		{ "worse\nbogus = 1", ":1: this is neither" },
+		{ "\r\n[other]\r\n\r\nkey = 1", ":2: there is no section [other]" },
+		{ "[group]\ncomm = x", ":1: there is no section" },
+		{ "[group g\ncomm = x", ":1: this is neither" },
+		{ "[group g]\nlisten = 1", ":2: a group has no key 'listen'" },
+		{ "[group g]\ncomm = sixteen-bytes-xx", ":2: the kernel keeps 15" },
+		{ "[group g]\nexe = bash", ":2: exe is matched against a whole path" },
+		{ "[group g]\nuser = no such user", ":2: there is no user" },
+		{ "[group g]\ncmdline = \"a # b\"", ":2: a quote is not closed" },
+		{ "[group 123456789012345678901234567890123456789012345678901234567890]\ncomm = x",
+		  ":1: a group's name" },
+		{ "max-series = 1\nmax_series = 2", ":2: max-series is already set on line 1" },
+		{ "max-series = 10,000", ":1: max-series takes a whole number" },
+		{ "max-size = 1,5G", ":1: max-size takes a size" },
+		{ "max-size = 1e30", ":1: max-size takes a size" },
+		{ "interval = 1ms", ":1: interval must be at least" },
+		{ "state = yes", ":1: state takes a path or none" },
+		{ "events =", ":1: events needs a value" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_null(try_load(cases[i][0], NULL));
+		assert_true(err.bad_input);
+		if (!strstr(err.message, cases[i][1]))
+			fail_msg("%s", err.message);
+	}
+}
+
+TEST(a_long_line_is_refused_but_a_long_comment_is_not)
+{
+	char text[1000];
+
+	snprintf(text, sizeof(text), "#%0400d\nevents = %0300d\n", 0, 0);
+	assert_null(try_load(text, NULL));
+	assert_non_null(strstr(err.message, ":2: this line is longer"));
+}
+
+TEST(flags_replace_what_the_file_says)
+{
+	struct config *config =
+		load("events = a\nevents = b\nmax-series = 1\nstate = /x\ncgroup-depth = 7",
+		     (const char *[]){ "events=c", "events = d", "max-series=2", "max-series=3",
+				       "state=None", NULL });
+
+	assert_string_equal(config->events, "c,d");
+	assert_int_equal(config->max_series, 3);
+	assert_int_equal(config->cgroup_depth, 7);
+	assert_null(config->state);
+	config_free(config);
+}
+
+TEST(any_text_loads_or_is_refused_as_bad_input)
+{
+	static const char *const pieces[] = {
+		"\n",	     "\n",   "\r", " ",	       "=",	 " = ",	     "[",    "]",
+		"[group a]", "#",    "\"", "'",	       "events", "listen",   "comm", "cgroup",
+		"/",	     "\xff", "1",  "max-size", "k",	 "interval", ":",
+	};
+
+	for (int round = 0; round < 2000; round++) {
+		char text[256] = "", *end = text;
+		struct config *config;
+
+		for (uint64_t left = random_below(12); left; left--)
+			end = stpcpy(end, pieces[random_below(ARRAY_SIZE(pieces))]);
+		config = try_load(text, NULL);
+		assert_true(config || err.bad_input);
+		config_free(config);
+	}
+}
+
+TEST(isolated_may_stand_anywhere_in_a_list)
+{
+	static const char *const lists[] = { "8001,8002,isolated", "Isolated, 8001-8002",
+					     "8001,isolated,8002" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		struct config config = { .cpus = (char *)"8000-8003",
+					 .exclude_cpus = (char *)lists[i] };
+		autofree char *text = NULL;
+		struct cpuset cpus;
+
+		assert_int_equal(plan_cpus(&config, &cpus, &err), 0);
+		text = cpuset_format(&cpus);
+		assert_string_equal(text, "8000,8003");
+	}
+}
+
+TEST(addresses)
+{
+	static const char *const bad[] = { ":80",     "::1:80", "host",	       "host:",
+					   "h:65536", "[::1]",	"http://h:80", "[]:80" };
+	struct address address;
+
+	assert_int_equal(address_parse("[::1]:81", &address, NULL), 0);
+	assert_string_equal(address.host, "::1");
+	assert_int_equal(address.port, 81);
+	assert_int_equal(address_parse("82", &address, NULL), 0);
+	assert_string_equal(address.host, "127.0.0.1");
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_int_equal(address_parse(bad[i], &address, NULL), -EINVAL);
+}
+
+static const char *group_of(const struct config *config, const char *comm, const char *cgroup,
+			    uid_t uid)
+{
+	const struct group *group = groups_match(
+		&config->groups,
+		&(struct coretally_owner){ .comm = comm, .cgroup = cgroup, .uid = uid });
+
+	return group ? group->name : "";
+}
+
+TEST(a_process_goes_to_the_first_group_that_it_fits)
+{
+	struct config *config = load("[group both]\ncomm = a*\ncomm = b\nuser = root\n"
+				     "[group exe]\nexe = *\n"
+				     "[group below]\ncgroup = x/y/\n"
+				     "[group all]\ncgroup = /\n",
+				     NULL);
+
+	assert_string_equal(group_of(config, "a\xff", "/x/y", 0), "both");
+	assert_string_equal(group_of(config, "b", NULL, 0), "both");
+	assert_string_equal(group_of(config, "b", "/x/y/z", 1), "below");
+	assert_string_equal(group_of(config, "c", "/x/yz", 0), "all");
+	assert_string_equal(group_of(config, "c", "/", 0), "all");
+	assert_string_equal(group_of(config, "c", NULL, 0), "");
+	config_free(config);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(defaults_are_safe),
+		scratch_test(a_file_reads_the_same_however_it_was_saved),
+		scratch_test(the_first_mistake_is_named_with_its_line),
+		scratch_test(a_long_line_is_refused_but_a_long_comment_is_not),
+		scratch_test(flags_replace_what_the_file_says),
+		scratch_test(any_text_loads_or_is_refused_as_bad_input),
+		cmocka_unit_test(isolated_may_stand_anywhere_in_a_list),
+		cmocka_unit_test(addresses),
+		scratch_test(a_process_goes_to_the_first_group_that_it_fits),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/cpuset.h"
+#include "serve/exposition.h"
+#include "serve/labels.h"
+#include "tally/tally.h"
+#include "testing.h"
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define POD "0a1b2c3d-1111-2222-3333-444455556666"
+#define EXPIRY 100
+/* CPU time on both core types, and the three series of the one event that only "big" has. */
+#define SERIES_EACH 5
+
+static struct registry registry;
+static struct schema *schema;
+static struct page *page;
+
+static void configure(uint64_t depth, uint64_t max_series)
+{
+	static const struct group_list no_groups;
+
+	registry_configure(&registry, &(struct registry_settings){ depth, max_series, EXPIRY,
+								   &no_groups, scratch_folder() });
+}
+
+static int set_up(void **state)
+{
+	schema = schema_new(2, 1);
+	schema_set_type(schema, 0, "big", NULL);
+	schema_set_type(schema, 1, "small", NULL);
+	schema_set_event(schema, 0,
+			 &(struct coretally_event){ .name = "e", .unit = "", .scale = 1 });
+	schema_forbid(schema, 1, 0);
+	registry_init(&registry);
+	return scratch_create(state);
+}
+
+static int tear_down(void **state)
+{
+	page_unref(take_ptr(page));
+	registry_clear(&registry);
+	schema_unref(schema);
+	return scratch_remove(state);
+}
+
+/* Adds and frees @tally, and renders the page. */
+static void add_tally(struct tally *tally)
+{
+	struct coretally_snapshot *snapshot;
+
+	assert_int_equal(tally_snapshot(tally, 1, 1, &snapshot), 0);
+	assert_int_equal(registry_add(&registry, snapshot), 0);
+	page_unref(page);
+	page = exposition_render(&registry, snapshot, &(struct daemon_stats){ 0 });
+	coretally_snapshot_free(snapshot);
+	tally_free(tally);
+}
+
+static void run_in(const char *cgroup, uint64_t raw)
+{
+	struct tally *tally = tally_new(schema, CORETALLY_BY_CGROUP);
+
+	tally_add(tally, &(struct credit){
+				 .account = CORETALLY_ACCOUNT_TASKS,
+				 .owner = &(struct coretally_owner){ .cgroup = cgroup },
+				 .runtime_ns = 1,
+				 .counts = &(struct raw_count){ raw, 2000000001, 5 },
+			 });
+	add_tally(tally);
+}
+
+/* -1 if the page has no such series. */
+static long long count_of(const char *cgroup)
+{
+	const char *found;
+	char start[256];
+
+	snprintf(start, sizeof(start),
+		 "coretally_cgroup_events_total{cgroup=\"%s\",core_type=\"big\",event=\"e\"} ",
+		 cgroup);
+	found = strstr(page->text, start);
+	return found ? strtoll(found + strlen(start), NULL, 10) : -1;
+}
+
+TEST(counts_are_raw_and_a_missing_event_is_not_zero)
+{
+	configure(4, 100);
+	run_in("/a", UINT64_C(1) << 60);
+	run_in("/a", 1);
+	assert_int_equal(count_of("/a"), (UINT64_C(1) << 60) + 1);
+	assert_non_null(strstr(page->text, "enabled_seconds_total{cgroup=\"/a\",core_type=\"big\","
+					   "event=\"e\"} 4.000000002\n"));
+	assert_null(strstr(page->text, "total{cgroup=\"/a\",core_type=\"small\",event"));
+	assert_non_null(strstr(page->text, "supported{core_type=\"small\",event=\"e\"} 0\n"));
+}
+
+TEST(a_cgroup_that_leaves_other_starts_from_zero)
+{
+	configure(4, 2 * SERIES_EACH - 1);
+	run_in("/gone", 1);
+	run_in("/late", 20);
+	run_in(NULL, 300);
+	assert_int_equal(count_of("/late"), -1);
+	registry_scraped(&registry, 1000);
+	registry_scraped(&registry, 1000 + EXPIRY);
+	run_in("/late", 4000);
+	assert_int_equal(count_of("/gone"), -1);
+	assert_int_equal(count_of("/late"), 4000);
+	assert_int_equal(count_of("other"), 320);
+}
+
+TEST(expiry_counts_from_the_scrape_that_showed_the_last_counts)
+{
+	scratch_write("", "kept/cgroup.procs");
+	configure(4, 100);
+	run_in("/kept", 1);
+	run_in("/gone", 1);
+	registry_scraped(&registry, 1000);
+	run_in("/gone", 1);
+	registry_scraped(&registry, 9000);
+	registry_scraped(&registry, 9000 + EXPIRY - 1);
+	run_in("/", 1);
+	assert_int_equal(count_of("/gone"), 2);
+	registry_scraped(&registry, 9000 + EXPIRY);
+	run_in("/", 1);
+	assert_int_equal(count_of("/gone"), -1);
+	assert_int_equal(count_of("/kept"), 1);
+}
+
+TEST(new_settings_retire_series_without_moving_counts)
+{
+	scratch_write("", "a/b/cgroup.procs");
+	configure(2, 100);
+	run_in("/a/b/c", 1);
+	configure(0, 100);
+	run_in("/a/b/c", 20);
+	assert_int_equal(count_of("/a/b"), 1);
+	assert_int_equal(count_of("/"), 20);
+	configure(0, 0);
+	run_in("/a/b/c", 300);
+	assert_int_equal(count_of("/"), 20);
+	assert_int_equal(count_of("other"), 300);
+	registry_scraped(&registry, 1000);
+	registry_scraped(&registry, 1000 + EXPIRY);
+	assert_int_equal(registry_cgroup_series(&registry), 0);
+}
+
+TEST(device_counts_add_up_and_levels_do_not)
+{
+	const struct coretally_event energy = { .name = "energy", .unit = "Joules", .scale = 0.5 };
+	const struct coretally_event heat = { .name = "heat", .unit = "", .scale = 1 };
+	const struct coretally_count count = { .raw = 7, .enabled_ns = 1, .running_ns = 1 };
+
+	configure(4, 100);
+	for (int round = 0; round < 2; round++) {
+		struct tally *tally = tally_new(schema, CORETALLY_BY_CGROUP);
+
+		for (int cpu = 0; cpu < 2; cpu++)
+			tally_add_device(tally, &(struct coretally_device_count){ &energy, "p", cpu,
+										  false, count });
+		tally_add_device(tally,
+				 &(struct coretally_device_count){ &heat, "p", 0, true, count });
+		add_tally(tally);
+	}
+	assert_non_null(
+		strstr(page->text, "events_total{pmu=\"p\",cpu=\"1\",event=\"energy\"} 14\n"));
+	assert_non_null(strstr(page->text, "device_level{pmu=\"p\",cpu=\"0\",event=\"heat\"} 7\n"));
+	assert_non_null(strstr(page->text, "scale{event=\"energy\",unit=\"Joules\"} 0.5\n"
+					   "coretally_event_scale{event=\"heat\"} 1\n"));
+}
+
+TEST(labels_stay_text)
+{
+	autofree char *labels = labels_of("a", "q\"b\\n\nx\xff\xc3\xa9", "b", NULL, "c", "", NULL);
+
+	assert_string_equal(labels, "a=\"q\\\"b\\\\n\\nx\\\\xff\xc3\xa9\",c=\"\"");
+}
+
+TEST(paths_give_units_containers_and_pods)
+{
+	static const char *const cases[][2] = {
+		{ "/system.slice", "" },
+		{ "/user.slice/user@1.service/app.slice/a.scope/x", ",unit=\"a.scope\"" },
+		{ "/docker/" ID, ",container_id=\"" ID "\"" },
+		{ "/docker/" ID "0", "" },
+		{ "/libpod-conmon-" ID ".scope", ",unit=\"libpod-conmon-" ID ".scope\"" },
+		{ "/kubepods/besteffort/pod" POD "/" ID,
+		  ",container_id=\"" ID "\",pod_uid=\"" POD "\"" },
+		{ "/kubepods-pod0a1b2c3d_1111_2222_3333_444455556666.slice:cri-containerd:" ID,
+		  ",container_id=\"" ID "\",pod_uid=\"" POD "\"" },
+		{ "/tripod" POD "/pod-/-", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		autofree char *labels = labels_of_cgroup(cases[i][0]);
+
+		assert_string_equal(labels + strlen("cgroup=\"\"") + strlen(cases[i][0]),
+				    cases[i][1]);
+	}
+}
+
+#define registry_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		registry_test(counts_are_raw_and_a_missing_event_is_not_zero),
+		registry_test(a_cgroup_that_leaves_other_starts_from_zero),
+		registry_test(expiry_counts_from_the_scrape_that_showed_the_last_counts),
+		registry_test(new_settings_retire_series_without_moving_counts),
+		registry_test(device_counts_add_up_and_levels_do_not),
+		cmocka_unit_test(labels_stay_text),
+		cmocka_unit_test(paths_give_units_containers_and_pods),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "cli/command.h"
+#include "cli/counting.h"
+#include "serve/server.h"
+
+struct serve_options {
+	const char *config;
+	bool check_only;
+	struct string_list flags; /* "KEY=VALUE" */
+};
+
+/* Each flag stands for a setting, and is laid over the file again at every reload. */
+static int add_flag(struct serve_options *own, const char *key, const char *value,
+		    struct coretally_error *err)
+{
+	char *flag;
+	int ret;
+
+	if (!value)
+		return 0;
+	if (asprintf(&flag, "%s=%s", key, value) < 0)
+		return error_no_memory(err);
+	ret = string_list_add(&own->flags, flag, strlen(flag), err);
+	free(flag);
+	return ret;
+}
+
+static int add_number(struct serve_options *own, const char *key, uint64_t value, const char *unit,
+		      struct coretally_error *err)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRIu64 "%s", value, unit);
+	return add_flag(own, key, value ? text : NULL, err);
+}
+
+static int set_listen(void *own, const char *argument, struct coretally_error *err)
+{
+	return add_flag(own, "listen", argument, err);
+}
+
+static int set_socket(void *own, const char *argument, struct coretally_error *err)
+{
+	return add_flag(own, "socket", argument, err);
+}
+
+static int set_state(void *own, const char *argument, struct coretally_error *err)
+{
+	return add_flag(own, "state", argument, err);
+}
+
+static int set_excluded(void *own, const char *argument, struct coretally_error *err)
+{
+	return add_flag(own, "exclude-cpus", argument, err);
+}
+
+static int set_interval(void *own, const char *argument, struct coretally_error *err)
+{
+	uint64_t ms;
+
+	/* A bare number is milliseconds, as for the other commands. */
+	if (!number_parse(argument, &ms) && ms)
+		return add_number(own, "interval", ms, "ms", err);
+	return add_flag(own, "interval", argument, err);
+}
+
+static int set_any(void *ctx, const char *argument, struct coretally_error *err)
+{
+	struct serve_options *own = ctx;
+
+	return string_list_add(&own->flags, argument, strlen(argument), err);
+}
+
+static int set_config(void *ctx, const char *argument, struct coretally_error *err)
+{
+	struct serve_options *own = ctx;
+
+	(void)err;
+	own->config = argument;
+	return 0;
+}
+
+static int set_check_only(void *ctx, const char *argument, struct coretally_error *err)
+{
+	struct serve_options *own = ctx;
+
+	(void)argument, (void)err;
+	own->check_only = true;
+	return 0;
+}
+
+static const struct option_spec own_options[] = {
+	{ "listen", 0, "HOST:PORT", "for /metrics and /healthz (" CONFIG_DEFAULT_LISTEN ")",
+	  set_listen },
+	{ "socket", 0, "PATH", "for query and top, or none", set_socket },
+	{ "state", 0, "DIR", "for history, or none (" HISTORY_DEFAULT_FOLDER ")", set_state },
+	{ "config", 0, "FILE", "the settings (" CONFIG_DEFAULT_PATH ")", set_config },
+	{ "set", 0, "KEY=VALUE", "any setting of the file; repeatable", set_any },
+	{ "check-config", 0, NULL, "check the settings and exit", set_check_only },
+	{ "interval", 'I', "MS", "the longest time between collections", set_interval },
+	{ "exclude-cpus", 0, "CPUS", "leave these CPUs alone: a list, or isolated", set_excluded },
+	{ 0 },
+};
+
+static const struct usage usage = {
+	.synopsis = "serve [OPTION]...",
+	.about =
+		"Counts until it is stopped: serves metrics to Prometheus, and keeps a history of\n"
+		"processes for query. Options override the file; SIGHUP reads it again.",
+	.takes = TAKES_EVENTS | TAKES_CPUS | TAKES_CMDLINE | TAKES_CORE_TYPES | TAKES_TABLES |
+		 TAKES_TUNING,
+	.own = own_options,
+};
+
+static int add_shared_flags(struct serve_options *own, const struct options *options,
+			    struct coretally_error *err)
+{
+	bool failed = add_flag(own, "events", options->events, err) ||
+		      add_flag(own, "cpus", options->cpus, err) ||
+		      add_flag(own, "tables", options->tables, err) ||
+		      add_flag(own, "cmdline", options->cmdline ? "yes" : NULL, err) ||
+		      add_flag(own, "realtime", options->no_realtime ? "no" : NULL, err) ||
+		      add_number(own, "ledger-entries", options->ledger_entries, "", err) ||
+		      add_number(own, "spill-bytes", options->spill_bytes, "", err);
+
+	for (size_t i = 0; !failed && i < options->core_types.count; i++)
+		failed = add_flag(own, "core-type", options->core_types.items[i], err);
+	return failed ? err->code : 0;
+}
+
+static int check(const struct config_source *source, const struct logger *logger)
+{
+	struct coretally_error err;
+
+	if (server_check(source, logger, &err))
+		return report_error(&err);
+	puts("the configuration is valid");
+	return report_output_status(stdout);
+}
+
+static int serve(const struct config_source *source, const struct logger *logger)
+{
+	struct coretally_error err;
+	struct server *server;
+	int status = EXIT_DONE;
+
+	if (server_open(&server, source, logger, &err))
+		return report_error(&err);
+	if (server_wants_priority(server))
+		counting_take_priority();
+	if (server_run(server, &err))
+		status = report_error(&err);
+	return server_close(server) ? EXIT_FAILED : status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct serve_options own = { 0 };
+	struct coretally_error err;
+	struct options options;
+	int status = options_parse(&options, &usage, &own, argc, argv);
+
+	if (status == OPTIONS_PARSED && add_shared_flags(&own, &options, &err))
+		status = report_error(&err);
+	if (status == OPTIONS_PARSED) {
+		const struct config_source source = { own.config, own.flags.items };
+		const struct logger logger = { report_log, &options.verbose };
+
+		status = own.check_only ? check(&source, &logger) : serve(&source, &logger);
+	}
+	string_list_clear(&own.flags);
+	options_clear(&options);
+	return status;
+}
+
+const struct command serve_command = {
+	.name = "serve",
+	.summary = "run continuously: metrics, history, queries",
+	.run = run,
+};

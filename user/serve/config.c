@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+#include "serve/config.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "serve/config_value.h"
+#include "serve/local/client.h"
+
+#define MAX_AGE_NS (36500 * NS_PER_DAY)
+
+#define SETTING(name, member, kind) \
+	.key = (name), .offset = offsetof(struct config, member), .parse = setting_##kind
+
+static const struct setting settings[] = {
+	{ SETTING("events", events, text), .joint = "," },
+	{ SETTING("cpus", cpus, text), .joint = "," },
+	{ SETTING("exclude-cpus", exclude_cpus, text), .joint = "," },
+	{ SETTING("core-type", core_types, text), .joint = "\n" },
+	{ SETTING("tables", tables, text) },
+	{ SETTING("scheduling", scheduling, switch) },
+	{ SETTING("realtime", realtime, switch) },
+	{ SETTING("ledger-entries", ledger_entries, number), .min = 1, .max = UINT32_MAX },
+	{ SETTING("spill-bytes", spill_bytes, size), .min = 1, .max = UINT32_MAX },
+	{ SETTING("interval", history.write_period_ns, duration),
+	  .min = HISTORY_MIN_WRITE_PERIOD_NS, .max = HISTORY_MAX_WRITE_PERIOD_NS },
+	{ SETTING("listen", listen, address) },
+	{ SETTING("cgroup-depth", cgroup_depth, number), .max = 64 },
+	{ SETTING("max-series", max_series, number), .max = 1000000 },
+	{ SETTING("series-expiry", expire_ns, duration), .max = MAX_AGE_NS },
+	{ SETTING("socket", socket, place) },
+	{ SETTING("state", state, place) },
+	{ SETTING("cmdline", history.cmdline, switch) },
+	{ SETTING("retention", history.retention_ns, duration), .max = MAX_AGE_NS },
+	{ SETTING("minute-retention", history.minute_retention_ns, duration), .max = MAX_AGE_NS },
+	{ SETTING("interval-retention", history.period_retention_ns, duration), .max = MAX_AGE_NS },
+	{ SETTING("max-size", history.max_bytes, size), .min = HISTORY_MIN_BYTES,
+	  .max = INT64_MAX },
+	{ SETTING("process-budget", history.process_budget, number), .max = UINT32_MAX },
+};
+
+_Static_assert(ARRAY_SIZE(settings) <= MAX_SETTINGS, "struct config has a line for each setting");
+
+/* In any letter case, and with _ or a space for -. */
+static bool is_key(const char *typed, const char *key)
+{
+	for (; *typed && *key; typed++, key++)
+		if ((strchr("_ ", *typed) ? '-' : tolower((unsigned char)*typed)) != *key)
+			return false;
+	return !*typed && !*key;
+}
+
+static const struct setting *find_setting(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (is_key(key, settings[i].key))
+			return &settings[i];
+	return NULL;
+}
+
+static int refuse_key(const char *key, struct coretally_error *err)
+{
+	char keys[sizeof(err->hint)] = "";
+
+	for (size_t i = 0, used = 0; i < ARRAY_SIZE(settings) && used < sizeof(keys); i++)
+		used += snprintf(keys + used, sizeof(keys) - used, "%s%s", i ? ", " : "",
+				 settings[i].key);
+	return error_hint(err, error_input(err, "there is no setting '%.200s'", key),
+			  "use one of %s", keys);
+}
+
+int config_set(struct config *config, const char *key, const char *value, int line,
+	       struct coretally_error *err)
+{
+	const struct setting *setting = find_setting(key);
+	void *field;
+	int *from;
+
+	if (!setting)
+		return refuse_key(key, err);
+	field = (char *)config + setting->offset;
+	from = &config->lines[setting - settings];
+	if (!*value)
+		return error_hint(err, error_input(err, "%s needs a value", setting->key),
+				  "give it one, or leave it out for its default");
+	if (!setting->joint && *from > 0 && line > 0)
+		return error_hint(
+			err, error_input(err, "%s is already set on line %d", setting->key, *from),
+			"keep one of the two");
+	if (setting->joint && *from > 0 && line == FROM_FLAG)
+		free(take_ptr(*(char **)field));
+	if (!*from || line == FROM_FLAG)
+		*from = line;
+	return setting->parse(setting, value, field, err);
+}
+
+int config_error_at(const char *path, int line, struct coretally_error *err)
+{
+	struct coretally_error cause = *err;
+
+	error_hint(err, error_set(err, cause.code, "%s:%d: %s", path, line, cause.message), "%s",
+		   cause.hint);
+	err->bad_input = cause.bad_input;
+	return err->code;
+}
+
+int config_blame(const struct config *config, const char *key, struct coretally_error *err)
+{
+	int line = config->lines[find_setting(key) - settings];
+
+	return line > 0 ? config_error_at(config->path, line, err) : err->code;
+}
+
+static int apply_flag(struct config *config, const char *flag, struct coretally_error *err)
+{
+	const char *equals = strchr(flag, '=');
+	size_t length = equals ? (size_t)(equals - flag) : 0;
+	autofree char *key = NULL;
+
+	if (!equals)
+		return error_input(err, "--set takes KEY=VALUE, not '%.200s'", flag);
+	while (length && flag[length - 1] == ' ')
+		length--;
+	key = strndup(flag, length);
+	if (!key)
+		return error_no_memory(err);
+	return config_set(config, key, equals + 1 + strspn(equals + 1, " "), FROM_FLAG, err);
+}
+
+static int fill(struct config *config, const struct config_source *source,
+		struct coretally_error *err)
+{
+	int ret;
+
+	*config = (struct config){
+		.realtime = true,
+		.listen = strdup(CONFIG_DEFAULT_LISTEN),
+		.cgroup_depth = 4,
+		.max_series = 10000,
+		.expire_ns = 5 * NS_PER_MINUTE,
+		.state = strdup(HISTORY_DEFAULT_FOLDER),
+		.socket = strdup(LOCAL_DEFAULT_SOCKET),
+		.history = HISTORY_DEFAULTS,
+		.path = strdup(source->path ?: CONFIG_DEFAULT_PATH),
+	};
+	if (!config->listen || !config->state || !config->socket || !config->path)
+		return error_no_memory(err);
+	ret = config_read_file(config, err);
+	if (ret == -ENOENT && !source->path)
+		ret = 0;
+	for (char *const *flag = source->flags; !ret && flag && *flag; flag++)
+		ret = apply_flag(config, *flag, err);
+	return ret;
+}
+
+int config_load(struct config **loaded, const struct config_source *source,
+		struct coretally_error *err)
+{
+	struct config *config = malloc(sizeof(*config));
+	int ret = config ? fill(config, source, err) : error_no_memory(err);
+
+	if (ret)
+		config_free(config);
+	else
+		*loaded = config;
+	return ret;
+}
+
+void config_free(struct config *config)
+{
+	if (!config)
+		return;
+	free(config->events);
+	free(config->cpus);
+	free(config->exclude_cpus);
+	free(config->tables);
+	free(config->core_types);
+	free(config->listen);
+	free(config->state);
+	free(config->socket);
+	free(config->path);
+	groups_clear(&config->groups);
+	free(config);
+}
+
+bool config_same_text(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+/* The configuration file, which inih parses. */
+#include <ctype.h>
+#include <ini.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "serve/config.h"
+
+#define MAX_FILE_BYTES (1 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct reading {
+	struct config *config;
+	char *rest; /* of the text */
+	int line, section_line;
+	struct coretally_error *err;
+	int failed_line; /* 0 until @err is set */
+};
+
+static char *trim(char *text)
+{
+	char *end = strchr(text, '\0');
+
+	while (end > text && isspace((unsigned char)end[-1]))
+		*--end = '\0';
+	return text + strspn(text, " \t");
+}
+
+/* Without its comment, and without the indentation that inih takes for a continued value. */
+static char *take_line(char **rest)
+{
+	char *line = *rest, *end = line + strcspn(line, "\r\n");
+
+	*rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+	for (char *c = line; c < end; c++)
+		if (strchr("#;", *c) && (c == line || isblank((unsigned char)c[-1])))
+			end = c;
+	*end = '\0';
+	return trim(line);
+}
+
+static char *feed_line(char *buffer, int size, void *ctx)
+{
+	struct reading *reading = ctx;
+	const char *line;
+
+	if (!*reading->rest || reading->failed_line)
+		return NULL;
+	line = take_line(&reading->rest);
+	reading->line++;
+	if (*line == '[')
+		reading->section_line = reading->line;
+	/* inih keeps three bytes for the line's end. */
+	if (snprintf(buffer, (size_t)size, "%s", line) <= size - 3)
+		return buffer;
+	error_hint(reading->err,
+		   error_input(reading->err, "this line is longer than %d bytes", size - 3),
+		   "split a list over several lines, each with its key");
+	reading->failed_line = reading->line;
+	return NULL;
+}
+
+static char *unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
+}
+
+/* Sets @group to the name in "group NAME", or to NULL for the section of the settings. */
+static int parse_section(char *section, const char **group, struct coretally_error *err)
+{
+	const size_t prefix = strlen("group");
+
+	*group = NULL;
+	if (!*section || strcasecmp(section, "serve") == 0)
+		return 0;
+	if (strncasecmp(section, "group", prefix) != 0 || !isblank((unsigned char)section[prefix]))
+		return error_hint(err, error_input(err, "there is no section [%s]", section),
+				  "use [group NAME] for processes; settings need no section");
+	*group = unquote(trim(section + prefix));
+	if (!**group || strlen(*group) > MAX_GROUP_NAME)
+		return error_input(err, "a group's name has 1 to %d bytes", MAX_GROUP_NAME);
+	return 0;
+}
+
+/* Returns the line at fault, or 0. */
+static int apply_entry(struct reading *reading, char *section, const char *key, char *value)
+{
+	const char *group;
+	int ret;
+
+	if (parse_section(section, &group, reading->err))
+		return reading->section_line;
+	if (*value == '"' && !strchr(value + 1, '"'))
+		ret = error_hint(reading->err, error_input(reading->err, "a quote is not closed"),
+				 "a # or ; after a space starts a comment, even in quotes");
+	else if (group)
+		ret = groups_add_rule(&reading->config->groups, group, key, value, reading->err);
+	else
+		ret = config_set(reading->config, key, value, reading->line, reading->err);
+	return ret ? reading->line : 0;
+}
+
+static int on_entry(void *ctx, const char *section, const char *key, const char *value)
+{
+	autofree char *section_copy = strdup(section), *value_copy = strdup(value);
+	struct reading *reading = ctx;
+
+	if (section_copy && value_copy) {
+		reading->failed_line =
+			apply_entry(reading, trim(section_copy), key, unquote(value_copy));
+	} else {
+		error_no_memory(reading->err);
+		reading->failed_line = reading->line;
+	}
+	return true;
+}
+
+static int read_text(const char *path, char *text, struct coretally_error *err)
+{
+	FILE *file = fopen(path, "re");
+	size_t size = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
+	int failure = !file || ferror(file) ? errno : 0;
+
+	if (file)
+		fclose(file);
+	if (failure)
+		return error_hint(err, error_set(err, failure, "cannot read %s: %m", path),
+				  "give --config a file that you can read");
+	if (size > MAX_FILE_BYTES)
+		return error_input(err, "%s is larger than %d bytes", path, MAX_FILE_BYTES);
+	if (memchr(text, '\0', size))
+		return error_hint(err, error_input(err, "%s has zero bytes, as UTF-16 does", path),
+				  "save it as UTF-8");
+	text[size] = '\0';
+	return 0;
+}
+
+int config_read_file(struct config *config, struct coretally_error *err)
+{
+	autofree char *text = malloc(MAX_FILE_BYTES + 1);
+	struct reading reading = { .config = config, .rest = text, .err = err };
+	int ret, unparsed_line;
+
+	if (!text)
+		return error_no_memory(err);
+	ret = read_text(config->path, text, err);
+	if (ret)
+		return ret;
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		reading.rest += strlen(BYTE_ORDER_MARK);
+	/* Feeding stops at a failure of ours, so a line that inih reports came before it. */
+	unparsed_line = ini_parse_stream(feed_line, &reading, on_entry, &reading);
+	if (unparsed_line) {
+		error_hint(err, error_input(err, "this is neither KEY = VALUE nor [group NAME]"),
+			   "start a comment with #, and repeat the key to continue a list");
+		reading.failed_line = unparsed_line;
+	}
+	return reading.failed_line ? config_error_at(config->path, reading.failed_line, err) : 0;
+}

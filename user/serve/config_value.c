@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+#include "serve/config_value.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "history/when.h"
+#include "output/format.h"
+#include "serve/address.h"
+#include "serve/config.h"
+
+/* 1 for a word that means yes, 0 for no, and -1 for any other. */
+static int truth_of(const char *text)
+{
+	static const char *const words[] = { "no", "yes", "off", "on", "false", "true", "0", "1" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (strcasecmp(text, words[i]) == 0)
+			return (int)(i % 2);
+	return -1;
+}
+
+int setting_switch(const struct setting *setting, const char *text, void *field,
+		   struct coretally_error *err)
+{
+	if (truth_of(text) < 0)
+		return error_input(err, "%s takes yes or no, not '%s'", setting->key, text);
+	*(bool *)field = truth_of(text);
+	return 0;
+}
+
+static bool store_in_range(const struct setting *setting, uint64_t value, void *field)
+{
+	if (value < setting->min || value > setting->max)
+		return false;
+	*(uint64_t *)field = value;
+	return true;
+}
+
+int setting_number(const struct setting *setting, const char *text, void *field,
+		   struct coretally_error *err)
+{
+	uint64_t value;
+
+	if (!number_parse(text, &value) && store_in_range(setting, value, field))
+		return 0;
+	return error_input(err, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+			   setting->key, setting->min, setting->max, text);
+}
+
+/* Such as 4096, 512M, 1.5 GiB or 2gb. As in systemd, every unit is a power of 1024. */
+static bool parse_size(const char *text, uint64_t *bytes)
+{
+	static const char units[] = "kmgt";
+	const char *unit;
+	char *rest;
+	double size = strtod(text, &rest);
+
+	if (!isdigit((unsigned char)*text))
+		return false;
+	rest += strspn(rest, " \t");
+	unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
+	if (unit) {
+		size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
+		rest += tolower((unsigned char)rest[1]) == 'i' ? 2 : 1;
+	}
+	if ((*rest && strcasecmp(rest, "b") != 0) || size >= (double)INT64_MAX)
+		return false;
+	*bytes = (uint64_t)size;
+	return true;
+}
+
+int setting_size(const struct setting *setting, const char *text, void *field,
+		 struct coretally_error *err)
+{
+	uint64_t bytes;
+
+	if (parse_size(text, &bytes) && store_in_range(setting, bytes, field))
+		return 0;
+	return error_input(
+		err, "%s takes a size such as 64M, from %" PRIu64 " to %" PRIu64 " bytes, not '%s'",
+		setting->key, setting->min, setting->max, text);
+}
+
+int setting_duration(const struct setting *setting, const char *text, void *field,
+		     struct coretally_error *err)
+{
+	uint64_t ns;
+	int ret = duration_parse(text, &ns, err);
+
+	if (ret || store_in_range(setting, ns, field))
+		return ret;
+	return error_input(err, "%s must be at %s %s, not '%s'", setting->key,
+			   ns < setting->min ? "least" : "most",
+			   format_duration(ns < setting->min ? setting->min : setting->max).text,
+			   text);
+}
+
+int setting_text(const struct setting *setting, const char *text, void *field,
+		 struct coretally_error *err)
+{
+	char **stored = field, *joined;
+	bool grows = setting->joint && *stored;
+
+	if (asprintf(&joined, "%s%s%s", grows ? *stored : "", grows ? setting->joint : "", text) <
+	    0)
+		return error_no_memory(err);
+	free(*stored);
+	*stored = joined;
+	return 0;
+}
+
+int setting_place(const struct setting *setting, const char *text, void *field,
+		  struct coretally_error *err)
+{
+	char **stored = field;
+
+	if (truth_of(text) == 1)
+		return error_input(err, "%s takes a path or none, not '%s'", setting->key, text);
+	if (truth_of(text) != 0 && strcasecmp(text, "none") != 0)
+		return setting_text(setting, text, field, err);
+	free(take_ptr(*stored));
+	return 0;
+}
+
+int setting_address(const struct setting *setting, const char *text, void *field,
+		    struct coretally_error *err)
+{
+	struct address address;
+
+	return address_parse(text, &address, err) ?: setting_text(setting, text, field, err);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The kinds of value that settings take. */
+#pragma once
+
+#include <coretally.h>
+
+struct setting;
+
+/* Parses @text, which is not empty, into @field. */
+typedef int setting_parser(const struct setting *setting, const char *text, void *field,
+			   struct coretally_error *err);
+
+struct setting {
+	const char *key;
+	size_t offset; /* in struct config */
+	setting_parser *parse;
+	uint64_t min, max;
+	const char *joint; /* for a list: what goes between the values of a key that repeats */
+};
+
+/* Into a bool. */
+setting_parser setting_switch;
+
+/* Into a uint64_t. */
+setting_parser setting_number, setting_size, setting_duration;
+
+/* Into a malloc'd string, which for setting_place() is NULL if the text is "none". */
+setting_parser setting_text, setting_place, setting_address;

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The page that /metrics sends, in Prometheus's text format. docs/serve.md lists its metrics. */
+#pragma once
+
+#include "serve/desk.h"
+#include "serve/local/recorder.h"
+#include "serve/registry.h"
+
+/* What the daemon tells about itself. */
+struct daemon_stats {
+	uint64_t collections, collection_failures, collection_cpu_ns;
+	uint64_t evictions;
+	bool reload_failed;
+	bool has_history, has_socket;
+	struct recorder_stats recorder;
+};
+
+/* @latest is the snapshot that was added to @registry last. NULL when out of memory. */
+struct page *exposition_render(const struct registry *registry,
+			       const struct coretally_snapshot *latest,
+			       const struct daemon_stats *stats);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* Named groups of processes, as the configuration describes them. */
+#pragma once
+
+#include <coretally.h>
+
+#define MAX_GROUPS 256
+#define MAX_GROUP_NAME 40
+
+enum trait {
+	TRAIT_COMM,
+	TRAIT_EXE,
+	TRAIT_CMDLINE,
+	TRAIT_CGROUP,
+	TRAIT_USER,
+	NR_TRAITS,
+};
+
+struct rule {
+	enum trait trait;
+	char *glob;
+	uid_t uid;
+};
+
+struct group {
+	char name[MAX_GROUP_NAME + 1];
+	struct rule *rules;
+	size_t nr_rules;
+};
+
+struct group_list {
+	struct group *items;
+	size_t count;
+};
+
+/* Adds the rule "@key = @value" to the group @name, which it makes if need be. */
+int groups_add_rule(struct group_list *groups, const char *name, const char *key, const char *value,
+		    struct coretally_error *err);
+void groups_clear(struct group_list *groups);
+
+bool groups_use(const struct group_list *groups, enum trait trait);
+
+/* The first group in which, for each trait that it names, a rule fits @owner; or NULL. */
+const struct group *groups_match(const struct group_list *groups,
+				 const struct coretally_owner *owner);

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include "serve/plan.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+
+#define HARDWARE_EVENTS "cycles,instructions"
+#define SOFTWARE_EVENTS "task-clock,page-faults"
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+/* Adds the CPUs that a file of sysfs lists. Without any, it may be absent or say "(null)". */
+static void add_listed_cpus(struct cpuset *set, const char *name)
+{
+	autofree char *text = NULL;
+	struct cpuset listed;
+
+	if (!file_read(&text, CPU_FOLDER "/%s", name) && !cpuset_parse(text, &listed, NULL))
+		cpuset_unite(set, &listed);
+}
+
+static int parse_excluded(const char *text, struct cpuset *set, struct coretally_error *err)
+{
+	autofree char *copy = strdup(text);
+	char *word;
+
+	if (!copy)
+		return error_no_memory(err);
+	word = strcasestr(copy, "isolated");
+	if (word) {
+		/* The word leaves with one of its commas, and the rest is a plain list. */
+		char *end = word + strlen("isolated");
+
+		end += strspn(end, ", \t");
+		while (!*end && word > copy && strchr(", \t", word[-1]))
+			word--;
+		memmove(word, end, strlen(end) + 1);
+	}
+	if (cpuset_parse(copy, set, err))
+		return error_hint(err, err->code, "write a list such as 4-7,12, or isolated");
+	if (word) {
+		add_listed_cpus(set, "isolated");
+		add_listed_cpus(set, "nohz_full");
+	}
+	return 0;
+}
+
+int plan_cpus(const struct config *config, struct cpuset *cpus, struct coretally_error *err)
+{
+	struct cpuset excluded = { 0 };
+
+	*cpus = excluded;
+	if (!config->cpus)
+		add_listed_cpus(cpus, "possible");
+	else if (cpuset_parse(config->cpus, cpus, err))
+		return config_blame(config, "cpus", err);
+	if (config->exclude_cpus && parse_excluded(config->exclude_cpus, &excluded, err))
+		return config_blame(config, "exclude-cpus", err);
+	cpuset_subtract(cpus, &excluded);
+	if (cpuset_count(cpus) || !config->exclude_cpus)
+		return 0;
+	error_hint(err, error_input(err, "exclude-cpus leaves no CPU to count on"),
+		   "exclude fewer");
+	return config_blame(config, "exclude-cpus", err);
+}
+
+/* The lines of the core types, in one malloc'd block that starts with their NULL-ended list. */
+static const char **split_core_types(const struct config *config)
+{
+	const char *text = config->core_types ?: "";
+	size_t size = strlen(text) + 1, count = 0;
+	const char **lines = calloc(size, sizeof(*lines) + 1);
+	char *rest;
+
+	if (!lines)
+		return NULL;
+	rest = *text ? memcpy(lines + size, text, size) : NULL;
+	while (rest)
+		lines[count++] = strsep(&rest, "\n");
+	return lines;
+}
+
+static int accept_encoding(const struct coretally_encoding *encoding, void *ctx)
+{
+	(void)encoding, (void)ctx;
+	return 0;
+}
+
+static int check_cpus(const struct config *config, struct coretally_error *err)
+{
+	struct cpuset cpus, possible = { 0 };
+	int ret = plan_cpus(config, &cpus, err);
+
+	if (ret)
+		return ret;
+	add_listed_cpus(&possible, "possible");
+	cpuset_subtract(&cpus, &possible);
+	if (!cpuset_count(&cpus))
+		return 0;
+	error_hint(err, error_input(err, "this machine has no CPU %d", cpuset_next(&cpus, -1)),
+		   "'coretally info' lists its CPUs");
+	return config_blame(config, "cpus", err);
+}
+
+int plan_check(const struct config *config, const struct logger *logger,
+	       struct coretally_error *err)
+{
+	autofree const char **core_types = split_core_types(config);
+	const struct coretally_catalog_opts opts = {
+		.sz = sizeof(opts),
+		.tables = config->tables,
+		.core_types = core_types,
+		.log = logger->fn,
+		.log_ctx = logger->ctx,
+	};
+	struct coretally_catalog *catalog;
+	int ret = core_types ? check_cpus(config, err) : error_no_memory(err);
+
+	if (ret)
+		return ret;
+	if (coretally_catalog_open(&catalog, &opts, err))
+		return config_blame(config, config->core_types ? "core-type" : "tables", err);
+	if (config->events &&
+	    coretally_catalog_encode(catalog, config->events, accept_encoding, NULL, err))
+		ret = config_blame(config, "events", err);
+	coretally_catalog_close(catalog);
+	return ret;
+}
+
+bool plan_needs_exe(const struct config *config)
+{
+	return config->state || config->socket || groups_use(&config->groups, TRAIT_EXE);
+}
+
+/* The options that need no memory. Rows by cgroup spare the switches within a cgroup. */
+static struct coretally_session_opts plain_options(const struct config *config)
+{
+	bool records = config->state || config->socket;
+
+	return (struct coretally_session_opts){
+		.sz = sizeof(struct coretally_session_opts),
+		.events = config->events ?: HARDWARE_EVENTS,
+		.tables = config->tables,
+		.backend = CORETALLY_BACKEND_BPF,
+		.by = records || config->groups.count ? CORETALLY_BY_PART : CORETALLY_BY_CGROUP,
+		.exe = plan_needs_exe(config),
+		.cmdline = (records && config->history.cmdline) ||
+			   groups_use(&config->groups, TRAIT_CMDLINE),
+		.no_scheduling = !config->scheduling,
+		.ledger_entries = (uint32_t)config->ledger_entries,
+		.spill_bytes = (uint32_t)config->spill_bytes,
+	};
+}
+
+static bool lacks_counters(int code)
+{
+	return code == -ENOENT || code == -EOPNOTSUPP || code == -ENODEV;
+}
+
+int plan_open(const struct config *config, const struct logger *logger,
+	      struct coretally_session **session, struct coretally_error *err)
+{
+	struct coretally_session_opts opts = plain_options(config);
+	autofree const char **core_types = split_core_types(config);
+	autofree char *cpu_list = NULL;
+	struct cpuset cpus;
+	int ret = plan_cpus(config, &cpus, err);
+
+	if (ret)
+		return ret;
+	cpu_list = cpuset_format(&cpus);
+	if (!core_types || !cpu_list)
+		return error_no_memory(err);
+	opts.cpus = config->cpus || config->exclude_cpus ? cpu_list : NULL;
+	opts.core_types = core_types;
+	opts.log = logger->fn;
+	opts.log_ctx = logger->ctx;
+	ret = coretally_session_open(session, &opts, err);
+	if (!config->events && lacks_counters(ret)) {
+		log_say(logger, CORETALLY_LOG_WARN,
+			"this machine cannot count cycles and instructions, so the events are %s",
+			SOFTWARE_EVENTS);
+		opts.events = SOFTWARE_EVENTS;
+		ret = coretally_session_open(session, &opts, err);
+	}
+	/* The check finds the same mistake, and knows its line. */
+	if (ret && err->bad_input) {
+		struct coretally_error placed;
+
+		if (plan_check(config, &(struct logger){ 0 }, &placed))
+			*err = placed;
+	}
+	return ret;
+}
+
+bool plan_is_same(const struct config *a, const struct config *b)
+{
+	struct coretally_session_opts one = plain_options(a), other = plain_options(b);
+
+	return config_same_text(a->events, b->events) && config_same_text(a->tables, b->tables) &&
+	       config_same_text(a->cpus, b->cpus) &&
+	       config_same_text(a->exclude_cpus, b->exclude_cpus) &&
+	       config_same_text(a->core_types, b->core_types) && one.by == other.by &&
+	       one.exe == other.exe && one.cmdline == other.cmdline &&
+	       one.no_scheduling == other.no_scheduling &&
+	       one.ledger_entries == other.ledger_entries && one.spill_bytes == other.spill_bytes;
+}

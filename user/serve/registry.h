@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* The counters that /metrics shows: snapshots added up, in a bounded number of series. */
+#pragma once
+
+#include "serve/group.h"
+#include "serve/totals.h"
+
+/* The cgroup of all that has no series of its own. A real one starts with a slash. */
+#define OTHER_CGROUP "other"
+
+enum scope {
+	SCOPE_MACHINE,
+	SCOPE_ACCOUNT,
+	SCOPE_CGROUP,
+	SCOPE_GROUP,
+	NR_SCOPES,
+};
+
+/* What a set of labels stands for: the machine, a line of its balance sheet, a cgroup, a group. */
+struct subject {
+	char *labels;
+	struct totals totals;
+	/* For cgroups: */
+	char *path;	   /* the kernel's bytes; NULL for OTHER_CGROUP */
+	uint64_t quiet_ns; /* when a scrape first showed the present counts; 0 if none has */
+	bool retired;	   /* new settings leave no place for it */
+};
+
+struct device {
+	struct coretally_count count; /* its status and value are not kept */
+	bool is_level;
+	bool is_current; /* the latest snapshot has it */
+};
+
+struct registry_settings {
+	uint64_t cgroup_depth, max_series, expire_ns;
+	const struct group_list *groups; /* these two stay the caller's */
+	const char *cgroup_mount;	 /* NULL if there is none */
+};
+
+struct registry {
+	struct registry_settings settings;
+	struct schema *schema;		  /* of the latest snapshot */
+	struct table subjects[NR_SCOPES]; /* struct subject, by name */
+	struct table devices;		  /* struct device, by its labels */
+	uint64_t counted_ns, lost, dropped, overflows;
+	bool needs_fitting;
+};
+
+void registry_init(struct registry *registry);
+void registry_clear(struct registry *registry);
+
+/* Takes effect with the next snapshot. */
+void registry_configure(struct registry *registry, const struct registry_settings *settings);
+
+/* Adds a snapshot by cgroup or by part. Returns 0 or -ENOMEM. */
+int registry_add(struct registry *registry, const struct coretally_snapshot *snapshot);
+
+/* Notes that a scrape showed the counts at @now_ns, and forgets cgroups that are long gone. */
+void registry_scraped(struct registry *registry, uint64_t now_ns);
+
+/* Whether a field has a series. An event that a core type lacks has none: it is not zero. */
+bool registry_shows(const struct schema *schema, size_t type, enum field field, size_t event);
+
+/* The series of cgroups now, less those of OTHER_CGROUP. */
+uint64_t registry_cgroup_series(const struct registry *registry);

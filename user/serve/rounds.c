@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* When the server collects, and where the counts go. */
+#include <poll.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "serve/internal.h"
+
+/* However many clients ask, collecting for them takes at most this share of a CPU. */
+#define CLIENT_SHARE_DIVISOR 20
+#define MIN_REST_NS (5 * NS_PER_MS)
+#define MAX_REST_NS NS_PER_SEC
+/* In a storm, tasks would pile up in the session until the interval ends. */
+#define MAX_PILE_UP_NS (250 * NS_PER_MS)
+
+enum {
+	WAIT_SIGNAL,
+	WAIT_SESSION,
+	WAIT_SCRAPE,
+	WAIT_RECORDER,
+	NR_WAITS,
+};
+
+/* With history, the recorder keeps the pace, and a timer of ours only backs it up. */
+static uint64_t next_due_ns(const struct server *server)
+{
+	return server->collected_ns + server->config->history.write_period_ns +
+	       (server->config->state ? NS_PER_SEC : 0);
+}
+
+/* Says so once, and not at every collection. */
+static void note_outcome(struct server *server, int ret, const struct coretally_error *err)
+{
+	if (ret && !server->failing)
+		log_say(server->logger, CORETALLY_LOG_WARN, "collection failed: %s%s%s",
+			err->message, *err->hint ? "\nhint: " : "", err->hint);
+	if (!ret && server->failing)
+		log_say(server->logger, CORETALLY_LOG_INFO, "collection works again");
+	server->failing = ret;
+	server->stats.collection_failures += server->failing;
+	server->desk.healthy_until_ns = ret ? 0 : next_due_ns(server) + STALL_SECONDS * NS_PER_SEC;
+}
+
+static struct page *render(struct server *server, const struct coretally_snapshot *snapshot)
+{
+	struct page *page;
+
+	server->stats.evictions = server->desk.evictions;
+	if (server->recorder)
+		server->stats.recorder = recorder_stats(server->recorder);
+	page = exposition_render(&server->registry, snapshot, &server->stats);
+	if (page)
+		registry_scraped(&server->registry, server->collected_ns);
+	return page;
+}
+
+static void rest_after(struct server *server, uint64_t cost_ns)
+{
+	uint64_t rest_ns = MAX(cost_ns * (CLIENT_SHARE_DIVISOR - 1), MIN_REST_NS);
+
+	server->stats.collection_cpu_ns += cost_ns;
+	server->rested_ns = clock_ns(CLOCK_MONOTONIC) + MIN(rest_ns, MAX_REST_NS);
+}
+
+void server_collect(struct server *server)
+{
+	uint64_t began_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool scraped = desk_begin_round(&server->desk);
+	struct coretally_snapshot *snapshot = NULL;
+	struct coretally_error err;
+	struct page *page = NULL;
+	int ret;
+
+	if (server->recorder)
+		recorder_before_collection(server->recorder);
+	ret = coretally_session_interval(server->session, NULL, &snapshot, &err);
+	server->collected_ns = clock_ns(CLOCK_MONOTONIC);
+	server->stats.collections++;
+	if (!ret && registry_add(&server->registry, snapshot))
+		ret = error_no_memory(&err);
+	if (!ret && scraped && !(page = render(server, snapshot)))
+		ret = error_no_memory(&err);
+	note_outcome(server, ret, &err);
+	desk_answer(&server->desk, page);
+	page_unref(page);
+	if (snapshot && server->recorder)
+		recorder_submit(server->recorder, snapshot);
+	else
+		coretally_snapshot_free(snapshot);
+	rest_after(server, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns);
+}
+
+/* Empties the kernel's side, which is cheaper than a whole collection. */
+static void relieve_session(struct server *server)
+{
+	struct coretally_error err;
+
+	if (clock_ns(CLOCK_MONOTONIC) - server->collected_ns > MAX_PILE_UP_NS ||
+	    coretally_session_collect(server->session, &err))
+		server_collect(server);
+}
+
+/* While a client is kept waiting its descriptor stays readable, as may a failing session's. */
+static int wait_until(const struct server *server, uint64_t due_ns, bool asked,
+		      struct pollfd fds[NR_WAITS])
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct timespec left = timespec_from_ns(due_ns > now_ns ? due_ns - now_ns : 0);
+
+	fds[WAIT_SIGNAL].fd = server->signal_fd;
+	fds[WAIT_SESSION].fd = server->failing ? -1 : coretally_session_fd(server->session);
+	fds[WAIT_SCRAPE].fd = asked ? -1 : server->desk.bell;
+	fds[WAIT_RECORDER].fd = asked || !server->recorder ? -1 : recorder_fd(server->recorder);
+	for (int i = 0; i < NR_WAITS; i++)
+		fds[i].events = POLLIN;
+	return TEMP_FAILURE_RETRY(ppoll(fds, NR_WAITS, &left, NULL)) < 0 ? -errno : 0;
+}
+
+int server_await_signal(struct server *server)
+{
+	bool asked = false;
+
+	for (;;) {
+		struct pollfd fds[NR_WAITS];
+		struct signalfd_siginfo received;
+		int ret = wait_until(server, asked ? server->rested_ns : next_due_ns(server), asked,
+				     fds);
+
+		if (ret)
+			return ret;
+		if (fds[WAIT_SIGNAL].revents &&
+		    read(server->signal_fd, &received, sizeof(received)) == sizeof(received))
+			return (int)received.ssi_signo;
+		asked = asked || fds[WAIT_SCRAPE].revents || fds[WAIT_RECORDER].revents;
+		if (clock_ns(CLOCK_MONOTONIC) >=
+		    (asked ? server->rested_ns : next_due_ns(server))) {
+			server_collect(server);
+			asked = false;
+		} else if (fds[WAIT_SESSION].revents) {
+			relieve_session(server);
+		}
+	}
+}

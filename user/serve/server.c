@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: MIT
+/* The server's life: its start, reloads and end. */
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+
+#include "base/cleanup.h"
+#include "machine/cgroup.h"
+#include "serve/confine.h"
+#include "serve/http.h"
+#include "serve/internal.h"
+#include "serve/notify.h"
+#include "serve/plan.h"
+
+#define MMAP_THRESHOLD_BYTES (256 << 10)
+
+static struct recorder_settings recorder_settings_of(const struct config *config)
+{
+	return (struct recorder_settings){ config->state, config->socket, config->history };
+}
+
+int server_check(const struct config_source *source, const struct logger *logger,
+		 struct coretally_error *err)
+{
+	struct recorder_settings settings;
+	struct config *config;
+	int ret = config_load(&config, source, err);
+
+	if (ret)
+		return ret;
+	settings = recorder_settings_of(config);
+	ret = recorder_check(&settings, err) ?: plan_check(config, logger, err);
+	config_free(config);
+	return ret;
+}
+
+/* Blocked from the start, so that an early signal waits for the loop and kills nothing. */
+static int open_signals(struct server *server, struct coretally_error *err)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	server->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	return server->signal_fd < 0 ? error_set(err, errno, "cannot watch for signals: %m") : 0;
+}
+
+static int open_listener(struct server *server, struct coretally_error *err)
+{
+	int ret = address_parse(server->config->listen, &server->address, err);
+
+	if (ret)
+		return ret;
+	server->listen_fd = address_listen(&server->address, err);
+	return server->listen_fd < 0 ? server->listen_fd : 0;
+}
+
+static int open_recorder(struct server *server, struct coretally_error *err)
+{
+	const struct recorder_settings settings = recorder_settings_of(server->config);
+
+	server->stats.has_history = settings.state;
+	server->stats.has_socket = settings.socket;
+	if (!settings.state && !settings.socket)
+		return 0;
+	return recorder_open(&server->recorder, &settings, server->logger, err);
+}
+
+static int open_parts(struct server *server, struct coretally_error *err)
+{
+	int ret = desk_init(&server->desk);
+
+	if (ret)
+		return error_set(err, ret, "cannot set up the server's threads: %m");
+	ret = open_signals(server, err) ?: config_load(&server->config, server->source, err);
+	if (ret)
+		return ret;
+	ret = plan_open(server->config, server->logger, &server->session, err);
+	if (ret)
+		return ret;
+	if (cgroup_mount_point(&server->cgroup_mount, NULL))
+		log_say(server->logger, CORETALLY_LOG_WARN,
+			"cgroup v2 is not mounted: every task counts under cgroup=\"%s\"",
+			OTHER_CGROUP);
+	return open_listener(server, err) ?: open_recorder(server, err);
+}
+
+int server_open(struct server **opened, const struct config_source *source,
+		const struct logger *logger, struct coretally_error *err)
+{
+	struct server *server = malloc(sizeof(*server));
+	int ret;
+
+	if (!server)
+		return error_no_memory(err);
+	*server = (struct server){
+		.source = source, .logger = logger, .listen_fd = -1, .signal_fd = -1
+	};
+	registry_init(&server->registry);
+	confine_allowed_cpus(&server->allowed_cpus);
+	/* Left to adapt, malloc would keep the largest page or snapshot that there ever was. */
+	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
+	ret = open_parts(server, err);
+	if (ret)
+		server_close(server);
+	else
+		*opened = server;
+	return ret;
+}
+
+bool server_wants_priority(const struct server *server)
+{
+	return server->config->realtime;
+}
+
+static void apply_config(struct server *server)
+{
+	const struct config *config = server->config;
+	const struct registry_settings settings = {
+		.cgroup_depth = config->cgroup_depth,
+		.max_series = config->max_series,
+		.expire_ns = config->expire_ns,
+		.groups = &config->groups,
+		.cgroup_mount = server->cgroup_mount,
+	};
+	bool confined = config->cpus || config->exclude_cpus;
+	struct coretally_error err;
+	struct cpuset cpus;
+
+	registry_configure(&server->registry, &settings);
+	if ((confined || server->confined) && !plan_cpus(config, &cpus, &err))
+		confine_to_cpus(&server->allowed_cpus, &cpus);
+	server->confined = confined;
+	/* Loading BPF programs and event tables leaves megabytes free behind it. */
+	malloc_trim(0);
+}
+
+static void notify(const struct server *server, const char *state)
+{
+	int ret = notify_manager(state);
+
+	if (ret)
+		log_say(server->logger, CORETALLY_LOG_WARN, "cannot tell systemd %s: %s", state,
+			strerror(-ret));
+}
+
+/* The privileges that these took are gone. */
+static int refuse_fixed_settings(const struct server *server, const struct config *new,
+				 struct coretally_error *err)
+{
+	const struct config *old = server->config;
+	const char *key = !config_same_text(old->listen, new->listen) ? "listen" :
+			  !config_same_text(old->state, new->state)   ? "state" :
+			  !config_same_text(old->socket, new->socket) ? "socket" :
+			  old->realtime != new->realtime	      ? "realtime" :
+									NULL;
+
+	if (plan_needs_exe(new) && !server->may_read_exe)
+		return error_hint(
+			err,
+			error_input(
+				err,
+				"a group uses exe, which needs a capability that serve gave up"),
+			"restart it");
+	if (!key)
+		return 0;
+	error_hint(err, error_input(err, "%s cannot change while serve runs", key), "restart it");
+	return config_blame(new, key, err);
+}
+
+/* Does every step of a reload that can fail. @session stays NULL if the old one will do. */
+static int prepare_reload(struct server *server, const struct config *config,
+			  struct coretally_session **session, struct coretally_error *err)
+{
+	const struct recorder_settings settings = recorder_settings_of(config);
+	int ret = refuse_fixed_settings(server, config, err) ?: recorder_check(&settings, err);
+
+	if (!ret && !plan_is_same(server->config, config))
+		ret = plan_open(config, server->logger, session, err);
+	if (ret)
+		return ret;
+	/* What was counted under the old settings goes where they say. */
+	server_collect(server);
+	ret = *session ? coretally_session_enable(*session, err) : 0;
+	if (!ret && server->recorder)
+		ret = recorder_reconfigure(server->recorder, &settings, err);
+	return ret;
+}
+
+static void reload(struct server *server)
+{
+	struct coretally_session *session = NULL;
+	struct config *config = NULL;
+	struct coretally_error err;
+
+	notify(server, "RELOADING=1");
+	server->stats.reload_failed = config_load(&config, server->source, &err) ||
+				      prepare_reload(server, config, &session, &err);
+	if (server->stats.reload_failed) {
+		coretally_session_close(session);
+		config_free(config);
+		log_say(server->logger, CORETALLY_LOG_WARN,
+			"not reloaded, the old configuration stays: %s%s%s", err.message,
+			*err.hint ? "\nhint: " : "", err.hint);
+	} else {
+		if (session) {
+			coretally_session_close(server->session);
+			server->session = session;
+		}
+		config_free(server->config);
+		server->config = config;
+		apply_config(server);
+		/* A longer interval must move the deadline of /healthz with it. */
+		server_collect(server);
+		log_say(server->logger, CORETALLY_LOG_INFO, "reloaded %s", config->path);
+	}
+	notify(server, "READY=1");
+}
+
+static int start(struct server *server, struct coretally_error *err)
+{
+	const struct address *address = &server->address;
+	int ret = confine_capabilities(server->config, err);
+	bool is_ipv6 = strchr(address->host, ':');
+
+	server->may_read_exe = plan_needs_exe(server->config);
+	apply_config(server);
+	if (!ret && server->recorder)
+		ret = recorder_start(server->recorder, err);
+	if (!ret)
+		ret = coretally_session_enable(server->session, err);
+	if (ret)
+		return ret;
+	server_collect(server);
+	ret = http_start(&server->http, take_fd(&server->listen_fd), &server->desk, err);
+	if (ret)
+		return ret;
+	log_say(server->logger, CORETALLY_LOG_INFO,
+		"counting; metrics are at http://%s%s%s:%u/metrics", is_ipv6 ? "[" : "",
+		address->host, is_ipv6 ? "]" : "", address->port);
+	notify(server, "READY=1");
+	return 0;
+}
+
+int server_run(struct server *server, struct coretally_error *err)
+{
+	int ret = start(server, err);
+
+	if (ret)
+		return ret;
+	while ((ret = server_await_signal(server)) == SIGHUP)
+		reload(server);
+	notify(server, "STOPPING=1");
+	server_collect(server);
+	return ret < 0 ? error_set(err, ret, "cannot wait for the next collection: %m") : 0;
+}
+
+int server_close(struct server *server)
+{
+	int ret;
+
+	if (!server)
+		return 0;
+	desk_close(&server->desk);
+	ret = recorder_close(server->recorder);
+	http_stop(server->http);
+	coretally_session_close(server->session);
+	registry_clear(&server->registry);
+	config_free(server->config);
+	desk_clear(&server->desk);
+	close_fd(&server->listen_fd);
+	close_fd(&server->signal_fd);
+	free(server->cgroup_mount);
+	free(server);
+	return ret;
+}
