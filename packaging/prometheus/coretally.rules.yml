@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: MIT
+# Recording and alerting rules for coretally. Name this file under rule_files in prometheus.yml.
+groups:
+  - name: coretally.recording
+    rules:
+      # The share of the time for which an event had a counter.
+      - record: core_type:coretally_running:ratio_rate5m
+        expr: >
+          rate(coretally_machine_running_seconds_total[5m])
+          / (rate(coretally_machine_enabled_seconds_total[5m]) > 0)
+
+      # Events a second, scaled for multiplexing. One that never had a counter has no value.
+      - record: core_type:coretally_events:rate5m
+        expr: >
+          rate(coretally_machine_events_total[5m])
+          / (core_type:coretally_running:ratio_rate5m > 0)
+      - record: cgroup:coretally_events:rate5m
+        expr: >
+          rate(coretally_cgroup_events_total[5m])
+          * rate(coretally_cgroup_enabled_seconds_total[5m])
+          / (rate(coretally_cgroup_running_seconds_total[5m]) > 0)
+      - record: group:coretally_events:rate5m
+        expr: >
+          rate(coretally_group_events_total[5m])
+          * rate(coretally_group_enabled_seconds_total[5m])
+          / (rate(coretally_group_running_seconds_total[5m]) > 0)
+
+      - record: core_type:coretally_ipc:ratio_rate5m
+        expr: >
+          core_type:coretally_events:rate5m{event="instructions"}
+          / ignoring (event) (core_type:coretally_events:rate5m{event="cycles"} > 0)
+      - record: cgroup:coretally_ipc:ratio_rate5m
+        expr: >
+          cgroup:coretally_events:rate5m{event="instructions"}
+          / ignoring (event) (cgroup:coretally_events:rate5m{event="cycles"} > 0)
+      - record: group:coretally_ipc:ratio_rate5m
+        expr: >
+          group:coretally_events:rate5m{event="instructions"}
+          / ignoring (event) (group:coretally_events:rate5m{event="cycles"} > 0)
+
+      # The share of a core type's CPUs that tasks kept busy.
+      - record: core_type:coretally_busy:ratio_rate5m
+        expr: >
+          rate(coretally_account_cpu_seconds_total{account="tasks"}[5m])
+          / ignoring (account) (coretally_core_type_cpus > 0)
+
+  - name: coretally.alerts
+    rules:
+      # A stalled collection fails the scrape. A daemon that answered in the last day is expected.
+      - alert: CoretallyDown
+        expr: up == 0 and on (job, instance) last_over_time(coretally_build_info[1d])
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "coretally on {{ $labels.instance }} is down or has stalled."
+          description: "See journalctl -u coretally."
+      - alert: CoretallyLosesSlices
+        expr: increase(coretally_lost_slices_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "coretally on {{ $labels.instance }} could not attribute some counts."
+          description: "Raise spill-bytes or ledger-entries, and leave realtime on."
+      - alert: CoretallyBlind
+        expr: rate(coretally_machine_blind_seconds_total[5m]) > 0.01
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "A {{ $labels.core_type }} CPU of {{ $labels.instance }} has no counters."
+          description: "They did not reopen after hotplug: see journalctl -u coretally."
+      - alert: CoretallyShortOfCounters
+        expr: core_type:coretally_running:ratio_rate5m < 0.1
+        for: 15m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.event }} rarely gets a counter on {{ $labels.instance }}."
+          description: "Count fewer events, or stop the program that holds the counters."
+      - alert: CoretallySeriesLimitReached
+        expr: rate(coretally_series_overflows_total[5m]) > 0
+        for: 30m
+        labels: { severity: info }
+        annotations:
+          summary: "Some cgroups of {{ $labels.instance }} count as other."
+          description: "Raise max-series or lower cgroup-depth."
+      - alert: CoretallyHistoryFailing
+        expr: coretally_history_failing == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "coretally on {{ $labels.instance }} cannot write its history."
+          description: "The state folder's disk may be full or read-only."
+      - alert: CoretallyReloadFailed
+        expr: coretally_config_reload_failed == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "coretally on {{ $labels.instance }} runs with an old configuration."
+          description: "journalctl -u coretally names the line at fault."

@@ -1,0 +1,218 @@
+# SPDX-License-Identifier: MIT
+"""The daemon's life: settings, reloads, signals, privileges and wake-ups."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import time
+from pathlib import Path
+
+import pytest
+from serve_support import Daemon
+from support import paths
+from support.processes import wait_for
+
+UNIT = paths.ROOT / "packaging/coretally.service"
+CAPABILITIES = {"DAC_READ_SEARCH": 2, "SYS_PTRACE": 19, "SYS_ADMIN": 21, "PERFMON": 38, "BPF": 39}
+
+
+@pytest.fixture
+def serve(processes, tmp_path):
+    return lambda *args, **options: Daemon(processes, tmp_path, *args, **options)
+
+
+@pytest.fixture
+def check(coretally, tmp_path):
+    def run(text, *args, **options):
+        (tmp_path / "conf").write_text(text)
+        return coretally.run("serve", "--check-config", "--config", tmp_path / "conf", *args,
+                             **options)
+    return run
+
+
+def test_the_shipped_file_is_valid_with_its_examples_switched_on(check):
+    shipped = (paths.ROOT / "packaging/coretally.conf").read_text()
+    assert "valid" in check(shipped).stdout
+    switched_on = re.sub(r"(?m)^#(?=\w)|^#   (?=\[|comm|exe|exclude)", "", shipped)
+    assert "\nretention" in switched_on and "\n[group" in switched_on
+    check(switched_on)
+
+
+def test_every_setting_is_in_the_manuals(check):
+    keys = re.search("use one of (.*)", check("x = 1", status=2).stderr)[1].split(", ")
+    page = (paths.ROOT / "packaging/man/coretally.conf.5").read_text().replace("\\-", "-")
+    assert len(keys) > 20
+    for key in keys:
+        assert f'"{key} = "' in page
+        assert f"`{key}`" in (paths.ROOT / "docs/serve.md").read_text()
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("colour = blue", "no setting 'colour'"),
+    ("events = no-such-event", "no-such-event"),
+    ("cpus = 8000", "no CPU 8000"),
+    ("exclude-cpus = 0-8191", "leaves no CPU"),
+    ("exclude-cpus = isolate", "isolate"),
+    ("core-type = nonsense", "nonsense"),
+    ("interval = 10", "10"),
+    ("listen = :80", "HOST:PORT"),
+])
+def test_a_mistake_names_its_line(check, coretally, tmp_path, line, cause):
+    checked = check(f"# comment\n\n{line}\n", status=2)
+    started = coretally.run("serve", "--config", tmp_path / "conf", "--listen", "127.0.0.1:0",
+                            "--state", "none", "--socket", "none", status=2)
+    for result in (checked, started):
+        assert f"{tmp_path}/conf:3: " in result.stderr and cause in result.stderr
+
+
+def test_a_file_that_was_named_must_exist(coretally, tmp_path):
+    result = coretally.run("serve", "--check-config", "--config", tmp_path / "absent", status=1)
+    assert "absent: No such file" in result.stderr
+
+
+def test_flags_win_also_after_a_reload(serve):
+    daemon = serve("-e", "page-faults", "--set", "max-series=70",
+                   config="events = task-clock\nmax-series = 50")
+    daemon.reload("events = cpu-clock\nmax-series = 60")
+    page = daemon.scrape()
+    assert page.values_of("event", "machine_events_total") == {"page-faults"}
+    assert page.sum("series_limit") == 70
+
+
+@pytest.mark.parametrize("history", [False, True])
+def test_a_reload_changes_events_and_groups_and_keeps_the_counts(serve, processes, cgroups,
+                                                                 history):
+    daemon = serve(config="events = page-faults\n[group old]\ncomm = x", history=history)
+    job = cgroups.make("job")
+    processes.run("pages", 5000, preexec_fn=job.enter)
+    before = daemon.scrape()
+    processes.run("pages", 1000, preexec_fn=job.enter)
+    said = daemon.reload(f"events = task-clock\nevents = page-faults\n"
+                         f"[group new]\ncgroup = {job.name}\ncomm = pages")
+    assert "not reloaded" not in said
+    processes.run("pages", 2000, preexec_fn=job.enter)
+    page = daemon.scrape()
+    page.assert_follows(before)
+    assert 8000 <= page.sum("cgroup_events_total", cgroup=job.name, event="page-faults") < 9000
+    assert page.sum("cgroup_events_total", cgroup=job.name, event="task-clock") > 0
+    assert page.values_of("group", "group_events_total") == {"new"}
+    assert 2000 <= page.sum("group_events_total", event="page-faults") < 2400
+
+
+@pytest.mark.parametrize("bad", ["max-series = many", "events = no-such-event", "realtime = no"])
+def test_a_bad_reload_leaves_the_old_settings_running(serve, bad):
+    daemon = serve(config="events = page-faults\nmax-series = 500")
+    before = daemon.scrape()
+    said = daemon.reload(f"cgroup-depth = 0\n{bad}")
+    assert "not reloaded" in said and "conf:2: " in said
+    page = daemon.scrape()
+    page.assert_follows(before)
+    assert (page.sum("series_limit"), page.sum("config_reload_failed")) == (500, 1)
+    assert page.values_of("event", "machine_events_total") == {"page-faults"}
+    daemon.reload("events = page-faults")
+    assert daemon.scrape().sum("config_reload_failed") == 0
+
+
+def test_reloads_leak_no_descriptor(serve):
+    daemon = serve(config="events = page-faults")
+    count = len(os.listdir(daemon.proc / "fd"))
+    for events in ("task-clock", "nonsense", "page-faults") * 2:
+        daemon.reload(f"events = {events}")
+    assert len(os.listdir(daemon.proc / "fd")) == count
+
+
+def test_sigterm_writes_out_everything(serve, processes, coretally):
+    daemon = serve("-e", "page-faults", "-I", "1h", history=True)
+    pid = processes.run("pages", 4000).facts[0]["pid"]
+    daemon.process.stop(signal.SIGTERM).expect(0)
+    assert not daemon.socket.exists()
+    rows = coretally.run("query", "--json", "--state", daemon.state, "-p", pid).objects
+    assert 4000 <= sum(row["events"]["page-faults"]["raw"] for row in rows
+                       if row["kind"] == "row") < 4400
+
+
+@pytest.mark.parametrize("abstract", [False, True])
+def test_systemd_hears_of_each_state(serve, tmp_path, abstract):
+    name = f"{tmp_path}/notify"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind("\0" * abstract + name)
+        manager.settimeout(60)
+        daemon = serve(env={**os.environ, "NOTIFY_SOCKET": "@" * abstract + name})
+        assert manager.recv(100) == b"READY=1"
+        daemon.reload("")
+        daemon.process.stop(signal.SIGTERM).expect(0)
+        assert [manager.recv(100) for _ in range(3)] == [b"RELOADING=1", b"READY=1", b"STOPPING=1"]
+
+
+@pytest.mark.parametrize("history", [False, True])
+def test_every_thread_keeps_only_what_it_needs(serve, history):
+    daemon = serve(history=history)
+    needed = ["DAC_READ_SEARCH", "PERFMON", "BPF"] + ["SYS_PTRACE"] * history
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        needed.append("SYS_ADMIN")
+    threads = daemon.threads()
+    assert len(threads) >= 2
+    for thread in threads:
+        assert int(thread["CapPrm"], 16) == sum(1 << CAPABILITIES[name] for name in needed)
+        assert thread["NoNewPrivs"] == "1"
+        if int(thread["Pid"]) != daemon.process.pid:
+            assert os.sched_getscheduler(int(thread["Pid"])) in (os.SCHED_OTHER, os.SCHED_BATCH)
+
+
+def test_files_in_another_users_folder_stay_usable(serve, tmp_path):
+    os.chown(tmp_path, 54321, 54321)
+    daemon = serve(history=True)
+    assert "not reloaded" not in daemon.reload("max-series = 5")
+    daemon.process.stop(signal.SIGTERM).expect(0)
+    assert not daemon.socket.exists()
+
+
+def test_the_unit_is_sound_and_its_capabilities_suffice(serve, processes, tmp_path):
+    text = UNIT.read_text()
+    (tmp_path / UNIT.name).write_text(text.replace("/usr/local/bin/coretally",
+                                                   str(paths.CORETALLY)))
+    verdict = processes.run("systemd-analyze", "verify", "--man=no", tmp_path / UNIT.name)
+    assert UNIT.name not in verdict.stdout + verdict.stderr
+    processes.run("systemd-analyze", "security", "--offline=yes", "--threshold=40",
+                  tmp_path / UNIT.name)
+
+    names = re.search("CapabilityBoundingSet=(.*)", text)[1].lower().replace("cap_", "+").split()
+    shutil.copy(shutil.which("spin"), tmp_path / "ct-unit")
+    processes.start(tmp_path / "ct-unit", "-s", 10_000).wait_for_facts()
+    daemon = serve(history=True, wrapper=["setpriv", "--bounding-set", ",".join(["-all", *names])])
+    daemon.reload(f"events = page-faults\n[group g]\nexe = {tmp_path}/ct-unit")
+    wait_for(lambda: daemon.scrape().sum("group_cpu_seconds_total"), "a process older than serve")
+
+
+def test_a_reload_that_needs_a_lost_capability_is_refused(serve):
+    assert "hint: restart it" in serve().reload("[group g]\nexe = */x")
+
+
+def test_an_excluded_cpu_gets_no_counter_and_no_thread(serve, processes, cgroups):
+    spared, used = sorted(os.sched_getaffinity(0))[:2]
+    daemon = serve("-e", "page-faults", history=True, config=f"exclude-cpus = {spared}, isolated")
+    job = cgroups.make("job")
+    processes.run("pages", f"{spared}:9000", f"{used}:2000", preexec_fn=job.enter)
+    assert 2000 <= daemon.scrape().sum("cgroup_events_total", cgroup=job.name) < 2400
+    assert not any(int(t["Cpus_allowed"].replace(",", ""), 16) >> spared & 1
+                   for t in daemon.threads())
+    daemon.reload("")
+    assert spared in os.sched_getaffinity(daemon.process.pid)
+
+
+def test_no_thread_wakes_between_collections(serve):
+    daemon = serve("-I", "1h")
+    kept = daemon.connect()
+    kept.request("GET", "/metrics")
+    kept.getresponse().read()
+
+    def wakeups():
+        return sum(int(thread["voluntary_ctxt_switches"]) for thread in daemon.threads())
+
+    start = wakeups()
+    time.sleep(3)
+    # Each of the three may still have been on its way to sleep.
+    assert wakeups() - start <= 3
+    kept.close()
