@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: MIT
+"""stat on a machine with two core PMUs, against known loops, per-task events and perf."""
+
+import json
+import re
+
+import pytest
+
+from support import paths
+from support.guest import A53, A72
+from support.perf_stat import csv_rows, csv_shape, data_lines, json_shape, values
+
+LOOP = "loop 0:70000000 2:30000000"
+SHARES = {A53: 70_000_000, A72: 30_000_000}
+STAT = "coretally stat -x, -e instructions:u"
+QUALIFIED = ",".join(f"{pmu}/inst_retired/u" for pmu in SHARES)
+MANY = ",".join(["r8:u"] * 12)
+CORETALLY = paths.build_for("arm64") / "coretally"
+METRICS = [{"MetricName": "cpi", "MetricExpr": "cycles / instructions", "MetricGroup": "Pace"},
+           {"MetricName": "busy", "MetricExpr": "instructions / cycles", "MetricGroup": "Pace",
+            "ScaleUnit": "100%"}]
+TABLES = ("mkdir -p /tmp/t/arm64/core; cd /tmp/t/arm64; "
+          "echo 0x00000000410fd080,v1,core,core >mapfile.csv; "
+          f"echo '{json.dumps(METRICS)}' >core/metrics.json")
+
+
+def name(pmu, event="instructions:u"):
+    return f"{pmu}/{event}/"
+
+
+def assert_loop(count, length):
+    """A program's start adds some 100,000 instructions."""
+    assert length <= float(count) <= 1.03 * length + 500_000
+
+
+@pytest.fixture(scope="module", params=["6.1", "6.12.121"])
+def ran(guest, request):
+    commands = {
+        "split": f"{STAT} {LOOP}",
+        "merged": f"{STAT} --hybrid-merge {LOOP}",
+        "people": f"coretally stat -e task-clock,cycles,instructions {LOOP}",
+        "pinned": f"taskset -c 2 {STAT} loop 20000000",
+        "cputype": f"{STAT} --cputype a72 {LOOP}",
+        "group": f"coretally stat -x, -e '{{cycles,instructions}}:u' {LOOP}",
+        "defaults": f"coretally stat -x, -d {LOOP}",
+        "pertask": f"{STAT} --per-process pertask {LOOP}",
+        "attached": f"{STAT} -p $(sh -c 'sleep 3; exec {LOOP}' >/dev/null & echo $!)",
+        "one_cpu": f"{STAT} -C 2 {LOOP}",
+        "per_cpu": f"{STAT} -a -A {LOOP}",
+        "per_socket": f"{STAT} -a --per-socket {LOOP}",
+        "repeat": f"{STAT} -r 2 {LOOP}",
+        "summary": f"{STAT} -I 50 --summary {LOOP}",
+        "shared": f"taskset -c 0 coretally stat -x, --cputype a53 -e {MANY} loop 200000000",
+        "unscaled": f"taskset -c 0 coretally stat -x, --no-scale --cputype a53 -e {MANY} "
+                    "loop 200000000",
+        "metric_only": f"coretally stat -j --metric-only -e cycles:u,instructions:u {LOOP}",
+        "metrics": f"{TABLES}; coretally stat -x, --tables /tmp/t -M Pace {LOOP}",
+        "pfm": f"coretally stat -x, --pfm-events INST_RETIRED:u {LOOP}",
+        "unprivileged": "echo 2 >/proc/sys/kernel/perf_event_paranoid; cp $(which loop) /tmp; "
+                        f"nobody {CORETALLY} stat -x, -e instructions /tmp/{LOOP}",
+    }
+    for tool in ("coretally", "perf"):
+        for flag in ("-x,", "-j"):
+            commands[tool, flag] = f"{tool} stat {flag} --no-scale -e {QUALIFIED} {LOOP}"
+    return guest.run(commands, kernel=request.param, perf=True)
+
+
+def report(ran, key):
+    return ran[key].expect(0).stderr
+
+
+@pytest.mark.parametrize("key", ["split", "attached"])
+def test_a_move_is_not_multiplexing(ran, key):
+    rows = csv_rows(report(ran, key))
+    assert [row["event"] for row in rows] == [name(A53), name(A72)]
+    for row, length in zip(rows, SHARES.values()):
+        assert_loop(row["value"], length)
+        assert row["percent"] == "100.00"
+
+
+def test_merging_adds_the_types(ran):
+    assert_loop(values(report(ran, "merged"))["instructions:u"], 100_000_000)
+
+
+@pytest.mark.parametrize("flag, shape", [("-x,", csv_shape), ("-j", json_shape)])
+def test_same_shape_as_perf(ran, flag, shape):
+    assert shape(report(ran, ("coretally", flag))) == shape(report(ran, ("perf", flag))) != []
+
+
+def test_counts_agree_with_perf(ran):
+    ours, perfs = (values(report(ran, (tool, "-x,"))) for tool in ("coretally", "perf"))
+    assert ours == pytest.approx(perfs, 0.03)
+
+
+def test_per_process_equals_per_task_events(ran):
+    (facts,) = ran["pertask"].facts
+    counted = {row["event"]: int(row["value"]) for row in csv_rows(report(ran, "pertask"), ["who"])
+               if row["who"] == f"loop-{facts['pid']}"}
+    # The process also ran between its fork and its exec.
+    assert counted == pytest.approx({name(pmu): count
+                                     for pmu, count in facts["instructions"].items()}, 0.01)
+
+
+def test_people_see_shares_and_each_types_own_clock(ran):
+    text = report(ran, "people")
+    shares = {pmu: float(share) for share, pmu in re.findall(r"(\S+)% of run time on (\S+)", text)}
+    assert shares == pytest.approx({A53: 70, A72: 30}, abs=5)
+    assert [float(ghz) for ghz in re.findall(r"(\S+) GHz", text)] == pytest.approx([1, 1], 0.05)
+    assert re.findall(r"(\S+) +insn per cycle", text) == ["0.50", "0.50"]
+
+
+def test_a_type_that_never_ran_is_not_counted(ran):
+    seen = values(report(ran, "pinned"))
+    assert seen[name(A53)] == "<not counted>"
+    assert_loop(seen[name(A72)], 20_000_000)
+
+
+@pytest.mark.parametrize("key", ["cputype", "one_cpu"])
+def test_one_type_alone(ran, key):
+    (row,) = csv_rows(report(ran, key))
+    assert row["event"] == name(A72) and 30_000_000 <= int(row["value"]) < 40_000_000
+
+
+def test_a_group_stays_together_on_each_pmu(ran):
+    assert [row["event"].split(":")[0].rstrip("/") for row in csv_rows(report(ran, "group"))] == \
+        [f"{pmu}/{event}" for pmu in SHARES for event in ("cycles", "instructions")]
+
+
+def test_what_the_pmus_lack_is_not_supported(ran):
+    seen = values(report(ran, "defaults"))
+    for pmu, length in SHARES.items():
+        assert seen[name(pmu, "LLC-loads")] == "<not supported>"
+        assert seen[name(pmu, "instructions")] > length
+
+
+def test_each_cpu_has_its_own_pmus_line(ran):
+    rows = csv_rows(report(ran, "per_cpu"), ["cpu"])
+    assert [(row["cpu"], row["event"]) for row in rows] == \
+        [("CPU0", name(A53)), ("CPU1", name(A53)), ("CPU2", name(A72)), ("CPU3", name(A72))]
+    assert int(rows[0]["value"]) >= SHARES[A53] > int(rows[2]["value"]) >= SHARES[A72]
+
+
+def test_a_socket_counts_the_cpus_of_each_pmu(ran):
+    rows = csv_rows(report(ran, "per_socket"), ["socket", "cpus"])
+    assert [(row["event"], row["cpus"]) for row in rows] == [(name(A53), "2"), (name(A72), "2")]
+
+
+@pytest.mark.parametrize("key, layout", [("repeat", {"after_event": ["spread"]}),
+                                         ("summary", {"before": ["time"]})])
+def test_totals_keep_the_types_apart(ran, key, layout):
+    seen = values(report(ran, key), **layout)
+    for pmu, length in SHARES.items():
+        assert_loop(seen[name(pmu)], length)
+
+
+def test_real_multiplexing_is_scaled_unless_told(ran):
+    for row in csv_rows(report(ran, "shared")):
+        assert float(row["percent"]) < 90 and int(row["value"]) == pytest.approx(200e6, 0.1)
+    for row in csv_rows(report(ran, "unscaled")):
+        assert int(row["value"]) == pytest.approx(2e6 * float(row["percent"]), 0.1)
+        assert float(row["percent"]) < 90
+
+
+def test_metric_only_names_the_pmu(ran):
+    assert json.loads(report(ran, "metric_only")) == \
+        {f"insn per cycle [{pmu}]": "0.50" for pmu in SHARES}
+
+
+def test_vendor_metrics_on_each_type(ran):
+    metrics = [tuple(line.split(",")[-2:]) for line in data_lines(report(ran, "metrics"))]
+    assert metrics.count(("2.00", "cpi")) == metrics.count(("50.0", "%  busy")) == 2
+
+
+def test_libpfm4_names(ran):
+    assert_loop(sum(values(report(ran, "pfm")).values()), 100_000_000)
+
+
+def test_without_privileges(ran):
+    seen = values(report(ran, "unprivileged"))
+    for pmu, length in SHARES.items():
+        assert_loop(seen[name(pmu)], length)

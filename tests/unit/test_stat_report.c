@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* Sheets with numbers that no quiet machine gives: shared counters and losses. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/stat/report.h"
+#include "testing.h"
+
+struct bench {
+	struct stat_flags flags;
+	struct core_type types[2];
+	struct machine machine;
+	struct event event;
+	struct stat_line line;
+	struct stat_plan plan;
+	struct stat_sheet sheet;
+};
+
+static void prepare(struct bench *bench)
+{
+	*bench = (struct bench){
+		.flags = { .repeat = 1, .all_cpus = true },
+		.machine = { .types = bench->types, .nr_types = 2 },
+		.event = { .unit = (char *)"", .scale = 1, .scope = EVENT_OF_DEVICE, .group = -1 },
+		.line = { .name = (char *)"e", .event = &bench->event, .supported = true },
+		.plan = { .flags = &bench->flags,
+			  .machine = &bench->machine,
+			  .lines = &bench->line,
+			  .nr_lines = 1 },
+	};
+	assert_int_equal(metric_set_from_names(&bench->plan.metrics, NULL, 0), 0);
+	stat_sheet_init(&bench->sheet, &bench->plan);
+}
+
+static void finish(struct bench *bench)
+{
+	stat_sheet_clear(&bench->sheet);
+	metric_set_free(bench->plan.metrics);
+}
+
+static void add_interval(struct bench *bench, size_t type, struct stat_cell cell)
+{
+	struct stat_sheet part;
+
+	stat_sheet_init(&part, &bench->plan);
+	stat_sheet_place(&part, (struct place_key){ 0 }, "")->cells[type] = cell;
+	assert_int_equal(stat_sheet_add_interval(&bench->sheet, &part), 0);
+	stat_sheet_clear(&part);
+}
+
+#define CELL(count, enabled, running) \
+	((struct stat_cell){ .raw = (count), .enabled_ns = (enabled), .running_ns = (running) })
+
+static uint64_t value_of(struct bench *bench)
+{
+	const struct stat_place *place = table_next(&bench->sheet.places, NULL);
+
+	return stat_sheet_read(&bench->sheet, place, &bench->line, NULL).value;
+}
+
+TEST(each_core_type_is_scaled_by_itself)
+{
+	struct bench bench;
+
+	prepare(&bench);
+	add_interval(&bench, 0, CELL(1000, 100, 100));
+	add_interval(&bench, 1, CELL(10, 100, 25));
+	assert_int_equal(value_of(&bench), 1040);
+	bench.flags.no_scale = true;
+	assert_int_equal(value_of(&bench), 1010);
+	finish(&bench);
+}
+
+TEST(an_interval_with_no_counter_is_not_a_zero_in_the_summary)
+{
+	struct bench bench;
+
+	prepare(&bench);
+	add_interval(&bench, 0, CELL(500, 100, 100));
+	add_interval(&bench, 0, CELL(0, 100, 0));
+	assert_int_equal(value_of(&bench), 1000);
+	finish(&bench);
+}
+
+TEST(the_summary_of_a_level_is_its_last_reading)
+{
+	struct bench bench;
+
+	prepare(&bench);
+	bench.event.is_snapshot = true;
+	add_interval(&bench, 0, CELL(70, 100, 100));
+	add_interval(&bench, 0, CELL(40, 100, 100));
+	assert_int_equal(value_of(&bench), 40);
+	finish(&bench);
+}
+
+static void assert_report(struct bench *bench, const char *expected)
+{
+	struct stat_report report;
+	size_t size;
+	char *text;
+
+	stat_report_init(&report, &bench->flags);
+	report.writer.out = open_memstream(&text, &size);
+	assert_int_equal(stat_derived_make(&report.derived, &bench->plan), 0);
+	assert_int_equal(stat_report_totals(&report, &bench->sheet, NULL), 0);
+	assert_int_equal(stat_report_close(&report), 0);
+	if (!strstr(text, expected))
+		fail_msg("%s lacks %s", text, expected);
+	free(text);
+}
+
+TEST(an_estimate_never_rounds_to_100_percent)
+{
+	struct bench bench;
+
+	prepare(&bench);
+	add_interval(&bench, 0, CELL(7, 1000000, 999999));
+	assert_report(&bench, "(99.99%)\n");
+	bench.flags.separator = ";";
+	assert_report(&bench, "7;;e;999999;99.99;;\n");
+	finish(&bench);
+}
+
+TEST(losses_are_told_in_every_format)
+{
+	struct bench bench;
+
+	prepare(&bench);
+	bench.sheet.lost = 3;
+	bench.sheet.dropped = 4;
+	bench.sheet.blind_ns = 5000000;
+	assert_report(&bench, "\n# warning: 3 time slices");
+	bench.flags.json = true;
+	assert_report(&bench, "}\n{\"warning\" : \"4 records");
+	bench.flags.separator = ",";
+	assert_report(&bench, "\n# warning: CPUs were online without counters for 5.000 ms\n");
+	finish(&bench);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_core_type_is_scaled_by_itself),
+		cmocka_unit_test(an_interval_with_no_counter_is_not_a_zero_in_the_summary),
+		cmocka_unit_test(the_summary_of_a_level_is_its_last_reading),
+		cmocka_unit_test(an_estimate_never_rounds_to_100_percent),
+		cmocka_unit_test(losses_are_told_in_every_format),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

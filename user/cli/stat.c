@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* coretally stat: perf stat's options and reports, with right answers on hybrid machines. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cli/stat/places.h"
+#include "cli/stat/run.h"
+#include "cli/workload.h"
+
+/* perf's, for a command that could not be started. */
+#define EXIT_NOT_STARTED 255
+
+/* So that a shell knows to leave the loop that we run in. */
+static void die_by(int number)
+{
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* Returns the exit status of @script, which may be NULL. */
+static int run_hook(const char *option, const char *script)
+{
+	char *argv[] = { (char *)"/bin/sh", (char *)"-c", (char *)script, NULL };
+	struct coretally_error err;
+	struct workload shell;
+
+	if (!script)
+		return EXIT_DONE;
+	if (workload_fork(&shell, argv, &err) || workload_release(&shell, &err))
+		return report_error(&err);
+	workload_reap(&shell, true);
+	if (shell.status)
+		report_note("the command of %s failed with status %d", option, shell.status);
+	return shell.status;
+}
+
+static int print_totals(struct stat_job *job, struct stat_sheet *totals,
+			const struct stat_outcome *last, struct coretally_error *err)
+{
+	int ret = 0;
+
+	if (totals->runs && (!job->flags.interval_ms || job->flags.summary))
+		ret = stat_places_add_sleepers(totals) ?:
+							 stat_report_totals(&job->report, totals,
+						    last->has_usage ? &last->usage : NULL);
+	stat_sheet_clear(totals);
+	return ret ? error_no_memory(err) : 0;
+}
+
+static int add_run(struct stat_job *job, struct stat_sheet *totals, struct stat_outcome *outcome,
+		   struct coretally_error *err)
+{
+	struct stat_sheet sheet;
+	int ret;
+
+	if (job->flags.sync)
+		sync();
+	stat_sheet_init(&sheet, &job->plan);
+	ret = stat_run(job, &sheet, outcome, err);
+	if (!ret && stat_sheet_add_run(totals, &sheet))
+		ret = error_no_memory(err);
+	stat_sheet_clear(&sheet);
+	return ret;
+}
+
+static bool wants_run(const struct stat_job *job, uint64_t runs)
+{
+	return (!job->flags.repeat || runs < job->flags.repeat) && !job->interruption && !signals_stop_request(NULL) &&
+	       !ferror(job->report.writer.out);
+}
+
+/* Returns the exit status. The runs that were made are reported, whatever ends the series. */
+static int run_series(struct stat_job *job, struct stat_outcome *last)
+{
+	const struct stat_flags *flags = &job->flags;
+	struct coretally_error err;
+	struct stat_sheet totals;
+	int failure = EXIT_DONE;
+
+	stat_sheet_init(&totals, &job->plan);
+	for (uint64_t runs = 0; !failure && wants_run(job, runs); runs++) {
+		failure = run_hook("--pre", flags->pre);
+		if (!failure && add_run(job, &totals, last, &err))
+			failure = report_error(&err);
+		if (last->exec_failed)
+			failure = EXIT_NOT_STARTED;
+		if (!failure && !last->status)
+			failure = run_hook("--post", flags->post);
+		if (!flags->repeat && print_totals(job, &totals, last, &err))
+			failure = report_error(&err);
+	}
+	if (print_totals(job, &totals, last, &err))
+		failure = report_error(&err);
+	return failure ?: last->status;
+}
+
+static int run_job(struct stat_job *job)
+{
+	const struct logger logger = { stat_report_log, &job->report };
+	struct stat_outcome last = { 0 };
+	struct coretally_error err;
+	int ret, status, written;
+
+	stat_report_init(&job->report, &job->flags);
+	ret = stat_control_open(&job->control, job->flags.control, &err);
+	ret = ret ?: stat_plan_make(&job->plan, &job->flags, &logger, &err);
+	ret = ret ?: stat_report_open(&job->report, &job->plan, &err);
+	signals_catch();
+	status = ret ? report_error(&err) : run_series(job, &last);
+
+	written = stat_report_close(&job->report);
+	stat_plan_clear(&job->plan);
+	stat_control_close(&job->control);
+	if (job->interruption && last.ended_by_us && !status && !written)
+		die_by(job->interruption);
+	return status ?: written;
+}
+
+static int stat_main(int argc, char **argv)
+{
+	struct stat_job job = { 0 };
+	int status = stat_flags_parse(&job.flags, argc, argv);
+
+	if (status == OPTIONS_PARSED)
+		status = run_job(&job);
+	stat_flags_clear(&job.flags);
+	return status;
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "count events, in place of perf stat",
+	.run = stat_main,
+};

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+#include "cli/stat/formula.h"
+
+#include "base/array.h"
+
+static bool serves(const struct stat_plan *plan, const struct stat_line *line, size_t event,
+		   const struct pmu *pmu)
+{
+	return line->event == &plan->events.events[event] &&
+	       (line->kind != LINE_TASKS || !line->pmu || !pmu || line->pmu == pmu);
+}
+
+/* What a dry run of a formula tells about it. */
+struct needs {
+	const struct stat_plan *plan;
+	const struct pmu *pmu;
+	const struct stat_line *first_line;
+	bool core_events;
+};
+
+static struct coretally_count note_need(size_t event, const void *ctx)
+{
+	struct needs *needs = (struct needs *)ctx;
+	const struct stat_plan *plan = needs->plan;
+
+	for (const struct stat_line *line = plan->lines; line < plan->lines + plan->nr_lines;
+	     line++) {
+		if (!serves(plan, line, event, needs->pmu))
+			continue;
+		if (!needs->first_line || line < needs->first_line)
+			needs->first_line = line;
+		needs->core_events |= line->kind == LINE_TASKS;
+		return (struct coretally_count){ CORETALLY_COUNTED, 1, 1, 1, 1 };
+	}
+	return (struct coretally_count){ .status = CORETALLY_UNSUPPORTED };
+}
+
+static const char *pmu_name(const struct stat_plan *plan, const struct pmu *pmu)
+{
+	if (pmu)
+		return pmu->name;
+	return plan->machine->nr_core_pmus ? plan->machine->pmus[0].name : NULL;
+}
+
+static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_formula **formulas,
+		      size_t *count)
+{
+	const struct machine *machine = plan->machine;
+
+	for (size_t i = 0; i < (machine->nr_core_pmus ?: 1); i++) {
+		struct needs needs = { .plan = plan };
+		struct metric_input input = { NULL, 1, 1, note_need, &needs };
+		struct stat_formula *formula;
+		double value;
+
+		needs.pmu = machine->nr_core_pmus > 1 ? &machine->pmus[i] : NULL;
+		input.pmu = pmu_name(plan, needs.pmu);
+		if ((needs.pmu && !stat_plan_takes_pmu(plan, needs.pmu)) ||
+		    metric_set_evaluate(plan->metrics, metric, &input, &value) ==
+			    CORETALLY_UNSUPPORTED)
+			continue;
+		formula = array_push(*formulas, *count);
+		if (!formula)
+			return -ENOMEM;
+		*formula =
+			(struct stat_formula){ metric, needs.pmu, needs.first_line ?: plan->lines };
+		/* A metric of devices alone is the same from every core. */
+		if (!needs.core_events)
+			break;
+	}
+	return 0;
+}
+
+int stat_formulas_list(const struct stat_plan *plan, struct stat_formula **formulas, size_t *count)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < metric_set_count_vendor(plan->metrics); i++)
+		ret = add_metric(plan, i, formulas, count);
+	return ret;
+}
+
+struct source {
+	const struct stat_formula *formula;
+	const struct stat_sheet *sheet;
+	const struct stat_place *place;
+};
+
+/* A device's event has several lines under -A. */
+static struct coretally_count read_event(size_t event, const void *ctx)
+{
+	struct coretally_count sum = { .status = CORETALLY_UNSUPPORTED };
+	const struct source *from = ctx;
+	const struct stat_formula *formula = from->formula;
+	const struct stat_plan *plan = from->sheet->plan;
+
+	for (size_t i = 0; i < plan->nr_lines; i++) {
+		const struct stat_line *line = &plan->lines[i];
+		struct coretally_count count;
+
+		if (!serves(plan, line, event, formula->pmu) ||
+		    line->cgroup != formula->line->cgroup)
+			continue;
+		count = stat_sheet_read(from->sheet, from->place, line, formula->pmu);
+		sum.value += count.value;
+		sum.raw += count.raw;
+		sum.enabled_ns += count.enabled_ns;
+		sum.running_ns += count.running_ns;
+		if (sum.status > CORETALLY_ESTIMATED || count.status == CORETALLY_ESTIMATED)
+			sum.status = count.status;
+	}
+	return sum;
+}
+
+enum coretally_status stat_formula_evaluate(const struct stat_formula *formula,
+					    const struct stat_sheet *sheet,
+					    const struct stat_place *place,
+					    struct perf_metric *metric)
+{
+	const struct stat_plan *plan = sheet->plan;
+	const struct coretally_metric *about = metric_set_get(plan->metrics, formula->metric);
+	const struct source from = { formula, sheet, place };
+	const struct metric_input input = {
+		.pmu = pmu_name(plan, formula->pmu),
+		.runtime_ns = stat_sheet_read(sheet, place, formula->line, formula->pmu).enabled_ns,
+		.interval_ns = sheet->enabled_ns / (sheet->runs ?: 1),
+		.count_of = read_event,
+		.ctx = &from,
+	};
+	enum coretally_status status;
+
+	*metric = (struct perf_metric){ .decimals = *about->unit ? 1 : 2 };
+	snprintf(metric->unit, sizeof(metric->unit), "%s%s%s", about->unit,
+		 *about->unit ? "  " : "", about->name);
+	status = metric_set_evaluate(plan->metrics, formula->metric, &input, &metric->value);
+	metric->known = status <= CORETALLY_ESTIMATED;
+	return status;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+#include "cli/stat/places.h"
+
+#include <dirent.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "machine/process.h"
+
+struct stat_place *stat_place_of_cpu(struct stat_sheet *sheet, uint32_t page, int cpu)
+{
+	enum perf_split split = sheet->plan->flags->split;
+	struct place_key key = { .page = page, .id = split == SPLIT_CPU ? cpu : 0 };
+	struct cpu_topology at;
+	char name[64] = "";
+
+	if (!split_by_topology(split))
+		return stat_sheet_place(sheet, key, name);
+	at = topology_of(sheet->plan->topology, cpu);
+	key.socket = at.socket;
+	if (split == SPLIT_CORE) {
+		key.die = at.die;
+		key.id = at.core;
+		snprintf(name, sizeof(name), "S%d-D%d-C%d", at.socket, at.die, at.core);
+	} else {
+		snprintf(name, sizeof(name), "S%d", at.socket);
+	}
+	return stat_sheet_place(sheet, key, name);
+}
+
+struct stat_place *stat_place_of_owner(struct stat_sheet *sheet, uint32_t page,
+				       const struct coretally_owner *owner)
+{
+	enum perf_split split = sheet->plan->flags->split;
+	bool by_thread = split == SPLIT_THREAD;
+	struct place_key key = { .page = page };
+
+	if (!split_by_task(split))
+		return stat_place_of_cpu(sheet, page, owner ? owner->cpu : -1);
+	key.id = by_thread ? owner->tid : owner->pid;
+	key.start_ns = by_thread ? owner->thread_start_ns : owner->start_ns;
+	return stat_sheet_place(sheet, key, (by_thread ? owner->thread_comm : owner->comm) ?: "");
+}
+
+static int add_cpu(struct stat_sheet *sheet, uint32_t page, int cpu)
+{
+	struct stat_place *place = stat_place_of_cpu(sheet, page, cpu);
+	const struct stat_plan *plan = sheet->plan;
+
+	if (!place)
+		return -ENOMEM;
+	place->nr_cpus++;
+	for (size_t i = 0; i < plan->nr_lines; i++) {
+		const struct stat_line *line = &plan->lines[i];
+		int *nr_cpus = &stat_cells(plan, place, line)->nr_cpus;
+
+		if (line->kind == LINE_TASKS)
+			*nr_cpus += stat_line_covers_cpu(line, cpu);
+		else if (line->kind == LINE_DURATION)
+			*nr_cpus = 1;
+		else if (line->kind != LINE_DEVICE)
+			++*nr_cpus;
+	}
+	return 0;
+}
+
+int stat_places_add_cpus(struct stat_sheet *sheet)
+{
+	const struct stat_plan *plan = sheet->plan;
+	size_t nr_pages = plan->flags->each_cgroup ? plan->cgroups.count : 1;
+
+	for (uint32_t page = 0; page < nr_pages && !split_by_task(plan->flags->split); page++) {
+		cpuset_for_each(cpu, &plan->cpus)
+			if (add_cpu(sheet, page, cpu))
+				return -ENOMEM;
+	}
+	return 0;
+}
+
+static int add_id(struct id_list *list, pid_t id)
+{
+	if (!array_push(list->ids, list->count))
+		return -ENOMEM;
+	list->ids[list->count - 1] = id;
+	return 0;
+}
+
+int stat_list_threads(pid_t pid, struct id_list *tids)
+{
+	struct dirent *entry;
+	char path[32];
+	DIR *folder;
+	int ret = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	folder = opendir(path);
+	if (!folder)
+		return 0;
+	while (!ret && (entry = readdir(folder)))
+		if (*entry->d_name != '.')
+			ret = add_id(tids, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(folder);
+	return ret;
+}
+
+static int list_attached(const struct stat_flags *flags, struct id_list *ids)
+{
+	bool by_thread = flags->split == SPLIT_THREAD;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < flags->pids.count; i++)
+		ret = by_thread ? stat_list_threads(flags->pids.ids[i], ids) :
+				  add_id(ids, process_of_thread(flags->pids.ids[i]));
+	for (size_t i = 0; !ret && i < flags->tids.count; i++)
+		ret = add_id(ids, by_thread ? flags->tids.ids[i] :
+					      process_of_thread(flags->tids.ids[i]));
+	return ret;
+}
+
+int stat_places_add_sleepers(struct stat_sheet *sheet)
+{
+	struct table listed = { 0 };
+	struct id_list ids = { 0 };
+	struct stat_place *place;
+	int ret;
+
+	if (!split_by_task(sheet->plan->flags->split))
+		return 0;
+	ret = list_attached(sheet->plan->flags, &ids);
+	table_for_each(place, &sheet->places)
+		if (ids.count && !table_insert(&listed, &place->key.id, sizeof(pid_t), NULL))
+			ret = -ENOMEM;
+	for (size_t i = 0; !ret && i < ids.count; i++) {
+		struct process_stat task;
+
+		if (!table_find(&listed, &ids.ids[i], sizeof(pid_t)) &&
+		    process_stat(ids.ids[i], &task) == 0 &&
+		    !stat_sheet_place(sheet, (struct place_key){ .id = ids.ids[i] }, task.comm))
+			ret = -ENOMEM;
+	}
+	table_clear(&listed);
+	free(ids.ids);
+	return ret;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* Which cgroups -G and --for-each-cgroup mean. */
+#include <regex.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "cli/stat/plan.h"
+#include "machine/cgroup.h"
+
+/* @index, if not NULL, gets the name's place in the list. */
+static int add_once(struct string_list *list, const char *name, size_t *index,
+		    struct coretally_error *err)
+{
+	size_t i = 0;
+
+	while (i < list->count && strcmp(list->items[i], name) != 0)
+		i++;
+	if (index)
+		*index = i;
+	return i < list->count ? 0 : string_list_add(list, name, strlen(name), err);
+}
+
+struct search {
+	regex_t pattern;
+	struct string_list *found;
+	bool matched;
+};
+
+static int add_if_matching(uint64_t id, const char *path, void *ctx)
+{
+	const char *name = path[1] ? path + 1 : path;
+	struct search *search = ctx;
+
+	(void)id;
+	if (regexec(&search->pattern, name, 0, NULL, 0))
+		return 0;
+	search->matched = true;
+	return add_once(search->found, name, NULL, NULL);
+}
+
+static int add_matches(struct string_list *list, const char *pattern, struct coretally_error *err)
+{
+	struct search search = { .found = list };
+	autofree char *mount = NULL;
+	int ret = cgroup_mount_point(&mount, err);
+
+	if (ret)
+		return ret;
+	if (regcomp(&search.pattern, pattern, REG_NOSUB))
+		return error_input(err, "--for-each-cgroup: '%.500s' is no regular expression",
+				   pattern);
+	ret = cgroup_walk(mount, add_if_matching, &search);
+	regfree(&search.pattern);
+	if (ret)
+		return error_set(err, ret, "cannot list the cgroups: %m");
+	if (!search.matched)
+		return error_hint(err,
+				  error_set(err, ENOENT, "no cgroup matches '%.500s'", pattern),
+				  "give a basic regular expression for paths under %s", mount);
+	return 0;
+}
+
+static int expand(struct stat_plan *plan, struct coretally_error *err)
+{
+	autofree char *copy = strdup(plan->flags->each_cgroup);
+	char *rest = copy;
+	bool are_patterns;
+	int ret = 0;
+
+	if (!copy)
+		return error_no_memory(err);
+	are_patterns = strpbrk(copy, "^$*+?|()[]{}");
+	while (!ret && rest) {
+		const char *name = strsep(&rest, ",");
+
+		name += strspn(name, " ");
+		if (are_patterns && *name)
+			ret = add_matches(&plan->cgroups, name, err);
+		else
+			ret = add_once(&plan->cgroups, *name ? name : "/", NULL, err);
+	}
+	return ret;
+}
+
+int stat_plan_cgroups(struct stat_plan *plan, size_t shared, struct coretally_error *err)
+{
+	const struct string_list *names = &plan->flags->cgroups;
+	int ret = 0;
+
+	if (plan->flags->each_cgroup)
+		return expand(plan, err);
+	for (size_t i = plan->events.count; i < names->count; i++)
+		if (*names->items[i])
+			return error_hint(err, error_input(err, "-G has more cgroups than events"),
+					  "--for-each-cgroup counts every event in every cgroup");
+	for (size_t i = 0; !ret && i < plan->nr_lines; i++) {
+		size_t event = (size_t)(plan->lines[i].event - plan->events.events);
+		const char *name = event < names->count ? names->items[event] : "";
+
+		if (!*name && event < shared)
+			name = names->items[0];
+		if (*name)
+			ret = add_once(&plan->cgroups, name, &plan->lines[i].cgroup, err);
+	}
+	return ret;
+}

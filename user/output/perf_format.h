@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/* The three formats of perf stat: for people, with a separator (-x), and JSON (-j). */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+/* What counts are broken down by. */
+enum perf_split {
+	SPLIT_NONE,
+	SPLIT_CPU,
+	SPLIT_CORE,
+	SPLIT_SOCKET,
+	SPLIT_THREAD,
+	SPLIT_PROCESS,
+};
+
+static inline bool split_by_task(enum perf_split split)
+{
+	return split == SPLIT_THREAD || split == SPLIT_PROCESS;
+}
+
+static inline bool split_by_topology(enum perf_split split)
+{
+	return split == SPLIT_CORE || split == SPLIT_SOCKET;
+}
+
+struct perf_writer {
+	FILE *out;
+	const struct perf_format *format;
+	const char *separator;
+	enum perf_split split;
+	int unit_width;
+	bool has_time;	   /* lines begin with the time */
+	bool is_summary;   /* or with the word "summary" */
+	bool has_spread;   /* values are the means of several runs */
+	bool group_digits; /* as the user's locale does */
+};
+
+struct perf_metric {
+	char unit[256];
+	double value;
+	int decimals;
+	char suffix; /* what follows the number in the format for people, or 0 */
+	bool known;
+};
+
+struct perf_line {
+	uint64_t time_ns;
+	const char *place; /* the name of the core, socket or task; hostile bytes */
+	int id;		   /* the number of the CPU or task */
+	int nr_cpus;
+	const char *cgroup; /* hostile bytes, or NULL if the report has no such column */
+
+	const char *event, *unit;
+	const char *missing; /* what stands in for the value, or NULL */
+	double value;
+	int decimals;
+	double spread_percent, running_percent;
+	uint64_t running_ns;
+
+	const struct perf_metric *metrics;
+	size_t nr_metrics;
+};
+
+struct perf_format {
+	/* One event. All its metrics are known. */
+	void (*count)(const struct perf_writer *writer, const struct perf_line *line);
+	/* With --metric-only: the columns' names (NULL in JSON), and their values for one place. */
+	void (*metric_names)(const struct perf_writer *writer, const struct perf_line *line);
+	void (*metric_values)(const struct perf_writer *writer, const struct perf_line *line);
+	/* A remark that belongs with the numbers, in a form that their reader can pass over. */
+	void (*warning)(const struct perf_writer *writer, const char *text);
+};
+
+extern const struct perf_format perf_human, perf_csv, perf_json;
+
+/* Parts that only the format for people has. */
+
+struct perf_times {
+	double elapsed, elapsed_error; /* seconds; the error only with has_spread */
+	double user, system;
+	bool has_usage;
+};
+
+void perf_human_title(const struct perf_writer *writer, const char *subject, uint64_t runs);
+void perf_human_columns(const struct perf_writer *writer, bool metric_only);
+void perf_human_share(const struct perf_writer *writer, uint64_t time_ns, const char *core_type,
+		      double percent);
+void perf_human_times(const struct perf_writer *writer, const struct perf_times *times);
