@@ -35,7 +35,7 @@ def test_real_machines(coretally, shared, machine, types):
     lines = coretally.run("info", *root).stdout.splitlines()
     assert max(map(len, lines)) <= 80
     for name, _, cpus in types:
-        assert any({name, cpus} <= set(line.split()) for line in lines), lines
+        assert any({name, cpus} <= set(line.replace(",", " ").split()) for line in lines), lines
 
 
 def test_overrides_leave_other_cpus_their_type(coretally, shared):

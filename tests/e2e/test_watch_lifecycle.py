@@ -70,13 +70,12 @@ def test_it_polls_at_real_time_priority_unless_told(coretally, options, policy):
 
 
 @pytest.mark.parametrize("args, status, words", [
-    (("-e", "cycels"), 2, ("cycels", "hint:")),
-    (("-p", 4_194_305), 1, ("4194305",)),
-    (("-t", 4_194_305), 1, ("4194305",)),
+    (("-p", 4_194_304), 1, ("4194304",)),
+    (("-t", 4_194_304), 1, ("4194304",)),
     (("-p", "abc"), 2, ("abc",)),
     (("-C", "3-1"), 2, ("3-1", "hint:")),
     (("-C", "8000"), 2, ("8000", "hint:")),
-    (("-G", "/no/such/group"), 1, ("/no/such/group", "hint:")),
+    (("-e", FAULTS, "-G", "/no/such/group"), 1, ("/no/such/group", "hint:")),
     (("--by", "colour"), 2, ("colour", "process")),
     (("--core-type", "big"), 2, ("NAME=CPULIST",)),
     (("-I", 0), 2, ("-I",)),
@@ -89,6 +88,11 @@ def test_it_polls_at_real_time_priority_unless_told(coretally, options, policy):
 ], ids=lambda value: " ".join(map(str, value)) if isinstance(value, tuple) else "")
 def test_a_mistake_is_named(coretally, args, status, words):
     assert_explained(coretally.run("watch", "-n", 1, *args, status=status), *words)
+
+
+def test_an_unknown_event_is_named(coretally):
+    said = coretally.run("watch", "-n", 1, "-e", "page-fautls", status=2).stderr
+    assert "'page-fautls'" in said.splitlines()[0] and "\nhint: " in said
 
 
 def test_missing_privileges_are_named(processes):

@@ -3,6 +3,9 @@
 
 import csv
 import io
+import os
+import pty
+import termios
 import unicodedata
 
 import pytest
@@ -44,10 +47,18 @@ def test_csv_is_one_header_and_rows_that_add_up(coretally):
                                      ("--by", "cgroup")], ids=" ".join)
 def test_the_table_fits_80_columns(coretally, cgroups, options):
     cgroup = cgroups.make("long" * 40)
-    ran = coretally.run("watch", *TWO_TYPES, *options, "--", "pages", "0:1000", *["1:100"] * 50,
-                        preexec_fn=cgroup.enter)
-    assert "big" in ran.stdout and "little" in ran.stdout
-    assert max(map(len, ran.stdout.splitlines())) <= 80
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    coretally.run("watch", *TWO_TYPES, *options, "--", "pages", "0:1000", *["1:100"] * 50,
+                  stdout=terminal, preexec_fn=cgroup.enter)
+    os.write(terminal, b"\0")
+    table = b""
+    while not table.endswith(b"\0"):
+        table += os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    assert b"big" in table and b"little" in table
+    assert max(map(len, table.decode().splitlines())) <= 80
 
 
 def test_the_busiest_come_first(coretally):

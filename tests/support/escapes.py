@@ -130,7 +130,7 @@ def moved_process_has_its_latest_cgroup(ran):
     assert_touched(ran.report.rows, 4000)
 
 
-@case(f'{MAKE_BOTH}; {WATCH} -G "$CGROUP/from" -a -- {MOVE}')
+@case(f'{MAKE_BOTH}; {WATCH} -G "$CGROUP/from" -- {MOVE}')
 def move_crosses_a_cgroup_filter(ran):
     assert_touched(ran.report.rows, 1000, slack=30)
 
