@@ -16,11 +16,19 @@ WATCH = f"coretally watch --json -e {FAULTS}"
 START_UP = 300  # the most faults that a small program takes besides the pages that it touches
 
 
-def case(command):
+def case(command, first=":"):
     def register(check):
-        CASES[check.__name__] = Case(command, check)
+        CASES[check.__name__] = Case(f"{first}\n{command}", check)
         return check
     return register
+
+
+def beside(watch, command):
+    """Runs a command while @watch counts, but not as its descendant."""
+    return f"""pipes=$(mktemp -d); mkfifo "$pipes/go" "$pipes/done"
+               (cat "$pipes/go"; {command}; : >"$pipes/done") &
+               {watch} -- sh -c ": >$pipes/go; cat $pipes/done"
+               rm -r "$pipes" """
 
 
 def assert_touched(rows, pages, slack=START_UP):
@@ -118,21 +126,21 @@ def in_cgroup(ran, name):
     return [row for row in ran.report.rows if row["cgroup"].endswith(f"/{name}")]
 
 
-@case(f"{MAKE_BOTH}; {WATCH} --by cgroup -- {MOVE}")
+@case(f"{WATCH} --by cgroup -- {MOVE}", first=MAKE_BOTH)
 def move_splits_cgroups(ran):
     assert_touched(in_cgroup(ran, "from"), 1000, slack=30)
     assert_touched(in_cgroup(ran, "to"), 3000, slack=30)
 
 
-@case(f"{MAKE_BOTH}; {WATCH} -- {MOVE}")
+@case(f"{WATCH} -- {MOVE}", first=MAKE_BOTH)
 def moved_process_has_its_latest_cgroup(ran):
     assert in_cgroup(ran, "to") == ran.report.rows
     assert_touched(ran.report.rows, 4000)
 
 
-@case(f'{MAKE_BOTH}; {WATCH} -G "$CGROUP/from" -- {MOVE}')
+@case(beside(f'{WATCH} -G "$CGROUP/from"', MOVE), first=MAKE_BOTH)
 def move_crosses_a_cgroup_filter(ran):
-    assert_touched(ran.report.rows, 1000, slack=30)
+    assert_touched(ran.report.select(comm="antics"), 1000, slack=30)
 
 
 @case(f'{WATCH} --by cgroup -- antics remove-cgroups "$CGROUP" 5')
@@ -150,10 +158,7 @@ def pid_namespace_shows_its_own_ids(ran):
         assert_touched(ran.report.select(pid=pid, tid=tid, ppid=1), 500, slack=30)
 
 
-@case(f"""pipes=$(mktemp -d); mkfifo "$pipes/go" "$pipes/done"
-          (cat "$pipes/go"; pages 5000; : >"$pipes/done") &
-          unshare -pf --mount-proc {WATCH} -a -- sh -c ": >$pipes/go; cat $pipes/done"
-          rm -r "$pipes" """)
+@case(beside(f"unshare -pf --mount-proc {WATCH} -a", "pages 5000"))
 def pid_namespace_filters_outsiders(ran):
     assert ran.report.select(comm="pages") == []
     assert ran.report.books(FAULTS, "filtered") >= 5000
