@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+#include "two_types.h"
+
+#include "base/clock.h"
+#include "testing.h"
+
+struct tally *two_types_tally(void)
+{
+	static const char *const names[] = { "cycles", "instructions", "slots" };
+	struct schema *schema = schema_new(2, NR_EVENTS);
+	struct tally *tally;
+
+	assert_non_null(schema);
+	assert_int_equal(schema_set_type(schema, CORE, "cpu_core", "cpu_core"), 0);
+	assert_int_equal(schema_set_type(schema, ATOM, "cpu_atom", "cpu_atom"), 0);
+	for (size_t i = 0; i < NR_EVENTS; i++)
+		assert_int_equal(
+			schema_set_event(schema, i, &(struct coretally_event){ names[i], "", 1 }),
+			0);
+	schema_forbid(schema, ATOM, CORE_ONLY);
+	schema->has_wait = schema->has_moves = schema->has_switches = true;
+	assert_int_equal(metric_set_from_names(&schema->metrics, names, NR_EVENTS), 0);
+	tally = tally_new(schema, CORETALLY_BY_PART);
+	schema_unref(schema);
+	assert_non_null(tally);
+	tally_span(tally)->interval_ns = NS_PER_SEC;
+	assert_int_equal(cpuset_parse("0-1", &tally_span(tally)->types[CORE].cpus, NULL), 0);
+	assert_int_equal(cpuset_parse("2-5", &tally_span(tally)->types[ATOM].cpus, NULL), 0);
+	return tally;
+}
+
+void two_types_run(struct tally *tally, const struct coretally_owner *owner, size_t type,
+		   uint64_t ms, double ipc)
+{
+	const uint64_t ns = ms * NS_PER_MS;
+	const struct raw_count counts[] = {
+		[CYCLES] = { 2 * ns, ns, ns },
+		[INSTRUCTIONS] = { (uint64_t)(2 * ipc * (double)ns), ns, ns },
+		[CORE_ONLY] =
+			type == CORE ? (struct raw_count){ ms, ns, ns } : (struct raw_count){ 0 },
+	};
+
+	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TASKS,
+					   .owner = owner,
+					   .core_type = type,
+					   .runtime_ns = ns,
+					   .counts = counts });
+}
+
+struct coretally_snapshot *two_types_finish(struct tally *tally)
+{
+	struct coretally_snapshot *snapshot;
+
+	assert_int_equal(tally_snapshot(tally, 100 * NS_PER_SEC, 0, &snapshot), 0);
+	tally_free(tally);
+	return snapshot;
+}

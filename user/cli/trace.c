@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: MIT
+/* coretally trace: one line for each time slice, or a timeline of them. */
+#include "cli/command.h"
+#include "cli/counting.h"
+#include "output/losses.h"
+#include "output/slices.h"
+#include "output/timeline.h"
+
+#define FLUSH_MS 250
+
+struct trace {
+	struct options options;
+	const char *timeline_path;
+	bool summary;
+	bool one_summary; /* at the end of the command, in place of one for each interval */
+	struct counting counting;
+	struct coretally_snapshot *layout;
+	FILE *out;
+	struct slice_printer lines; /* out is NULL while there are none to print */
+	struct timeline timeline;   /* likewise */
+	struct row_printer rows;
+	int failure; /* the first in printing */
+};
+
+static int set_per_thread(void *trace, const char *argument, struct coretally_error *err)
+{
+	(void)argument, (void)err;
+	((struct trace *)trace)->lines.per_thread = true;
+	return 0;
+}
+
+static int set_summary(void *trace, const char *argument, struct coretally_error *err)
+{
+	(void)argument, (void)err;
+	((struct trace *)trace)->summary = true;
+	return 0;
+}
+
+static int set_timeline(void *trace, const char *path, struct coretally_error *err)
+{
+	(void)err;
+	((struct trace *)trace)->timeline_path = path;
+	return 0;
+}
+
+static const struct usage usage = {
+	.synopsis = "trace [OPTION]... [-- COMMAND [ARG]...]",
+	.about = "Prints one line for each stay of a task on a CPU, in time order.",
+	.takes = TAKES_COUNTING | TAKES_COMMAND | TAKES_BY | TAKES_INTERVAL | TAKES_JSON |
+		 TAKES_CSV | TAKES_OUTPUT,
+	.own =
+		(const struct option_spec[]){
+			{ "per-thread", 0, NULL, "accumulate counts by thread, not by CPU",
+			  set_per_thread },
+			{ "timeline", 0, "FILE", "write a trace for Perfetto's viewer",
+			  set_timeline },
+			{ "summary", 0, NULL, "also print the rows that watch would, by --by",
+			  set_summary },
+			{ 0 },
+		},
+};
+
+static int check_options(const struct trace *trace, struct coretally_error *err)
+{
+	if (trace->summary && trace->options.format == FORMAT_CSV)
+		return error_hint(err, error_input(err, "slices and rows do not fit one CSV table"),
+				  "use --summary with --json");
+	if (trace->options.by_given && !trace->summary)
+		return error_hint(err, error_input(err, "--by groups only the rows of --summary"),
+				  "add --summary, or use --per-thread for each thread's totals");
+	return 0;
+}
+
+static void note_failure(struct trace *trace, int ret)
+{
+	if (!trace->failure)
+		trace->failure = ret;
+}
+
+static void on_slice(const struct coretally_slice *slice, void *ctx)
+{
+	struct trace *trace = ctx;
+
+	if (trace->lines.out)
+		note_failure(trace, slices_print(&trace->lines, slice));
+	if (trace->timeline.out)
+		note_failure(trace, timeline_add(&trace->timeline, slice));
+}
+
+static int open_timeline(struct trace *trace, struct coretally_error *err)
+{
+	trace->timeline.layout = trace->layout;
+	trace->timeline.out = fopen(trace->timeline_path, "we");
+	if (!trace->timeline.out)
+		return error_hint(
+			err, error_set(err, errno, "cannot write %s: %m", trace->timeline_path),
+			"give --timeline a file in a folder that you can write to");
+	note_failure(trace, timeline_begin(&trace->timeline));
+	return 0;
+}
+
+static int open_outputs(struct trace *trace, struct coretally_error *err)
+{
+	const struct options *options = &trace->options;
+	int ret = trace->timeline_path ? open_timeline(trace, err) : 0;
+
+	if (!ret)
+		ret = options_open_output(options, &trace->out, err);
+	if (ret)
+		return ret;
+	/* Each write wakes the terminal, which is one more slice: by lines it would never end. */
+	setvbuf(trace->out, NULL, _IOFBF, 0);
+	trace->rows = (struct row_printer){ .out = trace->out, .format = options->format };
+	if (trace->timeline_path && !options->output && options->format == FORMAT_TABLE)
+		return 0;
+	trace->lines.out = trace->out;
+	trace->lines.format = options->format;
+	trace->lines.layout = trace->layout;
+	note_failure(trace, slices_begin(&trace->lines));
+	return 0;
+}
+
+static int open_trace(struct trace *trace, struct coretally_error *err)
+{
+	struct counting *counting = &trace->counting;
+	struct coretally_session_opts opts = {
+		.sz = sizeof(opts),
+		.by = trace->summary ? trace->options.by : CORETALLY_BY_TYPE,
+		.on_slice = on_slice,
+		.slice_ctx = trace,
+	};
+	int ret = counting_open(counting, &trace->options, &opts, err);
+
+	if (!ret)
+		ret = coretally_session_snapshot(counting->session, NULL, &trace->layout, err);
+	if (ret)
+		return ret;
+	if (!counting->interval_ms) {
+		trace->one_summary = trace->summary;
+		counting->interval_ms = FLUSH_MS;
+	}
+	return open_outputs(trace, err);
+}
+
+/* Taking the interval hands over its last slices, and tells how many are missing. */
+static int end_interval(struct trace *trace, struct coretally_error *err)
+{
+	const struct coretally_summary *span;
+	struct coretally_snapshot *snapshot;
+	int ret = coretally_session_interval(trace->counting.session, NULL, &snapshot, err);
+
+	if (ret)
+		return ret;
+	span = coretally_snapshot_summary(snapshot);
+	if (span->lost && trace->lines.out)
+		note_failure(trace, slices_print_gap(&trace->lines, span->time_ns, span->lost));
+	if (span->lost && trace->timeline.out)
+		note_failure(trace, timeline_add_gap(&trace->timeline, span->time_ns, span->lost));
+	if (trace->summary)
+		note_failure(trace, rows_print(&trace->rows, snapshot));
+	if (!trace->summary || trace->options.format != FORMAT_TABLE)
+		losses_print(stderr, "coretally: ", snapshot);
+	coretally_snapshot_free(snapshot);
+	return 0;
+}
+
+static bool can_write(FILE *out)
+{
+	return !out || (fflush(out) == 0 && !ferror(out));
+}
+
+/* Ends quietly at a write error, which stays in its stream for close_outputs(). */
+static int follow(struct trace *trace, struct coretally_error *err)
+{
+	int ret = counting_start(&trace->counting, err), wakeup = WAKE_COLLECTED;
+
+	while (!ret && wakeup != WAKE_LAST && can_write(trace->out) &&
+	       can_write(trace->timeline.out) && !trace->failure) {
+		wakeup = counting_wait(&trace->counting, err);
+		if (wakeup < 0)
+			ret = wakeup;
+		else if (wakeup == WAKE_INTERVAL && trace->one_summary)
+			ret = coretally_session_collect(trace->counting.session, err);
+		else if (wakeup == WAKE_INTERVAL || wakeup == WAKE_LAST)
+			ret = end_interval(trace, err);
+	}
+	return ret;
+}
+
+static int close_stream(FILE *out, int status)
+{
+	if (!out)
+		return status;
+	if (report_output_status(out) != EXIT_DONE)
+		status = EXIT_FAILED;
+	if (out != stdout)
+		fclose(out);
+	return status;
+}
+
+static int close_outputs(struct trace *trace, int status)
+{
+	if (trace->timeline.out)
+		note_failure(trace, timeline_end(&trace->timeline));
+	slices_end(&trace->lines);
+	status = close_stream(trace->timeline.out, close_stream(trace->out, status));
+	trace->lines.out = trace->timeline.out = NULL;
+	if (trace->failure == -ENOMEM) {
+		report_note("out of memory: the trace is incomplete");
+		status = EXIT_FAILED;
+	}
+	return status;
+}
+
+static int run_trace(struct trace *trace)
+{
+	struct coretally_error err;
+	int status = EXIT_DONE;
+
+	if (check_options(trace, &err))
+		return report_error(&err);
+	if (open_trace(trace, &err) || follow(trace, &err))
+		status = report_error(&err);
+	status = counting_close(&trace->counting, close_outputs(trace, status));
+	coretally_snapshot_free(trace->layout);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct trace trace = { 0 };
+	int status = options_parse(&trace.options, &usage, &trace, argc, argv);
+
+	if (status == OPTIONS_PARSED)
+		status = run_trace(&trace);
+	options_clear(&trace.options);
+	return status;
+}
+
+const struct command trace_command = { "trace", "print each time slice, or write a timeline", run };

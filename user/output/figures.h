@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Derived numbers that keep the status of the counts they came from. */
+#pragma once
+
+#include <coretally.h>
+
+struct figure {
+	enum coretally_status status;
+	double value;
+};
+
+static inline bool figure_known(struct figure figure)
+{
+	return figure.status == CORETALLY_COUNTED || figure.status == CORETALLY_ESTIMATED;
+}
+
+/* The metric called @name; unsupported if the snapshot's events do not give it. */
+struct figure figure_metric(const struct coretally_snapshot *snapshot,
+			    const struct coretally_row *row, const char *name);
+
+/*
+ * Adds a count, in its event's unit, to a sum that starts as unsupported. A sum with a part that
+ * was not counted is an estimate.
+ */
+void figure_add(struct figure *sum, const struct coretally_count *count,
+		const struct coretally_event *event);
+
+struct figure figure_per_second(const struct coretally_snapshot *snapshot, struct figure amount);

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+#include "output/slices_sums.h"
+
+#include <string.h>
+
+struct account {
+	uint64_t thread_start_ns;
+	struct running_sum sums[];
+};
+
+void slice_sums_init(struct slice_sums *sums, size_t nr_events, bool per_thread)
+{
+	*sums = (struct slice_sums){
+		.accounts.value_size =
+			sizeof(struct account) + nr_events * sizeof(struct running_sum),
+		.nr_events = nr_events,
+		.per_thread = per_thread,
+	};
+}
+
+void slice_sums_clear(struct slice_sums *sums)
+{
+	table_clear(&sums->accounts);
+	sums->ended = NULL;
+}
+
+/*
+ * A thread's last slice can go unseen, on a CPU that is not watched. Keying by tid alone bounds
+ * what is left behind. Threads outside our PID namespace have no tid, only a start time.
+ */
+static struct account *thread_account(struct slice_sums *sums, const struct coretally_owner *owner)
+{
+	const uint64_t key[] = { owner->tid, owner->tid ? 0 : owner->thread_start_ns };
+	struct account *account = table_insert(&sums->accounts, key, sizeof(key), NULL);
+
+	if (account && account->thread_start_ns != owner->thread_start_ns) {
+		memset(account, 0, sums->accounts.value_size);
+		account->thread_start_ns = owner->thread_start_ns;
+	}
+	if (owner->thread_end_ns)
+		sums->ended = account;
+	return account;
+}
+
+const struct running_sum *slice_sums_add(struct slice_sums *sums, const struct coretally_row *row)
+{
+	const struct coretally_owner *owner = row->owner;
+	struct account *account;
+
+	if (sums->ended)
+		table_remove(&sums->accounts, sums->ended);
+	sums->ended = NULL;
+	account = sums->per_thread ?
+			  thread_account(sums, owner) :
+			  table_insert(&sums->accounts, &owner->cpu, sizeof(owner->cpu), NULL);
+	if (!account)
+		return NULL;
+	for (size_t i = 0; i < sums->nr_events; i++) {
+		const struct coretally_count *count = &row->counts[i];
+		struct running_sum *sum = &account->sums[i];
+
+		if (count_has_value(count)) {
+			sum->value += count->value;
+			sum->has_value = true;
+		}
+		sum->inexact |= count->status == CORETALLY_ESTIMATED ||
+				count->status == CORETALLY_NOT_COUNTED;
+	}
+	return account->sums;
+}

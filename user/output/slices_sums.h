@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The running totals of a trace, for each CPU or each living thread. */
+#pragma once
+
+#include <coretally.h>
+
+#include "base/table.h"
+
+struct running_sum {
+	uint64_t value;
+	bool has_value; /* some slice gave a count */
+	bool inexact;	/* some slice gave an estimate, or got no counter */
+};
+
+struct slice_sums {
+	struct table accounts;
+	size_t nr_events;
+	bool per_thread;
+	void *ended; /* the account whose thread the last slice ended */
+};
+
+static inline bool count_has_value(const struct coretally_count *count)
+{
+	return count->status == CORETALLY_COUNTED || count->status == CORETALLY_ESTIMATED;
+}
+
+void slice_sums_init(struct slice_sums *sums, size_t nr_events, bool per_thread);
+void slice_sums_clear(struct slice_sums *sums);
+
+/* Adds a slice. Returns its sums, one for each event, until the next call; NULL without memory. */
+const struct running_sum *slice_sums_add(struct slice_sums *sums, const struct coretally_row *row);
