@@ -14,9 +14,11 @@ struct tally *two_types_tally(void)
 	assert_int_equal(schema_set_type(schema, CORE, "cpu_core", "cpu_core"), 0);
 	assert_int_equal(schema_set_type(schema, ATOM, "cpu_atom", "cpu_atom"), 0);
 	for (size_t i = 0; i < NR_EVENTS; i++)
-		assert_int_equal(
-			schema_set_event(schema, i, &(struct coretally_event){ names[i], "", 1 }),
-			0);
+		assert_int_equal(schema_set_event(schema, i,
+						  &(struct coretally_event){ .name = names[i],
+									     .unit = "",
+									     .scale = 1 }),
+				 0);
 	schema_forbid(schema, ATOM, CORE_ONLY);
 	schema->has_wait = schema->has_moves = schema->has_switches = true;
 	assert_int_equal(metric_set_from_names(&schema->metrics, names, NR_EVENTS), 0);

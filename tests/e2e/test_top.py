@@ -1,0 +1,265 @@
+# SPDX-License-Identifier: MIT
+"""top, driven in tmux with real keys against pinned workloads."""
+
+import os
+import re
+import select
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import paths
+from support.processes import wait_for
+from support.screen import Terminal, cells
+
+FAST, SLOW = sorted(os.sched_getaffinity(0))[:2]
+TYPES = ("--core-type", f"big={FAST}", "--core-type", f"little={SLOW}")
+TOP = ("coretally", "top", "-I", 200, "-e", "page-faults", *TYPES)
+DIM, COLOURS = 2, set(range(30, 38))
+
+
+@pytest.fixture
+def terminal():
+    with Terminal() as made:
+        yield made
+
+
+@pytest.fixture
+def group(cgroups):
+    return cgroups.make("work")
+
+
+@pytest.fixture
+def spin(processes, group):
+    def start(name, cpu, *args, prefix=()):
+        spinner = processes.start(*prefix, paths.BUILD / "workloads/spin", "-n", name, "-c", cpu,
+                                  *args, preexec_fn=group.enter)
+        spinner.wait_for_facts()
+        return spinner
+    return start
+
+
+@pytest.fixture
+def pair(spin):
+    """A busy task on the fast type, and a light one on the slow type."""
+    return spin("hare", FAST), spin("tortoise", SLOW, "-b", 1000, "-s", 30000)
+
+
+@pytest.fixture
+def top(terminal, group, pair):
+    terminal.start(*TOP, "-G", group.path)
+    terminal.until(lambda screen: screen.names == ["hare", "tortoise"])
+    return terminal
+
+
+def test_rows_and_header_show_where_pinned_tasks_run(top, pair):
+    screen = top.until(lambda now: len(now.rows) == 2 and now.rows[1]["page-faults"])
+    hare, tortoise = screen.row(id=pair[0].pid), screen.row(id=pair[1].pid)
+    assert (hare["SPLIT"], hare["SLOW"], hare["MOVES"]) == ("█" * 10, "0.0", "0.0")
+    assert (tortoise["SPLIT"], tortoise["SLOW"]) == ("▒" * 10, tortoise["CPU"])
+    for name, row in ("big", hare), ("little", tortoise):
+        load = re.search(r"([\d.]+)% of +1 CPU ", screen.line(name))[1]
+        assert load == f"{min(100, float(row['CPU'])):.1f}"
+    assert screen.styles(hare["y"]) & COLOURS != screen.styles(tortoise["y"]) & COLOURS
+
+
+def test_a_spinner_is_always_running_or_waiting(top, spin):
+    spin("rival", FAST)
+    top.until(lambda now: float(now.row(name="hare")["WAIT"]) > 30 and
+              90 < float(now.row(name="hare")["WAIT"]) + float(now.row(name="hare")["CPU"]) < 110)
+
+
+def test_a_task_that_moves_has_a_split_bar_and_moves(top, processes, group):
+    hops = [f"{cpu}:2000000" for cpu in (FAST, SLOW)] * 20000
+    processes.start("loop", *hops, preexec_fn=group.enter)
+    top.until(lambda now: re.fullmatch("█+▒+", now.row(name="loop")["SPLIT"]) and
+              float(now.row(name="loop")["MOVES"].rstrip("k")) > 0)
+
+
+def test_sort_keys(top, pair):
+    by_pid = [name for _, name in sorted(zip((p.pid for p in pair), ("hare", "tortoise")))]
+    for keys, title, names in [(["S"], "sort SLOW", ["tortoise", "hare"]),
+                               (["I"], "sort SLOW inverted", ["hare", "tortoise"]),
+                               (["N"], "sort PID", by_pid),
+                               ([">", "I"], "sort NAME inverted", ["tortoise", "hare"]),
+                               (["F6"], "sort CPU", ["hare", "tortoise"]),
+                               (["<"], "sort NAME", ["hare", "tortoise"])]:
+        top.press(*keys).until(lambda now: now.title.endswith(title) and now.names == names)
+
+
+def test_filter_by_name_or_pid(top, pair):
+    top.press("/", "TORq").shows("Nothing matches")
+    top.press("BSpace", "Enter").until(lambda now: now.names == ["tortoise"] and
+                                       "filter 'TOR'" in now.title)
+    top.press("Escape").until(lambda now: len(now.rows) == 2)
+    top.press("F4", pair[0].pid).until(lambda now: now.names == ["hare"])
+
+
+def test_groupings(top, spin, processes, group):
+    spin("hare", FAST, prefix=["nobody"])
+    top.until(lambda now: now.names.count("hare") == 2)
+    top.press("n").until(lambda now: sorted(now.names) == ["hare", "tortoise"])
+    top.press("u").until(lambda now: sorted(now.names) == ["nobody", "root"])
+    top.press("g").until(lambda now: len(now.rows) == 1 and now.names[0].endswith("/work"))
+    processes.start("threads", "-y", 10**9, 3, preexec_fn=group.enter)
+    top.press("H").until(lambda now: now.names.count("worker") == 3 and "TID" in now.text)
+    top.press("H").until(lambda now: now.names.count("threads") == 1 and "PID" in now.text)
+
+
+def test_enter_opens_a_process_with_its_threads_and_history(top, processes, group):
+    pid = processes.start("taskset", "-c", SLOW, "threads", "-y", 10**9, 3,
+                          preexec_fn=group.enter).wait_for_facts()["pid"]
+    top.press("N").until(lambda now: now.row(id=pid) and "sort PID" in now.title)
+    top.press("/", pid, "Enter", "Enter").shows(f"process {pid}, threads")
+    screen = top.until(lambda now: now.names == ["worker"] * 3 and
+                       re.search("[▁-█]{5} ", now.line("CPU% little")))
+    assert {row["id"] for row in screen.rows} < set(map(int, os.listdir(f"/proc/{pid}/task")))
+    assert screen.line("CPU% big").split()[-2] == "0.0"
+    os.kill(pid, signal.SIGKILL)
+    top.until(lambda now: "(exited)" in now.text and "Nothing ran" in now.text)
+    top.press("Escape").shows("by process")
+
+
+def test_the_cursor_picks_the_process_and_scrolls(terminal, group, spin):
+    pids = sorted(spin(f"nap{i}", FAST, "-b", 10, "-s", 20000).pid for i in range(8))
+    terminal.start(*TOP, "-G", group.path, "--sort", "PID", size=(80, 11))
+    terminal.until(lambda now: [row["id"] for row in now.rows] == pids[:4])
+    terminal.press("End").until(lambda now: [row["id"] for row in now.rows] == pids[4:])
+    terminal.press("PageUp", "Up", "Down", "Enter").shows(f"process {pids[3]},")
+
+
+def test_pause_holds_the_screen_while_keys_still_work(top, pair, spin):
+    before = top.press("Z").shows("PAUSED")
+    spin("latecomer", FAST, 500).wait()
+    after = top.press("S").until(lambda now: "sort SLOW" in now.title and len(now.rows) == 2)
+    assert after.header == before.header
+    assert sorted(after.names) == ["hare", "tortoise"]
+    spin("latecomer", FAST)
+    top.press("Space").until(lambda now: "latecomer" in now.names)
+
+
+def test_a_process_that_exited_stays_for_its_interval_dimmed(top, processes, group):
+    processes.start("sh", "-c", "while :; do pages 10 2>&-; sleep 0.1; done",
+                    preexec_fn=group.enter)
+    screen = top.press("/", "pages").until(lambda now: now.row(name="pages", exited=True))
+    assert DIM in screen.styles(screen.row(name="pages", exited=True)["y"])
+    screen = top.press("C-u", "hare").until(lambda now: now.names == ["hare"])
+    assert DIM not in screen.styles(screen.rows[0]["y"])
+
+
+def test_help_fits_and_any_key_leaves_it(top):
+    top.press("F1").until(lambda now: "wrong cores" in now.text and "not available" in now.text)
+    top.press("q").until(lambda now: len(now.rows) == 2)
+
+
+def test_resize(top):
+    screen = top.resize(132, 40).until(lambda now: "pause" in now.lines[39] and len(now.rows) == 2)
+    assert "page-faults" in screen.rows[0]
+    top.resize(1, 1).press("Down", "Enter", "Escape", "h", "h")
+    top.resize(50, 12).until(lambda now: "help" in now.lines[11] and len(now.rows) == 2 and
+                             now.lines[now.rows[0]["y"] - 2].endswith(">"))
+    top.press(*["Right"] * 4).until(lambda now: "page-faults" in now.rows[0])
+
+
+def test_names_stay_text_and_columns_stay_straight(terminal, group, spin):
+    shown = {"日本語の名": "日本語の名", "\x1b[2J\a": r"\x1b[2J\x07", "a\nb%s": r"a\x0ab%s",
+             os.fsdecode(b"\xff\xe6"): r"\xff\xe6", "\1\2\3日日": r"\x01\x02\x03日日"}
+    for name in shown:
+        spin(name, FAST, "-b", 100, "-s", 10000)
+    terminal.start(*TOP, "-G", group.path)
+    screen = terminal.until(lambda now: sorted(now.names) == sorted(shown.values()))
+    assert {row["SPLIT"] for row in screen.rows} == {"█" * 10}
+    assert len({len(cells(screen.lines[row["y"]].rstrip())) for row in screen.rows}) == 1
+    terminal.press("/", "語").until(lambda now: now.names == ["日本語の名"])
+    terminal.press("BSpace").until(lambda now: len(now.rows) == len(shown))
+
+
+def test_no_color_and_an_ascii_locale(terminal, group, pair, spin):
+    spin("naïve", FAST, "-b", 100, "-s", 10000)
+    terminal.start("env", "NO_COLOR=1", "LC_ALL=C", *TOP, "-G", group.path)
+    screen = terminal.until(lambda now: len(now.rows) == 3)
+    assert screen.text.isascii()
+    assert {row["SPLIT"] for row in screen.rows} == {"#" * 10, "=" * 10}
+    assert not any(screen.styles(y) & COLOURS for y in range(24))
+
+
+@pytest.mark.parametrize("how, status", [
+    ("q", 0), ("F10", 0), ("C-c", 0), ("C-\\", 131), (signal.SIGTERM, 0), (signal.SIGSEGV, 139)])
+def test_the_terminal_is_restored(top, how, status):
+    if isinstance(how, str):
+        top.press(how)
+    else:
+        os.kill(top.pid, how)
+    assert top.ended() == status
+    assert top.read().lines[0] == "before"
+
+
+def test_it_ends_when_its_terminal_goes_even_under_nohup(terminal):
+    terminal.start("env", "--ignore-signal=HUP", *TOP).shows("SPLIT")
+    pidfd = os.pidfd_open(terminal.pid)
+    terminal.tmux("kill-server")
+    wait_for(lambda: select.select([pidfd], [], [], 0)[0], "top to end")
+    os.close(pidfd)
+
+
+def test_it_ends_with_its_command_and_takes_its_status(terminal):
+    terminal.start(*TOP, "--", "sh", "-c", "spin 2>&-; exit 7")
+    os.kill(terminal.until(lambda now: now.row(name="spin")).row(name="spin")["id"], signal.SIGKILL)
+    assert terminal.ended() == 7
+
+
+@pytest.mark.parametrize("argv, status, words", [
+    ((*TOP, "--sort", "height"), 2, "no column 'height'"),
+    ((*TOP, "--by", "cpu"), 2, "coretally watch"),
+    ((*TOP, "--socket"), 2, "serve chooses"),
+    (("env", "TERM=unheard-of", *TOP), 1, "unknown terminal"),
+    (("coretally", "top", "--socket", "absent"), 1, "absent")])
+def test_a_mistake_is_explained_on_the_plain_screen(terminal, argv, status, words):
+    assert terminal.start(*argv).ended() == status
+    assert words in terminal.read().text
+
+
+def test_without_a_terminal_it_prints_as_watch_does(coretally, group, pair):
+    options = ("-n", 1, "-I", 300, "-e", "page-faults", *TYPES, "-G", group.path)
+    top, watch = (coretally.run(command, *options).stdout for command in ("top", "watch"))
+    assert "\x1b" not in top and "tortoise" in top
+    assert [line for line in top.split("\n") if "PID" in line] == \
+        [line for line in watch.split("\n") if "PID" in line] != []
+    rows = coretally.json("top", "--sort", "slow", *options).rows
+    assert [(row["comm"], row["core_type"]) for row in rows] == \
+        [("tortoise", "little"), ("hare", "big")]
+
+
+@pytest.fixture
+def served(processes):
+    """The path of a running serve's socket, which any user can reach."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        serve = processes.start("coretally", "serve", "--listen", "127.0.0.1:0", "--config",
+                                "/dev/null", "--socket", f"{folder}/socket", "--state",
+                                f"{folder}/state", "-e", "page-faults", *TYPES)
+        serve.wait_until(lambda _: os.path.exists(f"{folder}/socket"), "its socket")
+        yield serve, f"{folder}/socket"
+        serve.kill_group()
+
+
+def test_with_a_socket_it_needs_no_root_and_takes_no_counters(terminal, served, spin, pair):
+    serve, path = served
+    mine = spin("mine", SLOW, prefix=["nobody"])
+    terminal.start("nobody", paths.CORETALLY, "top", "-I", 200, "--socket", path)
+    screen = terminal.until(lambda now: now.row(id=mine.pid)["SPLIT"] == "▒" * 10)
+    assert "your tasks" in screen.title and "hare" not in screen.names
+    held = [os.readlink(fd) for fd in Path(f"/proc/{terminal.pid}/fd").iterdir()]
+    assert not [name for name in held if "perf_event" in name or "bpf" in name]
+    serve.stop(signal.SIGTERM)
+    assert terminal.ended() == 1
+    assert "serve" in terminal.read().text
+
+
+def test_a_socket_without_a_terminal(coretally, served, pair):
+    report = coretally.json("top", "--socket", served[1], "-I", 300, "-n", 2)
+    assert len(report.intervals) == 2
+    assert {row["core_type"] for row in report.intervals[1].rows
+            if row["pid"] == pair[0].pid} == {"big"}

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: MIT
+"""top in tmux, on two real core PMUs. The emulator runs at 1 GHz and an IPC of 0.5."""
+
+import re
+
+import pytest
+
+from support.guest import A53, A72
+from support.screen import Screen
+
+PACKAGES = ["tmux", "ncurses-base", "libc-bin"]
+START = """
+    spin -n hare -c 2 -b 2000 -s 8000 2>&- &
+    spin -n tortoise -c 0 -b 500 -s 20000 2>&- &
+    tmux -f /dev/null new-session -d -x 80 -y 24 'coretally top -I 200 -e cycles' \\; set status off
+"""
+
+
+def screen_with(pattern, keys=""):
+    return f"""
+        export LC_ALL=C.UTF-8
+        tmux() {{ command tmux -u -S /tmp/tmux "$@"; }}
+        shows() {{ tmux capture-pane -p -e >/tmp/screen && grep -Eq '{pattern}' /tmp/screen; }}
+        {f"tmux send-keys {keys}" if keys else START}
+        await shows; await shows; cat /tmp/screen"""
+
+
+@pytest.fixture(scope="module")
+def screens(guest):
+    ran = guest.run({
+        "first": screen_with("tortoise.* - +0.50"),
+        "slow": screen_with("sort SLOW", "Z / ha Enter Escape S"),
+        "opened": screen_with("IPC a53 +.*(▅){3}", "Z / tortoise Enter Enter"),
+    }, packages=PACKAGES)
+    return lambda name: Screen(ran[name].expect().stdout.removesuffix("\n"))
+
+
+def test_the_header_has_ghz_and_ipc_for_each_pmu_fastest_first(screens):
+    fast, slow = screens("slow").header[:2]
+    for line, name in (fast, A72), (slow, A53):
+        ghz, ipc = re.fullmatch(name + r" \[.*% of +2 CPUs +(\S+) GHz +IPC (\S+) *", line).groups()
+        assert (float(ghz), float(ipc)) == pytest.approx((1, 0.5), rel=0.05)
+
+
+def test_a_task_has_ipc_only_where_it_ran(screens):
+    hare, tortoise = (screens("slow").row(name=name) for name in ("hare", "tortoise"))
+    assert (hare["SPLIT"], hare["IPC a72"], hare["IPC a53"]) == ("█" * 10, "0.50", "-")
+    assert (tortoise["SPLIT"], tortoise["IPC a72"], tortoise["IPC a53"]) == ("▒" * 10, "-", "0.50")
+
+
+def test_the_slow_order_puts_the_little_cores_first(screens):
+    first, slow = screens("first").names, screens("slow").names
+    assert first.index("hare") < first.index("tortoise")
+    assert slow.index("tortoise") < slow.index("hare")
+
+
+def test_a_process_has_a_history_of_ipc(screens):
+    assert screens("opened").line("IPC a53").split()[-2] == "0.50"
+    assert screens("opened").line("IPC a72").split()[-2] == "-"

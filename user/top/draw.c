@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+/* The screen as a whole, with its title, its warnings, its keys and its help. */
+#include "top/draw.h"
+
+#include <inttypes.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "output/names.h"
+
+/* Under a process's sparklines: a blank line, the headings, and a few threads. */
+#define THREAD_LINES 6
+
+struct hint {
+	const char *keys, *meaning;
+};
+
+static const struct hint help[] = {
+	{ "S", "who is on the wrong cores: sort by time on slow core types" },
+	{ "P M W N", "sort by CPU, moves, wait or pid" },
+	{ "< > F6, I", "sort by the previous or next column; invert the order" },
+	{ "/ F4", "filter by name or pid; Enter keeps the filter, Esc clears it" },
+	{ "H g u n p", "list threads, cgroups, users, names or processes" },
+	{ "Enter, Esc", "open a process, with its threads and history; go back" },
+	{ "arrows", "move, and scroll the columns; also PgUp PgDn Home End" },
+	{ "Z Space", "pause" },
+	{ "q F10", "quit" },
+	{ "", "" },
+	{ "SPLIT", "how its run time divides among the core types at the top" },
+	{ "CPU", "run time; 100% is one CPU" },
+	{ "SLOW", "the part of CPU that was on any type but the first" },
+	{ "IPC", "instructions per cycle on each type; - if it did not run there" },
+	{ "MOVES", "moves from one core type to another" },
+	{ "WAIT", "time spent runnable, waiting for a CPU" },
+	{ "*", "exited during the interval" },
+	{ "~ n/c n/a", "an estimate; not counted; not available" },
+};
+
+static void draw_help(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(help); i++) {
+		struct pen pen = { (int)i + 2, 0, A_BOLD };
+
+		pen_printf(&pen, "%12s  ", help[i].keys);
+		pen.style = A_NORMAL;
+		pen_write(&pen, help[i].meaning);
+	}
+}
+
+static void draw_keys(struct pen *pen, const struct top *top)
+{
+	const struct hint keys[] = {
+		{ "h", "help" },
+		{ "q", "quit" },
+		top->inside ? (struct hint){ "Esc", "back" } : (struct hint){ "Enter", "open" },
+		{ "S", "slow" },
+		{ "<>", "sort" },
+		{ "/", "filter" },
+		{ "H", "threads" },
+		{ "g", "cgroups" },
+		{ "u", "users" },
+		{ "n", "names" },
+		{ "Z", "pause" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (pen->x + text_columns(keys[i].keys) + text_columns(keys[i].meaning) >= COLS)
+			break;
+		pen->style = A_REVERSE;
+		pen_write(pen, keys[i].keys);
+		pen->style = A_NORMAL;
+		pen_printf(pen, " %s  ", keys[i].meaning);
+	}
+}
+
+static void draw_footer(const struct top *top)
+{
+	struct pen pen = { LINES - 1, 0, A_NORMAL };
+
+	/* On a very short screen, other parts reach this far. */
+	move(pen.y, 0);
+	clrtoeol();
+	if (top->helping) {
+		pen_write(&pen, "Press any key to go back.");
+	} else if (top->typing) {
+		pen_printf(&pen, "Filter: %s", top->filter);
+		pen_repeat(&pen, A_REVERSE, " ", 1);
+	} else if (*top->note) {
+		pen.style = A_BOLD;
+		pen_write(&pen, top->note);
+	} else {
+		draw_keys(&pen, top);
+	}
+}
+
+static bool has_targets(const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_row *rest;
+
+	for (size_t i = 0;
+	     (rest = coretally_snapshot_account(snapshot, i, CORETALLY_ACCOUNT_FILTERED)); i++)
+		if (rest->runtime_ns)
+			return true;
+	return false;
+}
+
+static void draw_settings(struct pen *pen, const struct top *top)
+{
+	const struct coretally_snapshot *snapshot = top->list.snapshot;
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	time_t seconds = (time_t)(summary->unix_time_ns / NS_PER_SEC);
+	struct measure sorted = top->order.measure;
+	struct tm time;
+
+	if (localtime_r(&seconds, &time))
+		pen_printf(pen, " %02d:%02d:%02d", time.tm_hour, time.tm_min, time.tm_sec);
+	pen_printf(pen, "  %s", format_duration(summary->interval_ns).text);
+	if (top->only_own || has_targets(top->snapshot))
+		pen_write(pen, top->only_own ? " of your tasks" : " of targets");
+	pen_printf(pen, "%s  by %s  sort %s", top->remote ? " from serve" : "",
+		   grouping_name(summary->by), measure_title(snapshot, sorted));
+	if (sorted.kind == MEASURE_IPC)
+		pen_printf(pen, " %s", measure_unit(snapshot, sorted).text);
+	if (top->order.reversed)
+		pen_write(pen, " inverted");
+	if (*top->filter && !top->inside)
+		pen_printf(pen, "  filter '%s'", top->filter);
+}
+
+static void draw_title(const struct top *top)
+{
+	struct pen pen = { 0, 0, A_BOLD };
+
+	pen_write(&pen, "coretally ");
+	if (top->paused) {
+		pen.style = A_REVERSE;
+		pen_write(&pen, "PAUSED");
+	}
+	pen.style = A_NORMAL;
+	if (top->list.snapshot)
+		draw_settings(&pen, top);
+	else
+		pen_write(&pen, " waiting for the first interval");
+}
+
+/* The line stays blank when nothing is missing. */
+static void draw_gaps(const struct coretally_snapshot *snapshot, int y)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	const struct coretally_core_type *type;
+	struct pen pen = { y, 0, A_BOLD };
+	uint64_t blind_ns = 0;
+
+	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
+		blind_ns += type->blind_ns;
+	if (summary->lost)
+		pen_printf(&pen, "%" PRIu64 " slices are in no row.  ", summary->lost);
+	if (summary->dropped)
+		pen_printf(&pen, "%" PRIu64 " records were missed.  ", summary->dropped);
+	if (blind_ns)
+		pen_printf(&pen, "%s of CPU time had no counters.", format_duration(blind_ns).text);
+}
+
+void top_draw(struct top *top)
+{
+	int end = LINES - 1, y;
+
+	erase();
+	draw_title(top);
+	if (top->helping) {
+		draw_help();
+	} else if (top->list.snapshot) {
+		y = draw_machine(top->snapshot, 1);
+		draw_gaps(top->snapshot, y++);
+		if (top->inside)
+			y = draw_process(top, y, end - THREAD_LINES) + 1;
+		draw_list(top, y, end);
+	}
+	draw_footer(top);
+	refresh();
+}

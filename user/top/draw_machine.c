@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "base/cpuset.h"
+#include "top/draw.h"
+#include "top/events.h"
+
+#define MAX_NAME_COLUMNS 20
+#define MAX_BAR_COLUMNS 60
+#define MIN_BAR_COLUMNS 5
+#define FIGURES_COLUMNS 44 /* what follows the bar */
+
+static int name_columns(const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_core_type *type;
+	int widest = 0;
+
+	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
+		widest = MAX(widest, text_columns(type->name));
+	return MIN(widest, MAX_NAME_COLUMNS);
+}
+
+static int count_cpus(const struct coretally_core_type *type)
+{
+	struct cpuset cpus;
+
+	return cpuset_parse(type->cpus, &cpus, NULL) ? 0 : cpuset_count(&cpus);
+}
+
+/* Slices that found no room were work too. */
+static struct figure load_of(const struct coretally_snapshot *snapshot, size_t type, int cpus)
+{
+	uint64_t room_ns = coretally_snapshot_summary(snapshot)->interval_ns * cpus;
+	uint64_t busy_ns =
+		coretally_snapshot_account(snapshot, type, CORETALLY_ACCOUNT_TASKS)->runtime_ns +
+		coretally_snapshot_account(snapshot, type, CORETALLY_ACCOUNT_UNATTRIBUTED)
+			->runtime_ns;
+
+	if (!room_ns)
+		return (struct figure){ CORETALLY_NOT_COUNTED, 0 };
+	/* CPUs are cut one after another, so their time can pass the interval by a little. */
+	return (struct figure){ CORETALLY_COUNTED,
+				fmin(100, 100 * (double)busy_ns / (double)room_ns) };
+}
+
+static struct cell two_decimals(struct figure figure)
+{
+	return measure_format((struct measure){ MEASURE_IPC, 0 }, figure);
+}
+
+static void draw_core_type(const struct coretally_snapshot *snapshot, size_t index, int y)
+{
+	const struct coretally_core_type *type = coretally_snapshot_core_type(snapshot, index);
+	const struct coretally_row *tasks =
+		coretally_snapshot_account(snapshot, index, CORETALLY_ACCOUNT_TASKS);
+	int cpus = count_cpus(type), names = name_columns(snapshot);
+	int bar = MAX(MIN_BAR_COLUMNS, MIN(MAX_BAR_COLUMNS, COLS - names - FIGURES_COLUMNS));
+	struct figure load = load_of(snapshot, index, cpus);
+	int filled = (int)lround(load.value / 100 * bar);
+	struct pen pen = { y, 0, type_colour(index) | A_BOLD };
+
+	pen_fit(&pen, type->name, names, FIT_TAIL);
+	pen.style = A_NORMAL;
+	pen_write(&pen, " [");
+	pen_repeat(&pen, type_colour(index), type_texture(index), filled);
+	pen_repeat(&pen, A_NORMAL, " ", bar - filled);
+	pen_printf(&pen, "] %5s%% of %2d CPU%c %5s GHz  IPC %s",
+		   measure_format((struct measure){ MEASURE_CPU, 0 }, load).text, cpus,
+		   cpus == 1 ? ' ' : 's', two_decimals(figure_metric(snapshot, tasks, "ghz")).text,
+		   two_decimals(figure_metric(snapshot, tasks, "ipc")).text);
+}
+
+/* Sums an event over packages and PMUs, unless an earlier count was of the same event. */
+static bool sum_device(const struct coretally_snapshot *snapshot, size_t first, struct figure *sum)
+{
+	const struct coretally_device_count *own = coretally_snapshot_device_count(snapshot, first);
+	const struct coretally_device_count *other;
+
+	*sum = (struct figure){ CORETALLY_UNSUPPORTED, 0 };
+	for (size_t i = 0; (other = coretally_snapshot_device_count(snapshot, i)); i++) {
+		if (strcmp(other->event->name, own->event->name) != 0)
+			continue;
+		if (i < first)
+			return false;
+		figure_add(sum, &other->count, other->event);
+	}
+	if (!own->is_snapshot)
+		*sum = figure_per_second(snapshot, *sum);
+	return true;
+}
+
+static int draw_devices(const struct coretally_snapshot *snapshot, int y)
+{
+	const struct coretally_device_count *device;
+	struct pen pen = { y, 0, A_NORMAL };
+	struct figure sum;
+
+	for (size_t i = 0; (device = coretally_snapshot_device_count(snapshot, i)); i++) {
+		const struct coretally_event *event = device->event;
+
+		if (!sum_device(snapshot, i, &sum))
+			continue;
+		if (strcasecmp(event->name, POWER_EVENT) == 0)
+			pen_printf(&pen, "package power %s W   ", two_decimals(sum).text);
+		else
+			pen_printf(&pen, "%s %s %s%s   ", event->name,
+				   measure_format((struct measure){ MEASURE_EVENT, 0 }, sum).text,
+				   event->unit, device->is_snapshot ? "" : "/s");
+	}
+	return pen.x ? y + 1 : y;
+}
+
+int draw_machine(const struct coretally_snapshot *snapshot, int y)
+{
+	for (size_t i = 0; coretally_snapshot_core_type(snapshot, i); i++)
+		draw_core_type(snapshot, i, y++);
+	return draw_devices(snapshot, y);
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: MIT
+/* What each key does. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wctype.h>
+
+#include "top/terminal.h"
+#include "top/top.h"
+
+/* ncurses' codes overlap with characters, so here they are negative. */
+#define CODE(key) (-(key))
+#define CONTROL(letter) ((letter)&0x1f)
+#define ESCAPE 0x1b
+#define DELETE 0x7f
+
+/* After a change of order or grouping, the top of the list is what was asked for. */
+static bool relist_from_top(struct top *top)
+{
+	top->list.cursor = 0;
+	return top_relist(top);
+}
+
+static void sort_by(struct top *top, struct measure column)
+{
+	top->order = (struct order){ .measure = column };
+	relist_from_top(top);
+}
+
+/* The sortable columns stand in a circle: the id, the name, and the numbers. */
+static bool sortable_at(const struct top *top, size_t position, struct measure *column)
+{
+	enum coretally_by by = coretally_snapshot_summary(top->list.snapshot)->by;
+
+	if (by != CORETALLY_BY_PROCESS && by != CORETALLY_BY_THREAD)
+		position++;
+	if (position >= 2)
+		return measure_at(top->list.snapshot, position - 2, column);
+	*column = (struct measure){ position ? MEASURE_NAME : MEASURE_ID, 0 };
+	return true;
+}
+
+static void sort_by_neighbour(struct top *top, bool rightward)
+{
+	size_t count = 0, present = 0;
+	struct measure column;
+
+	for (; top->list.snapshot && sortable_at(top, count, &column); count++)
+		if (measure_equal(column, top->order.measure))
+			present = count;
+	if (count && sortable_at(top, (present + (rightward ? 1 : count - 1)) % count, &column))
+		sort_by(top, column);
+}
+
+static bool press_to_sort(struct top *top, int key)
+{
+	static const char letters[] = {
+		[MEASURE_CPU] = 'P',  [MEASURE_SLOW] = 'S', [MEASURE_MOVES] = 'M',
+		[MEASURE_WAIT] = 'W', [MEASURE_ID] = 'N',
+	};
+	const char *letter = key > 0 && key < DELETE ? memchr(letters, key, sizeof(letters)) : NULL;
+
+	if (letter) {
+		sort_by(top, (struct measure){ (enum measure_kind)(letter - letters), 0 });
+	} else if (key == '>' || key == '.' || key == CODE(KEY_F(6))) {
+		sort_by_neighbour(top, true);
+	} else if (key == '<' || key == ',') {
+		sort_by_neighbour(top, false);
+	} else if (key == 'I') {
+		top->order.reversed = !top->order.reversed;
+		relist_from_top(top);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* The same key again leads back to processes. */
+static bool press_to_group(struct top *top, int key)
+{
+	static const char letters[] = {
+		[CORETALLY_BY_CGROUP] = 'g', [CORETALLY_BY_USER] = 'u',
+		[CORETALLY_BY_COMM] = 'n',   [CORETALLY_BY_PROCESS] = 'p',
+		[CORETALLY_BY_THREAD] = 'H',
+	};
+	const char *letter = key > 0 && key < DELETE ? memchr(letters, key, sizeof(letters)) : NULL;
+	enum coretally_by before = top->by, by;
+
+	if (!letter)
+		return false;
+	by = (enum coretally_by)(letter - letters);
+	top->by = by == before && !top->inside ? CORETALLY_BY_PROCESS : by;
+	top->inside = false;
+	if (!relist_from_top(top)) {
+		top->by = before;
+		top_relist(top);
+	}
+	return true;
+}
+
+static bool press_to_move(struct top *top, int key)
+{
+	struct measure column;
+
+	switch (key) {
+	case CODE(KEY_UP):
+	case CODE(KEY_DOWN):
+		list_move_cursor(&top->list, key == CODE(KEY_UP) ? -1 : 1);
+		return true;
+	case CODE(KEY_PPAGE):
+	case CODE(KEY_NPAGE):
+		list_move_cursor(&top->list,
+				 key == CODE(KEY_PPAGE) ? -top->page_lines : top->page_lines);
+		return true;
+	case CODE(KEY_HOME):
+	case CODE(KEY_END):
+		list_move_cursor(&top->list, key == CODE(KEY_HOME) ? INT_MIN : INT_MAX);
+		return true;
+	case CODE(KEY_LEFT):
+		top->first_column -= top->first_column > 0;
+		return true;
+	case CODE(KEY_RIGHT):
+		top->first_column +=
+			top->snapshot && measure_at(top->snapshot, top->first_column + 1, &column);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void go_back(struct top *top)
+{
+	if (!top->inside) {
+		*top->filter = '\0';
+		top_relist(top);
+		return;
+	}
+	top->inside = false;
+	relist_from_top(top);
+	for (size_t i = top->list.count; i-- > 0;)
+		if (process_id_equal(top->opened, process_id_of(entry_owner(top->list.entries[i]))))
+			top->list.cursor = i;
+}
+
+static void open_process(struct top *top)
+{
+	const struct coretally_owner *owner;
+
+	if (top->inside || !top->list.count)
+		return;
+	owner = entry_owner(top->list.entries[top->list.cursor]);
+	if (top->by != CORETALLY_BY_PROCESS && top->by != CORETALLY_BY_THREAD) {
+		snprintf(top->note, sizeof(top->note), "Enter opens a process: p lists them");
+		return;
+	}
+	top->opened = process_id_of(owner);
+	top->inside = true;
+	top->inside = relist_from_top(top);
+}
+
+static void erase_character(char *text)
+{
+	char *end = strchr(text, '\0');
+
+	/* UTF-8 continues a character with bytes of the form 10xxxxxx. */
+	while (end > text && (*--end & 0xc0) == 0x80)
+		;
+	*end = '\0';
+}
+
+static void type_filter(struct top *top, int key)
+{
+	size_t length = strlen(top->filter);
+
+	if (key == '\n' || key == ESCAPE)
+		top->typing = false;
+	if (key == ESCAPE || key == CONTROL('U')) {
+		*top->filter = '\0';
+	} else if (key == DELETE) {
+		erase_character(top->filter);
+	} else if (key > 0 && iswprint(key) && length + MB_LEN_MAX < sizeof(top->filter)) {
+		snprintf(top->filter + length, MB_LEN_MAX, "%lc", (wint_t)key);
+	} else {
+		press_to_move(top, key);
+		return;
+	}
+	relist_from_top(top);
+}
+
+static void press_command(struct top *top, int key)
+{
+	switch (key) {
+	case '\n':
+		open_process(top);
+		break;
+	case ESCAPE:
+	case DELETE:
+		go_back(top);
+		break;
+	case '/':
+	case '\\':
+	case CODE(KEY_F(3)):
+	case CODE(KEY_F(4)):
+		if (top->inside)
+			go_back(top);
+		top->typing = true;
+		break;
+	case ' ':
+	case 'Z':
+		top->paused = !top->paused;
+		break;
+	case 'h':
+	case '?':
+	case CODE(KEY_F(1)):
+		top->helping = true;
+		break;
+	case CONTROL('L'):
+		terminal_resize();
+		break;
+	default:
+		break;
+	}
+}
+
+static int plain_key(wint_t key, bool is_code)
+{
+	int plain = is_code ? CODE((int)key) : (int)key;
+
+	if (plain == '\r' || plain == CODE(KEY_ENTER))
+		return '\n';
+	return plain == '\b' || plain == CODE(KEY_BACKSPACE) ? DELETE : plain;
+}
+
+bool top_press(struct top *top, wint_t pressed, bool is_code)
+{
+	int key = plain_key(pressed, is_code);
+
+	if (key == CODE(KEY_RESIZE))
+		return true;
+	*top->note = '\0';
+	if (key == CODE(KEY_F(10)))
+		return false;
+	if (top->helping)
+		top->helping = false;
+	else if (top->typing)
+		type_filter(top, key);
+	else if (key == 'q')
+		return false;
+	else if (!press_to_move(top, key) && !press_to_sort(top, key) && !press_to_group(top, key))
+		press_command(top, key);
+	return true;
+}
+
+bool top_read_keys(struct top *top)
+{
+	wint_t key;
+	int kind;
+
+	while ((kind = get_wch(&key)) != ERR)
+		if (!top_press(top, key, kind == KEY_CODE_YES))
+			return false;
+	/* A terminal that has hung up stays readable for ever. */
+	return isatty(STDIN_FILENO);
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "top/list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "base/number.h"
+
+static bool matches(struct entry entry, const struct list_spec *spec)
+{
+	const struct coretally_owner *owner = entry_owner(entry);
+	struct cell room;
+	uint64_t id;
+
+	if (spec->process)
+		return process_id_equal(*spec->process, process_id_of(owner));
+	if (!*spec->filter || strcasestr(entry_name(entry, &room), spec->filter))
+		return true;
+	if (!owner->pid)
+		return false;
+	if (number_parse(spec->filter, &id) == 0 && id &&
+	    (id == (uint64_t)owner->pid || id == (uint64_t)owner->tid))
+		return true;
+	/* So that the threads of a process stay when they have names of their own. */
+	return owner->comm && strcasestr(owner->comm, spec->filter);
+}
+
+static int compare(const void *a, const void *b, void *order)
+{
+	return entry_compare(*(const struct entry *)a, *(const struct entry *)b,
+			     *(const struct order *)order);
+}
+
+static bool same_owner(struct entry a, struct entry b)
+{
+	struct cell room_a, room_b;
+
+	if (entry_id(a) || entry_id(b))
+		return entry_id(a) == entry_id(b);
+	return strcmp(entry_name(a, &room_a), entry_name(b, &room_b)) == 0;
+}
+
+static void follow_cursor(struct list *list, const struct list *old)
+{
+	list->first_shown = old->first_shown;
+	list->cursor = old->cursor;
+	for (size_t i = 0; old->cursor && i < list->count; i++)
+		if (same_owner(list->entries[i], old->entries[old->cursor]))
+			list->cursor = i;
+	list_move_cursor(list, 0);
+}
+
+int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
+		 const struct list_spec *spec, struct coretally_error *err)
+{
+	struct order order = spec->order;
+	struct list fresh = { 0 };
+	int ret = coretally_snapshot_regroup(snapshot, spec->by, &fresh.snapshot, err);
+
+	if (ret)
+		return ret;
+	entry_for_each(entry, fresh.snapshot)
+	{
+		struct entry *slot;
+
+		if (!matches(entry, spec))
+			continue;
+		slot = array_push(fresh.entries, fresh.count);
+		if (!slot) {
+			list_clear(&fresh);
+			return error_no_memory(err);
+		}
+		*slot = entry;
+	}
+	if (fresh.count)
+		qsort_r(fresh.entries, fresh.count, sizeof(*fresh.entries), compare, &order);
+	follow_cursor(&fresh, list);
+	list_clear(list);
+	*list = fresh;
+	return 0;
+}
+
+void list_clear(struct list *list)
+{
+	coretally_snapshot_free(list->snapshot);
+	free(list->entries);
+	*list = (struct list){ 0 };
+}
+
+void list_move_cursor(struct list *list, long steps)
+{
+	long last = (long)list->count - 1, wanted = (long)list->cursor + steps;
+
+	if (wanted > last)
+		wanted = last;
+	list->cursor = wanted < 0 ? 0 : (size_t)wanted;
+}
+
+void list_scroll(struct list *list, size_t height)
+{
+	if (list->first_shown + height <= list->cursor)
+		list->first_shown = list->cursor + 1 - height;
+	if (list->first_shown + height > list->count)
+		list->first_shown = list->count > height ? list->count - height : 0;
+	if (list->first_shown > list->cursor)
+		list->first_shown = list->cursor;
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+#include "top/recent.h"
+
+#include <errno.h>
+#include <math.h>
+
+bool recent_series(const struct coretally_snapshot *snapshot, size_t series,
+		   struct measure *measure)
+{
+	size_t position = coretally_snapshot_summary(snapshot)->nr_core_types;
+
+	if (series < position) {
+		*measure = (struct measure){ MEASURE_TYPE_CPU, series };
+		return true;
+	}
+	for (size_t i = 0; measure_at(snapshot, i, measure); i++)
+		if ((measure->kind == MEASURE_IPC || measure->kind == MEASURE_MOVES ||
+		     measure->kind == MEASURE_WAIT) &&
+		    position++ == series)
+			return true;
+	return false;
+}
+
+static size_t process_size(const struct coretally_snapshot *snapshot)
+{
+	struct measure measure;
+	size_t count = 0;
+
+	while (recent_series(snapshot, count, &measure))
+		count++;
+	return sizeof(struct recent_process) + count * sizeof(float[RECENT_INTERVALS]);
+}
+
+static void record(struct recent_process *process, struct entry entry, uint64_t interval)
+{
+	const struct coretally_owner *owner = entry_owner(entry);
+	uint64_t asleep = interval - process->last_interval - 1;
+	struct measure measure;
+
+	for (size_t i = 0; recent_series(entry.snapshot, i, &measure); i++) {
+		struct figure figure = entry_figure(entry, measure);
+		float *ring = process->samples[i];
+
+		for (uint64_t age = 1; age <= asleep && age < RECENT_INTERVALS; age++)
+			ring[(interval - age) % RECENT_INTERVALS] = NAN;
+		ring[interval % RECENT_INTERVALS] =
+			figure_known(figure) ? (float)figure.value : NAN;
+		process->has_estimates |= figure.status == CORETALLY_ESTIMATED;
+	}
+	process->last_interval = interval;
+	process->exited = entry_exited(entry);
+	snprintf(process->name, sizeof(process->name), "%s", owner->comm ? owner->comm : "?");
+}
+
+int recent_add(struct recent *recent, const struct coretally_snapshot *snapshot,
+	       const struct process_id *keep)
+{
+	const struct recent_process *kept = keep ? recent_find(recent, *keep) : NULL;
+	struct recent_process *process;
+
+	if (!recent->intervals++)
+		recent->processes.value_size = process_size(snapshot);
+	table_for_each(process, &recent->processes)
+		if (process != kept &&
+		    (process->exited ||
+		     recent->intervals - process->last_interval >= RECENT_INTERVALS))
+			table_remove(&recent->processes, process);
+	entry_for_each(entry, snapshot)
+	{
+		struct process_id id = process_id_of(entry_owner(entry));
+
+		process = table_insert(&recent->processes, &id, sizeof(id), NULL);
+		if (!process)
+			return -ENOMEM;
+		record(process, entry, recent->intervals);
+	}
+	return 0;
+}
+
+void recent_clear(struct recent *recent)
+{
+	table_clear(&recent->processes);
+	recent->intervals = 0;
+}
+
+const struct recent_process *recent_find(const struct recent *recent, struct process_id id)
+{
+	return table_find(&recent->processes, &id, sizeof(id));
+}
+
+double recent_sample(const struct recent *recent, const struct recent_process *process,
+		     size_t series, uint64_t age)
+{
+	if (age >= RECENT_INTERVALS || age >= recent->intervals ||
+	    recent->intervals - age > process->last_interval)
+		return NAN;
+	return process->samples[series][(recent->intervals - age) % RECENT_INTERVALS];
+}

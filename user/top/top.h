@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The full-screen view: what it holds, what keys do to it, and how it is drawn. */
+#pragma once
+
+#include <wchar.h>
+
+#include "top/recent.h"
+
+/* Zeroed, with @by set, it is ready. */
+struct top {
+	enum coretally_by by;
+	struct order order;
+	char filter[128];
+	char note[512]; /* shown until the next key */
+	bool remote;	/* the snapshots come from a server */
+	bool only_own;	/* and it shows only the tasks of this user */
+	bool cmdline;	/* processes have their command lines for names */
+	bool paused, typing, helping;
+	bool inside; /* the list is the threads of @opened */
+	struct process_id opened;
+	size_t first_column;		     /* how far the numbers are scrolled to the right */
+	int page_lines;			     /* how many entries the screen last had room for */
+	struct coretally_snapshot *snapshot; /* NULL before the first */
+	struct list list;
+	struct recent recent;
+};
+
+/* Takes over a snapshot of the next interval, whatever the result. */
+int top_update(struct top *top, struct coretally_snapshot *snapshot, struct coretally_error *err);
+
+/* Makes the list anew after a change of settings. On failure it leaves a note. */
+bool top_relist(struct top *top);
+void top_clear(struct top *top);
+
+/* @key is a character, or one of ncurses' KEY_ codes if @is_code. Returns false to quit. */
+bool top_press(struct top *top, wint_t key, bool is_code);
+
+/* Reads the keys that wait. Returns false to quit. */
+bool top_read_keys(struct top *top);
+
+void top_draw(struct top *top);
