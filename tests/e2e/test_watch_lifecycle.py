@@ -70,8 +70,8 @@ def test_it_polls_at_real_time_priority_unless_told(coretally, options, policy):
 
 
 @pytest.mark.parametrize("args, status, words", [
-    (("-p", 4_194_304), 1, ("4194304",)),
-    (("-t", 4_194_304), 1, ("4194304",)),
+    (("-e", FAULTS, "-p", 4_194_304), 1, ("4194304",)),
+    (("-e", FAULTS, "-t", 4_194_304), 1, ("4194304",)),
     (("-p", "abc"), 2, ("abc",)),
     (("-C", "3-1"), 2, ("3-1", "hint:")),
     (("-C", "8000"), 2, ("8000", "hint:")),
