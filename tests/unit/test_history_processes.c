@@ -110,7 +110,8 @@ TEST(a_storm_merges_with_whole_sums_and_spares_the_rare)
 	}
 	seen = fake_ask(&fake, ALL);
 	assert_in_range(seen.nr_rows, 90, 110);
-	assert_int_equal(fake_sql("SELECT count(*) FROM parts WHERE pid") + seen.merged, 1 + 4 * 2001);
+	assert_int_equal(fake_sql("SELECT count(*) FROM parts WHERE pid") + seen.merged,
+			 1 + 4 * 2001);
 	assert_int_equal(seen.rows[0].owner.pid, 0);
 	assert_int_equal(seen.rows[0].owner.ppid, make.pid);
 	assert_string_equal(seen.rows[0].comm, "cc");

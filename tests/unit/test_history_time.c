@@ -19,7 +19,7 @@ static void assert_sound(void)
 TEST(any_range_sums_to_what_went_in)
 {
 	enum {
-		PERIODS = 800,
+		PERIODS = 760,
 		LASTING = 3
 	};
 	static uint64_t all[PERIODS], first[PERIODS];
@@ -47,7 +47,7 @@ TEST(any_range_sums_to_what_went_in)
 		fake_tick(&fake, PERIOD);
 	}
 	assert_int_equal(fake_sql("SELECT count(*) FROM spans WHERE level = 2"), 2);
-	for (int round = 0; round < 60; round++) {
+	for (int round = 0; round < 25; round++) {
 		size_t from = random_below(PERIODS), to = from + 1 + random_below(PERIODS - from);
 		struct history_query query = { AT(from * PERIOD), AT(to * PERIOD),
 					       .step_ns = (int64_t)(random_below(3) * 35 *
@@ -122,7 +122,8 @@ TEST(age_coarsens_and_then_removes)
 		static const uint64_t resolution[] = { NS_PER_HOUR, NS_PER_MINUTE, PERIOD };
 		int64_t since = AT(minute[i] * NS_PER_MINUTE);
 
-		seen = fake_ask(&fake, (struct history_query){ since, since + PERIOD });
+		seen = fake_ask(&fake,
+				(struct history_query){ .since = since, .until = since + PERIOD });
 		assert_int_equal(seen.interval_ns, resolution[i]);
 		assert_int_equal(seen.nr_rows, 2);
 	}

@@ -23,7 +23,6 @@ struct request {
 	struct string_list comms, users, types, cgroups;
 	uid_t *uids;
 	uint64_t top, step_ns;
-	bool exe;
 };
 
 #define STRING_OPTION(field)                                                             \
@@ -69,14 +68,6 @@ static int set_step(void *ctx, const char *text, struct coretally_error *err)
 	return ret || *step_ns ? ret : error_input(err, "--step must be more than 0");
 }
 
-static int set_exe(void *ctx, const char *text, struct coretally_error *err)
-{
-	(void)text;
-	(void)err;
-	((struct request *)ctx)->exe = true;
-	return 0;
-}
-
 static const struct option_spec own_options[] = {
 	{ "since", 0, "WHEN", "such as 10m, 03:00 or '2026-12-25 03:00'; default: all history",
 	  set_since },
@@ -88,7 +79,6 @@ static const struct option_spec own_options[] = {
 	{ "sort", 0, "KEY",
 	  "runtime, wait, switches, moves, pid, start, name, an event or a metric", set_sort },
 	{ "top", 0, "N", "only the first N", set_top },
-	{ "exe", 0, NULL, "show executables in the table; JSON and CSV always have them", set_exe },
 	{ "socket", 0, "PATH", "ask the serve that listens here", set_socket },
 	{ "state", 0, "DIR", "read this state folder, with or without a serve", set_state },
 	{ 0 },
@@ -128,9 +118,11 @@ static int check_request(const struct request *request, struct coretally_error *
 	if (options->by == CORETALLY_BY_THREAD || options->by == CORETALLY_BY_CPU)
 		return error_hint(err, error_input(err, "history keeps no single threads or CPUs"),
 				  "use --by comm for threads' names, or --by type");
-	if ((options->tree || options->cmdline || request->exe) &&
-	    options->by != CORETALLY_BY_PROCESS)
-		return error_input(err, "--tree, --cmdline and --exe go only with --by process");
+	if ((options->tree || options->cmdline) && options->by != CORETALLY_BY_PROCESS)
+		return error_input(err, "--tree and --cmdline go only with --by process");
+	if (options->tree && request->sort)
+		return error_input(
+			err, "--tree and --sort do not go together: a tree has its busiest first");
 	if (options->pids.count > HISTORY_MAX_TERMS)
 		return error_input(err, "-p takes at most %d pids", HISTORY_MAX_TERMS);
 	return check_list("--comm", &request->comms, err)	  ?:
@@ -259,6 +251,7 @@ static int ask(const struct request *request, const struct history_query *query,
 	int ret = answer ? open_history(request, &client, &view, err) : error_no_memory(err);
 
 	output->answer = answer;
+	output->query = query;
 	if (!ret)
 		ret = options_open_output(&request->options, &output->printer.out, err);
 	if (!ret)
@@ -280,8 +273,7 @@ static int answer_request(struct request *request)
 	struct query_output output = {
 		.printer = { .format = options->format,
 			     .cmdline = options->cmdline,
-			     .exe = request->exe || (options->format != FORMAT_TABLE &&
-						     options->by == CORETALLY_BY_PROCESS),
+			     .exe = true,
 			     .tree = options->tree,
 			     .no_balance = true,
 			     .max_owners = request->top },

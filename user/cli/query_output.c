@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
@@ -13,6 +14,7 @@
 #include "output/json.h"
 
 #define MAX_GAP_NOTES 10
+#define UNREMARKABLE_EXCESS 0.02
 
 static const char *explain_cause(const char *cause)
 {
@@ -110,8 +112,12 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 
 	if (ret)
 		return ret;
-	if (!output->nr_reports++)
+	if (!output->nr_reports++) {
 		note_partial_events(output, report->snapshot);
+		output->since = report->since;
+	}
+	output->since = MIN(output->since, report->since);
+	output->until = MAX(output->until, report->until);
 	output->nr_rows += summary->nr_rows;
 	output->lost += summary->lost;
 	output->dropped += summary->dropped;
@@ -121,9 +127,6 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	printer->compare = output->sort ? compare_owners : NULL;
 	printer->find_parent = find_parent;
 	printer->ctx = output;
-	if (printer->format == FORMAT_TABLE && summary->nr_rows)
-		fprintf(printer->out, "%s to %s\n", moment_format(report->since).text,
-			moment_format(report->until).text);
 	if (printer->format != FORMAT_TABLE || summary->nr_rows)
 		ret = rows_print(printer, report->snapshot);
 	if (!ret && printer->format == FORMAT_JSON)
@@ -132,12 +135,28 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	return explain_output(ret, err);
 }
 
+/* Stored spans cannot be split, so an answer may cover more than was asked. */
+static void note_resolution(const struct query_output *output)
+{
+	const struct history_query *query = output->query;
+	double asked =
+		seconds(MIN(query->until, query->now)) - seconds(query->since ?: output->since);
+	double extra = MAX(0, seconds(query->since) - seconds(output->since)) +
+		       MAX(0, seconds(output->until) - seconds(query->until));
+
+	if (output->nr_rows && extra > MAX(1, asked * UNREMARKABLE_EXCESS))
+		report_note("history is not that fine: this covers %s to %s",
+			    moment_format(output->since).text, moment_format(output->until).text);
+}
+
 void query_print_notes(const struct query_output *output, bool sees_all)
 {
+	note_resolution(output);
 	if (output->nr_gaps > MAX_GAP_NOTES)
 		report_note("there are %zu more gaps; --json lists all",
 			    output->nr_gaps - MAX_GAP_NOTES);
-	if (output->lost || output->dropped)
+	if ((output->lost || output->dropped) &&
+	    (output->printer.format != FORMAT_TABLE || !output->nr_rows))
 		report_note("%" PRIu64 " time slices were lost and are in no row, and %" PRIu64
 			    " other records were dropped",
 			    output->lost, output->dropped);

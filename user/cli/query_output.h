@@ -8,7 +8,9 @@
 struct query_output {
 	struct row_printer printer;
 	const char *sort; /* NULL for the busiest first */
+	const struct history_query *query;
 	const struct answer *answer;
+	int64_t since, until; /* of all the reports */
 	size_t nr_reports, nr_rows, nr_gaps;
 	uint64_t lost, dropped, blind_ns;
 	bool has_merged_rows, has_merged;

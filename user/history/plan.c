@@ -213,9 +213,9 @@ static int load_columns(struct schema *schema, struct db *file, int64_t run)
 		row, file,
 		"SELECT name, unit, scale FROM events WHERE run = ?1 ORDER BY position LIMIT ?2",
 		run, schema->nr_events) {
-		struct coretally_event column = { db_name_or_empty(row, 0),
-						  db_name_or_empty(row, 1),
-						  sqlite3_column_double(row, 2) };
+		struct coretally_event column = { .name = db_name_or_empty(row, 0),
+						  .unit = db_name_or_empty(row, 1),
+						  .scale = sqlite3_column_double(row, 2) };
 
 		ret = ret ?: schema_set_event(schema, event++, &column);
 	}

@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: MIT
+"""Real processes, through serve, into history and out again."""
+
+import os
+import stat
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from support import paths
+from support.history import FAULTS, Historian, assert_sound, connect, gaps, load_version_1
+from support.processes import wait_for
+
+NOBODY = 65534
+START_UP_FAULTS = 400
+
+
+@pytest.fixture
+def serve(processes):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        with processes:
+            yield Historian(processes, Path(folder))
+
+
+def test_five_milliseconds_are_found_at_once_a_minute_later_and_after_a_restart(serve, processes):
+    serve.start()
+    facts = processes.run("spin", "-n", "blink", 5).facts
+    pid = facts[0]["pid"]
+    wait_for(lambda: serve.ask("-p", pid).select(exited=True), "its end")
+    row, = serve.ask("-p", pid, "--since", "1m").rows
+    assert (row["comm"], row["ppid"], row["uid"]) == ("blink", os.getpid(), 0)
+    assert 4_000_000 < row["runtime_ns"] <= row["end_ns"] - row["start_ns"] + 5_000_000
+
+    def same(report):
+        return [(found["start_ns"], found["comm"]) for found in report.rows] == [
+            (row["start_ns"], "blink")] and report.raw(FAULTS) == row["events"][FAULTS]["raw"]
+
+    def rolled_up():
+        time.sleep(0.5)
+        with connect(serve.state) as db:
+            return db.execute("SELECT count(*) FROM spans WHERE level = 1").fetchone()[0]
+
+    wait_for(rolled_up, "the next minute", seconds=120)
+    assert same(serve.ask("-p", pid))
+    serve.stop()
+    assert same(serve.read("-p", pid))
+    report = serve.start().ask("-p", pid)
+    assert same(report)
+    assert [gap["cause"] for gap in gaps(report)] == ["start"]
+
+
+def test_a_query_includes_the_present_without_writing_it(serve, processes):
+    serve.start("--interval", "1h")
+    before = processes.run("pages", 3000).facts[0]["pid"]
+    wait_for(lambda: serve.ask("-p", before).select(exited=True), "its end")
+    between = f"@{time.time()}"
+    after = processes.run("pages", 5000).facts[0]["pid"]
+    both = ("-p", f"{before},{after}")
+    assert 5000 <= serve.ask(*both, "--since", between).raw(FAULTS) < 5000 + START_UP_FAULTS
+    assert 3000 <= serve.ask(*both, "--until", between).raw(FAULTS) < 3000 + START_UP_FAULTS
+    assert serve.metric("history_writes_total") <= 1  # the hour may have turned
+    serve.stop()
+    assert serve.read(*both).raw(FAULTS) >= 8000
+
+
+def test_a_reused_pid_and_a_change_of_cgroup(serve, processes, cgroups):
+    first, second = cgroups.make("first"), cgroups.make("second")
+    serve.start("--interval", "100ms")
+    parent = processes.start("antics", "reuse-pid")
+    parent.wait().expect()
+    children = serve.ask("-p", parent.pid, "--tree").select(ppid=parent.pid)
+    assert len({row["pid"] for row in children}) == 1
+    assert sorted(row["events"][FAULTS]["raw"] // 1000 for row in children) == [1, 3]
+
+    processes.run("antics", "change-cgroup", first.path, second.path)
+    report = serve.ask("--by", "cgroup", "-G", f"{first.path},{second.name}")
+    assert sorted(row["events"][FAULTS]["raw"] // 1000 for row in report.rows) == [1, 3]
+
+
+def test_a_tree_reaches_through_a_parent_that_slept_all_along(serve, processes):
+    script = "sh -c 'spin -b 100 -s 10000; :'; :"
+    top = processes.start("sh", "-c", script)
+    pid = top.wait_for_facts()["pid"]
+    serve.start("--interval", "100ms")
+    wait_for(lambda: serve.ask("-p", pid).rows, "the spinner")
+    assert serve.ask("-p", top.pid, "--tree").select(pid=pid)
+
+
+def test_a_storm_stays_within_its_budget_and_its_sum(serve, processes, cgroups):
+    group = cgroups.make("storm")
+    serve.start("--interval", "500ms", "--set", "process-budget=100")
+    storm = processes.start("storm", "-p", 50, 3000, preexec_fn=group.enter)
+    storm.wait().expect()
+    serve.stop()
+    report = serve.read("-G", group.name)
+    assert len(report.rows) < 600
+    assert report.select(pid=0, ppid=storm.pid, comm="storm-child")
+    merged = sum(line["merged"] for line in report.objects if line["kind"] == "span")
+    assert merged + len(report.rows) >= 3000
+    assert report.raw(FAULTS) >= 3000 * 50
+    assert serve.read("-p", storm.pid, "--tree").raw(FAULTS, cgroup=report.rows[0]["cgroup"]) == report.raw(FAULTS)
+    assert_sound(serve.state)
+
+
+def test_command_lines_are_kept_only_on_request(serve, processes):
+    for args, wanted in ((), False), (("--cmdline",), True):
+        serve.start(*args)
+        secret = f"secret{len(args)}"
+        pid = processes.start("spin", "-b", 100, "-s", 10000, "-n", "x", "-n", secret, "-n", "y").pid
+        wait_for(lambda: serve.ask("-p", pid).select(comm="y"), "the spinner")
+        serve.stop()
+        row = serve.read("-p", pid, "--cmdline").rows[0]
+        assert row["exe"] == os.path.realpath(paths.BUILD / "workloads/spin")
+        assert (secret in (row["cmdline"] or "")) == wanted
+        assert any(secret.encode() in file.read_bytes() for file in serve.state.iterdir()) == wanted
+
+
+def test_a_user_sees_only_their_own_and_cannot_read_the_folder(serve, processes):
+    serve.state.mkdir(mode=0o755)
+    serve.start()
+    roots = processes.run("pages", 1000).facts[0]["pid"]
+    own = processes.run("nobody", paths.BUILD / "workloads/pages", 2000).facts[0]["pid"]
+    report = serve.ask(by=["nobody"])
+    assert {row["uid"] for row in report.rows} == {NOBODY}
+    assert report.raw(FAULTS, pid=own) >= 2000
+    assert serve.ask("-p", roots).rows
+    for args in ("-p", roots), ("--user", "root"), ("--by", "type", "-p", roots):
+        assert not serve.ask(*args, by=["nobody"]).rows
+
+    assert stat.S_IMODE(serve.state.stat().st_mode) == 0o700
+    assert {stat.S_IMODE(file.stat().st_mode) for file in serve.state.iterdir()} == {0o600}
+    refused = processes.run("nobody", paths.CORETALLY, "query", "--state", serve.state, status=1)
+    assert "private" in refused.stderr
+
+
+def test_version_1_is_added_to_and_has_the_tables_of_a_new_file(serve, processes):
+    def tables(state):
+        with connect(state) as db:
+            return db.execute("SELECT sql FROM sqlite_schema ORDER BY name").fetchall()
+
+    serve.start().stop()
+    new = tables(serve.state)
+    serve.state = load_version_1(serve.state.with_name("old"))
+    serve.start("--interval", "100ms")
+    pid = processes.run("pages", 1000).facts[0]["pid"]
+    serve.stop()
+    assert tables(serve.state) == new
+    assert serve.read("-p", pid).raw(FAULTS) >= 1000
+    assert serve.read().raw("cycles") == 25070
+    assert_sound(serve.state)
+
+
+def test_a_newer_file_is_refused_untouched(serve):
+    with connect(load_version_1(serve.state)) as db:
+        db.execute("PRAGMA user_version = 2")
+    before = (serve.state / "history.db").read_bytes()
+    assert "newer release" in serve.launch().wait().expect(1).stderr
+    assert (serve.state / "history.db").read_bytes() == before
+
+
+def test_two_serves_share_neither_folder_nor_socket(serve, processes, tmp_path):
+    serve.start()
+    rival = Historian(processes, tmp_path, state=serve.state)
+    assert "another serve" in rival.launch().wait().expect(1).stderr
+    rival = Historian(processes, serve.socket.parent, state=tmp_path / "state")
+    assert "another program listens" in rival.launch().wait().expect(1).stderr
+    assert serve.ask().rows

@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: MIT
+"""query's options and formats, on the file of version 1, whose every number is known."""
+
+import csv
+import io
+import os
+
+import pytest
+
+from support.history import connect, gaps, load_version_1
+
+MIDNIGHT = 1798156800
+FIRST_BOOT = ("--until", "2026-12-25 01:30")
+
+
+@pytest.fixture
+def state(tmp_path):
+    return load_version_1(tmp_path / "a ?#%20 folder")
+
+
+@pytest.fixture
+def query(coretally, state):
+    def run(*args, status=0, zone="UTC"):
+        return coretally.run("query", "--state", state, *args, status=status,
+                             env={**os.environ, "TZ": zone})
+    return run
+
+
+def cycles(result, key):
+    sums = {}
+    for row in result.report.rows:
+        sums[row[key]] = sums.get(row[key], 0) + row["events"]["cycles"]["raw"]
+    return sums
+
+
+def test_a_row_tells_all_that_was_stored(query):
+    atom, = query("--json", "-p", 101).report.select(core_type="cpu_atom")
+    wanted = dict(pid=101, ppid=100, start_ns=101 * 10**9, end_ns=103 * 10**9, comm="cc1", uid=1000,
+                  cgroup="/build/cc", exe="/usr/lib/cc1", exited=True, runtime_ns=6_000_000,
+                  switches=10, wait_ns=1000, moves=1)
+    assert {key: atom[key] for key in wanted} == wanted
+    assert atom["events"]["cycles"] == dict(status="estimated", value=6000, raw=3000,
+                                            enabled_ns=6_000_000, running_ns=3_000_000)
+    assert atom["events"]["instructions"]["status"] == "unsupported"
+
+
+def test_the_same_pid_and_start_in_two_boots_are_two_processes(query):
+    result = query("--json", "-p", 100, "--cmdline")
+    first, second = result.report.rows
+    assert (first["cmdline"], first["events"]["cycles"]["raw"]) == ("make -j8", 12000)
+    assert first["metrics"]["ipc"]["value"] == 2
+    assert second["events"]["instructions"]["status"] == "not-counted"
+    assert "instructions was counted for only a part" in result.stderr
+    spans = [line for line in result.objects if line["kind"] == "span"]
+    assert [(span["boot_id"][0], span["boot_time"], span["lost"], span["merged"])
+            for span in spans] == [("1", MIDNIGHT - 60, 3, 40), ("2", MIDNIGHT + 7100, 0, 0)]
+
+
+@pytest.mark.parametrize("by, key, sums", [
+    ("process", "pid", {100: 12000, 101: 4000, 0: 9000}),
+    ("comm", "comm", {"make": 13000, "cc1": 3000, "sh": 9000}),
+    ("cgroup", "cgroup", {"/build": 22000, "/build/cc": 3000}),
+    ("User", "uid", {1000: 25000}),
+    ("type", "core_type", {"cpu_core": 22000, "cpu_atom": 3000}),
+])
+def test_each_part_goes_where_it_belongs(query, by, key, sums):
+    assert cycles(query("--json", "--by", by, *FIRST_BOOT), key) == sums
+
+
+@pytest.mark.parametrize("args, total", [
+    (["--comm", "c?[0-9]"], 3000), (["--comm", "cc1", "--comm", "s*"], 12000),
+    (["--comm", "' OR 1 --"], 0), (["--comm", b"\xff*"], 70),
+    (["-G", "build//cc/"], 3000), (["-G", "/build"], 25000), (["-G", "/bui"], 0),
+    (["--user", "root"], 70), (["-u", "1000, 5"], 25000), (["-p", "101\n7"], 4000),
+    (["--type", "ATOM"], 3000), (["-p", 101, "--type", "cpu_core"], 1000),
+    (["--since", "2026-12-25 01:00", *FIRST_BOOT], 13000),
+    (["--since", "2026-12-25T03:00+01:00"], 70), (["--until", f"@{MIDNIGHT + 3600}"], 12000),
+])
+def test_selection(query, args, total):
+    assert query("--json", *args).report.raw("cycles") == total
+
+
+def test_dates_are_local(query):
+    assert query("--json", "--since", "25 Dec 2026 5am", zone="EAT-3").report.raw("cycles") == 70
+
+
+@pytest.mark.parametrize("key, pids", [
+    ("runtime", [0, 101, 100]), ("cycles", [100, 0, 101]), ("IPC", [100, 0, 101]),
+    ("name", [101, 100, 0]), ("pid", [0, 100, 101]),
+])
+def test_sort_and_top(query, key, pids):
+    assert list(cycles(query("--json", "--sort", key, "--top", 2, *FIRST_BOOT), "pid")) == pids[:2]
+
+
+def test_a_tree_takes_in_descendants(query):
+    rows = query("--json", "-p", 100, "--tree", *FIRST_BOOT).report.select(core_type="cpu_core")
+    assert [(row["comm"], row["depth"]) for row in rows] == [("make", 0), ("sh", 1), ("cc1", 1)]
+    assert rows[0]["subtree"]["events"]["cycles"]["raw"] == 22000
+
+
+def test_a_series_as_csv_has_one_header(query):
+    rows = list(csv.DictReader(io.StringIO(query("--csv", "--step", "1h", "--by", "user").stdout)))
+    assert [(float(row["time"]) - MIDNIGHT, row["core_type"], row["cycles.raw"]) for row in rows] == [
+        (3600, "cpu_core", "9000"), (3600, "cpu_atom", "3000"), (3650, "cpu_core", "13000"),
+        (7210, "cpu_core", "70")]
+
+
+def test_gaps_are_told(query):
+    result = query("--json", "--since", "2026-12-24 23:00", "--until", "2026-12-25 02:00:05")
+    assert [(gap["since"] - MIDNIGHT, gap["until"] - MIDNIGHT, gap["cause"])
+            for gap in gaps(result.report)] == [(-3600, 0, "before-history"), (3650, 7200, "start")]
+    assert "from 2026-12-25 01:00:50 to 2026-12-25 02:00:00: serve was not" in result.stderr
+
+
+def test_a_coarse_answer_says_so_and_leaves_out_who_was_gone(query):
+    result = query("--json", "--since", "2026-12-25 00:10", "--until", "2026-12-25 00:20")
+    assert cycles(result, "pid") == {100: 8000}
+    assert "covers 2026-12-25 00:00:00 to 2026-12-25 01:00:00" in result.stderr
+
+
+def test_the_table_is_safe_for_a_terminal(query):
+    result = query()
+    assert "cc1*" in result.stdout and r"\xff\x1b[2J" in result.stdout
+    assert "merged into rows with pid 0" in result.stderr
+
+
+@pytest.mark.parametrize("args, words", [
+    (["--since", "01/02/2026"], "cannot tell what time"), (["--step", "5"], "not a duration"),
+    (["--since", "1h", "--until", "2h"], "is not after"), (["--by", "thread"], "--by comm"),
+    (["--sort", "speed"], "cycles"), (["--type", "big"], "cpu_atom"),
+    (["--user", "no-such-user"], "no user"), (["--socket", "x"], "choose one"),
+    (["--tree", "--by", "comm"], "--by process"), (["--comm", "x" * 5000], "at most"),
+])
+def test_mistakes_are_explained(query, args, words):
+    assert words in query(*args, status=2).stderr
+
+
+@pytest.mark.parametrize("damage, words", [
+    ("PRAGMA user_version = 2", "newer release"), ("PRAGMA application_id = 7", "not a history"),
+    ("UPDATE counts SET events = x'80'", "damaged"), ("UPDATE counts SET core_type = 9 - core_type", "damaged"),
+    ("DROP TABLE events", "damaged"), ("UPDATE spans SET end_ns = 9e18", "damaged"),
+])
+def test_a_file_that_cannot_be_trusted_is_refused(query, state, damage, words):
+    with connect(state) as db:
+        db.executescript(damage)
+    assert words in query(status=1).stderr
+
+
+def test_no_history_and_no_serve(coretally, tmp_path):
+    assert "give --state" in coretally.run("query", "--state", tmp_path, status=1).stderr
+    assert "start 'coretally serve'" in coretally.run("query", "--socket", tmp_path / "socket",
+                                                      status=1).stderr
+    assert not list(tmp_path.iterdir())
