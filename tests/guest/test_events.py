@@ -9,6 +9,9 @@ from support.guest import A53, A72
 from support.trees import write
 
 LOOP = "-- loop 0:10000000 2:30000000"
+# QEMU gives every CPU an A72's MIDR, so the little cluster's is put in by hand.
+A53_MIDR = ("echo 0x00000000410fd034 >/tmp/midr; for cpu in 0 1; do mount --bind /tmp/midr "
+            "/sys/devices/system/cpu/cpu$cpu/regs/identification/midr_el1; done")
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +27,11 @@ def ran(guest, tmp_path_factory):
              "ScaleUnit": "100%"}]))
     watch = f"coretally watch --json --tables {tables}"
     return guest.run({
+        "midr": A53_MIDR,
         "twins": f"{watch} -e retired:u,instructions:u,big.ticks:u,cycles:u {LOOP}",
         "metric": f"{watch} -e cycles,instructions -M weighted {LOOP}",
+        "tracepoint": "mount -t tracefs nodev /sys/kernel/tracing; "
+                      "coretally watch --json -e sched:sched_process_fork -- storm 25",
         "libpfm4": "coretally encode --json arm_ac53::INST_RETIRED arm_ac72::INST_RETIRED",
     }, add=[tables])
 
@@ -58,3 +64,7 @@ def test_a_metric_is_the_arithmetic_on_its_events(ran):
 
 def test_libpfm4_has_a_model_for_each_cluster(ran):
     assert [(x["pmu"], x["config"]) for x in ran["libpfm4"].objects] == [(A53, "0x8"), (A72, "0x8")]
+
+
+def test_a_tracepoint_counts(ran):
+    assert ran["tracepoint"].report.raw("sched:sched_process_fork") == 25

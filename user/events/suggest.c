@@ -11,6 +11,7 @@
 #include "events/tracepoint.h"
 #include "events/vendor/vendor.h"
 
+#define OFFER "did you mean "
 #define MAX_OFFERS 3
 #define MAX_LENGTH 128 /* of a name that is worth comparing */
 
@@ -103,7 +104,7 @@ static void hint_offers(const struct offers *offers, struct coretally_error *err
 	while (count > 1 && offers->distances[count - 1] > offers->distances[0] + 2)
 		count--;
 	if (count)
-		hint_add(err, "did you mean %s%s%s%s%s?", offers->names[0], count > 2 ? ", " : "",
+		hint_add(err, OFFER "%s%s%s%s%s?", offers->names[0], count > 2 ? ", " : "",
 			 count > 2 ? offers->names[1] : "", count > 1 ? " or " : "",
 			 count > 1 ? offers->names[count - 1] : "");
 }
@@ -205,7 +206,8 @@ int refuse_colon_name(struct request *request, const char *name)
 		struct coretally_error others = *err;
 
 		error_hint(err, ret, "%s; %s", why.message, why.hint);
-		hint_add(err, "%s", others.hint);
+		if (!strncmp(others.hint, OFFER, strlen(OFFER)))
+			hint_add(err, "%s", others.hint);
 	}
 	return ret;
 }
