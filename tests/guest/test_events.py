@@ -32,7 +32,7 @@ def ran(guest, tmp_path_factory):
         "metric": f"{watch} -e cycles,instructions -M weighted {LOOP}",
         "tracepoint": "mount -t tracefs nodev /sys/kernel/tracing; "
                       "coretally watch --json -e sched:sched_process_fork -- storm 25",
-        "libpfm4": "coretally encode --json arm_ac53::INST_RETIRED arm_ac72::INST_RETIRED",
+        "libpfm4": "coretally encode --json arm_ac53::INST_RETIRED arm_ac57::INST_RETIRED",
     }, add=[tables])
 
 

@@ -2,7 +2,6 @@
 #include "cli/catalog.h"
 
 #include "cli/command.h"
-#include "events/libpfm.h"
 
 int catalog_from_options(struct coretally_catalog **catalog, struct options *options,
 			 struct coretally_error *err)
@@ -16,6 +15,5 @@ int catalog_from_options(struct coretally_catalog **catalog, struct options *opt
 		.log_ctx = &options->verbose,
 	};
 
-	libpfm_allow_all_models();
 	return coretally_catalog_open(catalog, &opts, err);
 }

@@ -19,6 +19,7 @@ static const struct {
 	{ "arm_ac53", "0x410fd030", NULL },
 	{ "arm_ac55", "0x410fd050", NULL },
 	{ "arm_ac57", "0x410fd070", NULL },
+	{ "arm_ac57", "0x410fd080", NULL }, /* the A72 has its events, and in 4.13 no model */
 	{ "arm_ac72", "0x410fd080", NULL },
 	{ "arm_ac76", "0x410fd0b0", NULL },
 	{ "arm_n1", "0x410fd0c0", NULL },
