@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* A verdict for a bug report: it names the software and the processor, but not the host. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "check/verdict.h"
+#include "output/json.h"
+
+#define NAME_COLUMNS 15
+
+static const struct {
+	const char *label, *name;
+} outcomes[] = {
+	[OUTCOME_PASSED] = { "ok", "passed" },
+	[OUTCOME_FAILED] = { "FAIL", "failed" },
+	[OUTCOME_SKIPPED] = { "skip", "skipped" },
+};
+
+/* Malloc'd; NULL where the kernel gives no name, as on Arm. */
+static char *processor_name(void)
+{
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	char line[256], name[128] = "";
+
+	if (!file)
+		return NULL;
+	while (!*name && fgets(line, sizeof(line), file))
+		sscanf(line, "model name : %127[^\n]", name);
+	fclose(file);
+	return *name ? text_printable(name) : NULL;
+}
+
+static const char *overall(const struct verdict *verdict)
+{
+	if (verdict_count(verdict, OUTCOME_FAILED))
+		return "failed";
+	return verdict_count(verdict, OUTCOME_SKIPPED) ? "partial" : "passed";
+}
+
+static int print_finding(const struct finding *finding, FILE *out)
+{
+	autofree char *name = text_printable(finding->name);
+	autofree char *detail = text_printable(finding->detail);
+
+	if (!name || !detail)
+		return -ENOMEM;
+	fprintf(out, "  %-4s  %-*s %s\n", outcomes[finding->outcome].label, NAME_COLUMNS, name,
+		detail);
+	return 0;
+}
+
+static void print_cost(const struct switch_cost *cost, FILE *out)
+{
+	fprintf(out, "        %-*s ", NAME_COLUMNS, "cost");
+	if (cost->with_ns > cost->without_ns)
+		fprintf(out, "adds %" PRIu64 " ns to", cost->with_ns - cost->without_ns);
+	else
+		fputs("too small to measure in", out);
+	fprintf(out, " a switch of %" PRIu64 " ns\n", cost->without_ns);
+}
+
+/* Prints all that is about the same core type as @first. */
+static int print_section(const struct verdict *verdict, const struct finding *first, FILE *out)
+{
+	fprintf(out, "\n%s", *first->core_type ? first->core_type : "whole machine");
+	if (first->cpu >= 0)
+		fprintf(out, ", on CPU %d", first->cpu);
+	fputc('\n', out);
+	for (size_t i = 0; i < verdict->nr_findings; i++)
+		if (strcmp(verdict->findings[i].core_type, first->core_type) == 0 &&
+		    print_finding(&verdict->findings[i], out))
+			return -ENOMEM;
+	for (size_t i = 0; i < verdict->nr_costs; i++)
+		if (strcmp(verdict->costs[i].core_type, first->core_type) == 0)
+			print_cost(&verdict->costs[i], out);
+	return 0;
+}
+
+static bool starts_section(const struct verdict *verdict, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (strcmp(verdict->findings[i].core_type, verdict->findings[index].core_type) == 0)
+			return false;
+	return true;
+}
+
+int verdict_print(const struct verdict *verdict, FILE *out)
+{
+	autofree char *processor = processor_name();
+	struct utsname system;
+
+	uname(&system);
+	fprintf(out, "coretally %s, Linux %s, %s%s%s\n", coretally_version(), system.release,
+		system.machine, processor ? ", " : "", processor ?: "");
+	for (size_t i = 0; i < verdict->nr_findings; i++)
+		if (starts_section(verdict, i) &&
+		    print_section(verdict, &verdict->findings[i], out))
+			return -ENOMEM;
+	if (verdict->nr_repeats)
+		fprintf(out, "\nruns that disagreed and were made again: %zu", verdict->nr_repeats);
+	fprintf(out, "\nverdict: %s (%zu right, %zu wrong, %zu could not be checked)\n",
+		overall(verdict), verdict_count(verdict, OUTCOME_PASSED),
+		verdict_count(verdict, OUTCOME_FAILED), verdict_count(verdict, OUTCOME_SKIPPED));
+	return 0;
+}
+
+static json_t *finding_json(const struct finding *finding)
+{
+	return json_pack("{so so so ss so so so}", "name", json_text(finding->name), "core_type",
+			 json_text(*finding->core_type ? finding->core_type : NULL), "cpu",
+			 finding->cpu < 0 ? json_null() : json_integer(finding->cpu), "status",
+			 outcomes[finding->outcome].name, "counted",
+			 finding->has_counts ? json_u64(finding->counted) : json_null(), "expected",
+			 finding->has_counts ? json_u64(finding->expected) : json_null(), "detail",
+			 json_text(finding->detail));
+}
+
+static json_t *cost_json(const struct switch_cost *cost)
+{
+	return json_pack("{so si so so sI}", "core_type", json_text(cost->core_type), "cpu",
+			 cost->cpu, "without_ns", json_u64(cost->without_ns), "with_ns",
+			 json_u64(cost->with_ns), "added_ns",
+			 (json_int_t)cost->with_ns - (json_int_t)cost->without_ns);
+}
+
+int verdict_print_json(const struct verdict *verdict, FILE *out)
+{
+	json_auto_t *checks = json_array(), *costs = json_array();
+	autofree char *processor = processor_name();
+	struct utsname system;
+
+	uname(&system);
+	for (size_t i = 0; i < verdict->nr_findings; i++)
+		if (json_array_append_new(checks, finding_json(&verdict->findings[i])))
+			return -ENOMEM;
+	for (size_t i = 0; i < verdict->nr_costs; i++)
+		if (json_array_append_new(costs, cost_json(&verdict->costs[i])))
+			return -ENOMEM;
+	return json_print_line(
+		out, json_pack("{ss ss ss so ss so sO sO so}", "kind", "check", "verdict",
+			       overall(verdict), "version", coretally_version(), "kernel",
+			       json_text(system.release), "arch", system.machine, "processor",
+			       json_text(processor), "checks", checks, "switch_costs", costs,
+			       "repeats", json_u64(verdict->nr_repeats)));
+}

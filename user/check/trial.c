@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* One run of the subject, counted twice: by a session, and by per-task perf events. */
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "check/child.h"
+#include "check/internal.h"
+#include "check/subject.h"
+
+/* A host that pauses a virtual CPU in mid-switch spoils one attempt; a fault spoils them all. */
+#define ATTEMPTS 3
+
+struct trial {
+	const struct site *site;
+	const struct probe *probes;
+	size_t nr_probes;
+	pid_t subject;
+	int *fds; /* or negative errnos */
+	struct coretally_snapshot *snapshot;
+};
+
+static int open_event(const struct probe *probe, pid_t pid, int cpu)
+{
+	int fd =
+		(int)syscall(SYS_perf_event_open, &probe->attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+/* By its own system call, so that it shares no mistake with the library. */
+static int witness_open(struct probe probe, pid_t pid, int cpu)
+{
+	bool is_generic =
+		probe.attr.type == PERF_TYPE_HARDWARE || probe.attr.type == PERF_TYPE_HW_CACHE;
+	int fd;
+
+	if (!probe.attr.size)
+		return -ENOENT;
+	probe.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	probe.attr.disabled = false;
+	probe.attr.inherit = false;
+	fd = open_event(&probe, pid, cpu);
+	if (fd >= 0 || !is_generic)
+		return fd;
+	/* Some kernels refuse a PMU in the top half, and choose it by the CPU instead. */
+	probe.attr.config = (uint32_t)probe.attr.config;
+	return open_event(&probe, pid, cpu);
+}
+
+static struct witness witness_read(const struct probe *probe, int fd)
+{
+	uint64_t values[3];
+
+	if (fd < 0)
+		return (struct witness){ .error = fd };
+	if (read(fd, values, sizeof(values)) != sizeof(values))
+		return (struct witness){ .error = -EBUSY };
+	return (struct witness){ 0, values[0], values[1], values[2], probe->sees_switches };
+}
+
+static void trial_clear(struct trial *trial)
+{
+	for (size_t i = 0; trial->fds && i < trial->nr_probes; i++)
+		close_fd(&trial->fds[i]);
+	free(trial->fds);
+	child_end(&trial->subject);
+	coretally_snapshot_free(trial->snapshot);
+}
+
+static int trial_measure(struct trial *trial, struct coretally_session *session,
+			 struct coretally_error *err)
+{
+	int ret;
+
+	trial->subject = subject_start(trial->site->cpu, err);
+	if (trial->subject < 0)
+		return trial->subject;
+	trial->fds = calloc(trial->nr_probes, sizeof(*trial->fds));
+	if (!trial->fds)
+		return error_no_memory(err);
+	for (size_t i = 0; i < trial->nr_probes; i++)
+		trial->fds[i] = witness_open(trial->probes[i], trial->subject, trial->site->cpu);
+	ret = coretally_session_reset(session, err);
+	if (!ret)
+		ret = subject_run(trial->subject, err);
+	return ret ?: coretally_session_snapshot(session, NULL, &trial->snapshot, err);
+}
+
+static struct coretally_count quantity_of(const struct coretally_row *row,
+					  const struct probe *probe)
+{
+	switch (probe->quantity) {
+	case QUANTITY_RUNTIME:
+		return (struct coretally_count){ .raw = row->runtime_ns };
+	case QUANTITY_SWITCHES:
+		return (struct coretally_count){ .raw = row->switches };
+	case QUANTITY_EVENT:
+		break;
+	}
+	return row->counts[probe->event];
+}
+
+/* The subject must have exactly one row, on its site's core type. Otherwise @finding says why. */
+static const struct coretally_row *find_row(const struct trial *trial, struct finding *finding)
+{
+	const struct coretally_row *row, *found = NULL;
+
+	for (size_t i = 0; (row = coretally_snapshot_row(trial->snapshot, i)); i++) {
+		const char *type =
+			coretally_snapshot_core_type(trial->snapshot, row->core_type)->name;
+
+		if (row->owner->pid != trial->subject)
+			continue;
+		if (strcmp(type, trial->site->core_type) != 0) {
+			finding_conclude(finding, OUTCOME_FAILED, "the loop has a row on %s", type);
+			return NULL;
+		}
+		found = row;
+	}
+	if (!found)
+		finding_conclude(finding, OUTCOME_FAILED, "the loop has no row");
+	return found;
+}
+
+static int trial_judge(const struct trial *trial, struct verdict *verdict,
+		       struct coretally_error *err)
+{
+	const struct site *site = trial->site;
+	struct finding finding = finding_about("row", site->core_type, site->cpu);
+	const struct coretally_row *row = find_row(trial, &finding);
+	int ret = 0;
+
+	if (!row)
+		return verdict_add(verdict, &finding, err);
+	for (size_t i = 0; i < trial->nr_probes && !ret; i++) {
+		const struct probe *probe = &trial->probes[i];
+		struct witness witness = witness_read(probe, trial->fds[i]);
+		struct coretally_count ours = quantity_of(row, probe);
+
+		finding = finding_about(probe->name, site->core_type, site->cpu);
+		judge_count(&finding, &ours, &witness, probe->margin);
+		if (!site->pmu && ours.status == CORETALLY_UNSUPPORTED && witness.error)
+			finding_conclude(&finding, OUTCOME_SKIPPED, "this CPU has no hardware PMU");
+		ret = verdict_add(verdict, &finding, err);
+		if (ret || !probe->measures_loop)
+			continue;
+		finding = finding_about("loop", site->core_type, site->cpu);
+		judge_loop(&finding, &ours, SUBJECT_INSTRUCTIONS);
+		ret = verdict_add(verdict, &finding, err);
+	}
+	return ret;
+}
+
+static void audit_event(struct checker *checker, const struct coretally_snapshot *snapshot,
+			size_t type, size_t event)
+{
+	const struct coretally_row *row;
+	struct balance balance = { 0 };
+
+	for (int account = 0; account <= CORETALLY_ACCOUNT_UNATTRIBUTED; account++) {
+		row = coretally_snapshot_account(snapshot, type, (enum coretally_account)account);
+		balance.accounts[account] = row->counts[event].raw;
+	}
+	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++)
+		if (row->core_type == type)
+			balance.rows += row->counts[event].raw;
+	judge_balance(&checker->balance, &balance, coretally_snapshot_event(snapshot, event)->name,
+		      coretally_snapshot_core_type(snapshot, type)->name);
+	checker->nr_balances++;
+}
+
+/* No noise can upset the books, so every attempt's count. */
+static void audit(struct checker *checker, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+
+	for (size_t type = 0; type < summary->nr_core_types; type++)
+		for (size_t event = 0; event < summary->nr_events; event++)
+			audit_event(checker, snapshot, type, event);
+	checker->lost += summary->lost;
+}
+
+int checker_run_trial(struct checker *checker, struct coretally_session *session,
+		      const struct site *site, const struct probe *probes, size_t nr_probes,
+		      struct coretally_error *err)
+{
+	struct verdict *verdict = checker->verdict;
+	size_t nr_failed = verdict_count(verdict, OUTCOME_FAILED), nr_kept = verdict->nr_findings;
+
+	for (int attempt = 1;; attempt++) {
+		struct trial trial __attribute__((cleanup(trial_clear))) = {
+			.site = site,
+			.probes = probes,
+			.nr_probes = nr_probes,
+		};
+		int ret = trial_measure(&trial, session, err) ?: trial_judge(&trial, verdict, err);
+
+		if (ret)
+			return ret;
+		audit(checker, trial.snapshot);
+		if (attempt == ATTEMPTS || verdict_count(verdict, OUTCOME_FAILED) == nr_failed)
+			return 0;
+		verdict->nr_findings = nr_kept;
+		verdict->nr_repeats++;
+	}
+}
