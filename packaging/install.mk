@@ -2,6 +2,7 @@
 #
 #   make install [PREFIX=/usr/local] [DESTDIR=] [LIBDIR=PREFIX/lib] [SYSCONFDIR=/etc]
 #   make uninstall       with the same variables; keeps a configuration file that was edited
+#   make man             only the manual pages, under build/staged/man/
 #
 # PREFIX is compiled in, so one that differs from the last build's causes a rebuild.
 
@@ -35,6 +36,20 @@ $(STAGED)/%: packaging/% FORCE
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(relocate) $< >$@
 
+# Option lists come from --help, so a cross build needs a tool that runs here too.
+ifeq ($(ARCH),$(HOST_ARCH))
+NATIVE_TOOL = $(O)/coretally
+else
+NATIVE_TOOL = $(O)/native/coretally
+$(NATIVE_TOOL): FORCE
+	+@$(SUBMAKE) ARCH=$(HOST_ARCH) O=$(@D) $@
+endif
+
+$(STAGED)/man/%.1: packaging/man/%.1 $(NATIVE_TOOL) FORCE
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && page=$$(packaging/man/fill-in $(NATIVE_TOOL) $<) && \
+		printf '%s\n' "$$page" | $(relocate) >$@
+
 $(STAGED)/%: packaging/%.in FORCE
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(relocate) $< >$@
@@ -51,6 +66,7 @@ MANIFEST = \
 	$(call into,644,$(DLFILTERDIR),$(if $(PLUGIN_OBJS),$(O)/coretally-cycles.so)) \
 	$(call into,644,$(UNITDIR),$(call staged,coretally.service)) \
 	$(foreach n,1 3 5,$(call into,644,$(MANDIR)/man$(n),$(call staged,man/*.$(n)))) \
+	644:packaging/coretally.bash:$(DATADIR)/bash-completion/completions/coretally \
 	$(foreach dir,prometheus grafana, \
 		$(call into,644,$(DATADIR)/coretally/$(dir),$(wildcard packaging/$(dir)/*))) \
 	$(call into,644,$(DOCDIR),$(wildcard README.md)) \
@@ -69,7 +85,9 @@ endef
 refresh_linker_cache = $(if $(DESTDIR)$(filter-out /usr /usr/local,$(PREFIX:%/=%)),, \
 	[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
 
-.PHONY: install uninstall
+.PHONY: install uninstall man
+
+man: $(call staged,man/*.[135])
 
 install: all $(foreach entry,$(MANIFEST),$(call field,2,$(entry))) $(CONFIG)
 	$(foreach entry,$(MANIFEST),$(Q)install -D -m $(call field,1,$(entry)) \
