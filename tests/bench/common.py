@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+"""What the benchmarks share."""
+
+import contextlib
+import pathlib
+import statistics
+import tempfile
+
+from support.processes import Processes
+
+
+@contextlib.contextmanager
+def started():
+    """A Processes, and its scratch folder."""
+    with tempfile.TemporaryDirectory() as folder, Processes(pathlib.Path(folder)) as processes:
+        yield processes
+
+
+def interleaved(cases, rounds):
+    """The median of each {name: function}, with the functions taking turns."""
+    samples = {name: [] for name in cases}
+    for _ in range(rounds):
+        for name, case in cases.items():
+            samples[name].append(case())
+    return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def cpu_ns(pid):
+    """The CPU time of a process's living threads, by the scheduler's own accounting."""
+    return sum(int(path.read_text().split()[0])
+               for path in pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat"))
