@@ -29,10 +29,8 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 		state->account =
 			incoming == ACCOUNT_NEEDED ? ledger_open(state, next, NULL) : incoming;
 	}
-	if (settings.count_wait)
-		state->run_delay = run_delay_of(next);
-	if (settings.count_moves)
-		moves_arrive(state, next);
+	state->run_delay = run_delay_of(next);
+	moves_arrive(state, next);
 	return 0;
 }
 

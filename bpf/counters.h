@@ -4,6 +4,8 @@
 
 #include "bpf/common.h"
 
+#define UNROLLED_SLOTS 4 /* the default events */
+
 struct counter_array {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__uint(key_size, sizeof(__u32));
@@ -20,6 +22,8 @@ static __always_inline void *counter_array_of(const struct cpu_state *state)
 #define RETURN_IF_ARRAY(n)                                                   \
 	if (settings.nr_counter_arrays > (n) && state->counter_array == (n)) \
 	return &counters_##n
+	if (!state->counter_array)
+		return &counters_0;
 	RETURN_IF_ARRAY(1);
 	RETURN_IF_ARRAY(2);
 	RETURN_IF_ARRAY(3);
@@ -37,7 +41,7 @@ static __always_inline void advance(__u64 *sum, __u64 *last, __u64 now)
 	*last = now;
 }
 
-static __always_inline bool read_timed(void *array, __u32 index, struct reading *sum,
+static __always_inline bool read_timed(void *array, __u64 index, struct reading *sum,
 				       struct reading *last)
 {
 	struct bpf_perf_event_value now;
@@ -51,7 +55,7 @@ static __always_inline bool read_timed(void *array, __u32 index, struct reading 
 }
 
 /* A quarter cheaper, since it skips the times. It returns errors in place of the count. */
-static __always_inline bool read_count(void *array, __u32 index, struct reading *sum,
+static __always_inline bool read_count(void *array, __u64 index, struct reading *sum,
 				       struct reading *last)
 {
 	__s64 now = (__s64)bpf_perf_event_read(array, index);
@@ -62,25 +66,41 @@ static __always_inline bool read_count(void *array, __u32 index, struct reading 
 	return true;
 }
 
+/* Returns whether there was such a slot. */
+static __always_inline bool read_slot(struct cpu_state *state, void *array, __u32 slot,
+				      struct reading *sums)
+{
+	struct reading *sum = &sums[slot], *last = &state->last[slot];
+	__u64 index = state->slots[slot].index;
+	__u32 kind = state->slots[slot].kind;
+	bool read;
+
+	if (kind == SLOT_COUNT) {
+		read = read_count(array, index, sum, last);
+	} else if (kind != SLOT_TIMED) {
+		return false;
+	} else if (settings.has_read_value) {
+		read = read_timed(array, index, sum, last);
+	} else {
+		advance(&sum->enabled_ns, &last->enabled_ns, bpf_ktime_get_ns());
+		read = read_count(array, index, sum, last);
+	}
+	if (unlikely(!read))
+		count_drop();
+	return true;
+}
+
 /* Adds to @sums all that the counters have moved since they were last read. */
 static __always_inline void counters_read(struct cpu_state *state, struct reading *sums)
 {
 	void *array = counter_array_of(state);
+	const __u64 nr_slots = settings.nr_slots;
 
-	if (!settings.has_read_value)
-		advance(&sums[0].enabled_ns, &state->last[0].enabled_ns, bpf_ktime_get_ns());
-	for (__u32 slot = 0; slot < MAX_SLOTS && slot < settings.nr_slots; slot++) {
-		__u32 index = state->first_counter + slot;
-		__u8 kind = state->slot_kinds[slot];
-		bool read;
-
-		if (kind == SLOT_COUNT)
-			read = read_count(array, index, &sums[slot], &state->last[slot]);
-		else if (kind == SLOT_TIMED && settings.has_read_value)
-			read = read_timed(array, index, &sums[slot], &state->last[slot]);
-		else
-			break;
-		if (unlikely(!read))
-			count_drop();
-	}
+#pragma unroll
+	for (__u32 slot = 0; slot < UNROLLED_SLOTS; slot++)
+		if (slot >= nr_slots || !read_slot(state, array, slot, sums))
+			return;
+	for (__u32 slot = UNROLLED_SLOTS; slot < MAX_SLOTS; slot++)
+		if (slot >= nr_slots || !read_slot(state, array, slot, sums))
+			return;
 }

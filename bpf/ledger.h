@@ -31,11 +31,6 @@ static __always_inline struct page_summary *open_page(struct cpu_state *state)
 	return &state->pages[state->page & 1];
 }
 
-static __always_inline bool by_cgroup(const struct cpu_state *state)
-{
-	return settings.grain == GRAIN_CGROUP && !state->needs_threads;
-}
-
 static __always_inline __u64 run_delay_of(struct task_struct *task)
 {
 	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
@@ -61,14 +56,14 @@ static __always_inline struct account *indexed_account(const struct cpu_state *s
 
 static __always_inline __u32 index_id(const struct cpu_state *state, struct task_struct *task)
 {
-	return by_cgroup(state) ? cgroup_id_of(task) : task->pid;
+	return state->by_cgroup ? cgroup_id_of(task) : task->pid;
 }
 
 static __always_inline bool account_fits(const struct cpu_state *state,
 					 const struct account *account, struct task_struct *task)
 {
 	return account->cgroup_id == cgroup_id_of(task) &&
-	       (by_cgroup(state) || (account->thread_start_ns == task->start_boottime &&
+	       (state->by_cgroup || (account->thread_start_ns == task->start_boottime &&
 				     account->comm.words[0] == comm_word(task, 0) &&
 				     account->comm.words[1] == comm_word(task, 1)));
 }
@@ -79,7 +74,6 @@ static __always_inline __u32 index_find(const struct cpu_state *state, __u32 id,
 {
 	__u32 slot = 0;
 
-#pragma unroll
 	for (__u32 probe = 0; probe < INDEX_PROBES; probe++) {
 		slot = index_slot(id, probe);
 		*found = indexed_account(state, slot);
@@ -95,19 +89,29 @@ static __always_inline __u32 account_of_unwanted(void)
 	return settings.only_targets ? ACCOUNT_FILTERED : ACCOUNT_IDLE;
 }
 
+static __noinline __u32 ledger_search(const struct cpu_state *state, struct task_struct *task)
+{
+	struct account *account;
+	__u32 slot = index_find(state, index_id(state, task), &account);
+
+	if (account && account_fits(state, account, task))
+		return state->index[slot];
+	return is_wanted(task) ? ACCOUNT_NEEDED : ACCOUNT_FILTERED;
+}
+
 /* The number of @task's account, or ACCOUNT_NEEDED. Changes nothing and reads no counter. */
 static __always_inline __u32 ledger_find(const struct cpu_state *state, struct task_struct *task)
 {
+	__u32 id = index_id(state, task), number = state->index[index_slot(id, 0)];
+	struct account *account;
+
 	if (!task->pid)
 		return account_of_unwanted();
-	if (settings.grain != GRAIN_SLICE) {
-		struct account *account;
-		__u32 slot = index_find(state, index_id(state, task), &account);
-
-		if (likely(account && account_fits(state, account, task)))
-			return state->index[slot];
-	}
-	return is_wanted(task) ? ACCOUNT_NEEDED : ACCOUNT_FILTERED;
+	/* Nearly always it is at the first probe. */
+	account = number < state->used ? account_at(state, number) : NULL;
+	if (likely(account && account->kernel_tid == id && account_fits(state, account, task)))
+		return number;
+	return ledger_search(state, task);
 }
 
 static __always_inline void account_describe(const struct cpu_state *state, struct account *account,
@@ -116,7 +120,7 @@ static __always_inline void account_describe(const struct cpu_state *state, stru
 	account->kernel_tid = index_id(state, task);
 	account->cgroup_id = cgroup_id_of(task);
 	account->opened_ns = bpf_ktime_get_boot_ns();
-	if (by_cgroup(state))
+	if (state->by_cgroup)
 		return;
 	account->thread_start_ns = task->start_boottime;
 	account->uid = uid_of(task);
@@ -208,7 +212,7 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 
 	if (!account || state->account < ACCOUNT_SPILL)
 		return account;
-	if (!by_cgroup(state)) {
+	if (!state->by_cgroup) {
 		/* No tracepoint tells of setuid(), and the work tends to follow it. */
 		if (unlikely(account->uid != uid_of(task))) {
 			if (settings.grain != GRAIN_SLICE && state->account != ACCOUNT_SPILL) {
@@ -222,10 +226,8 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 		if (unlikely(task->exit_state))
 			account_mark_ended(account, task);
 	}
-	if (settings.count_wait) {
-		account->last_run_delay = run_delay_of(task);
-		advance(&account->wait_ns, &state->run_delay, account->last_run_delay);
-	}
+	account->last_run_delay = run_delay_of(task);
+	account->wait_ns += account->last_run_delay - state->run_delay;
 	return account;
 }
 

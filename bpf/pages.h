@@ -15,7 +15,7 @@ static __always_inline void page_open(struct cpu_state *state, const struct cut_
 	state->base = request->base;
 	state->capacity = request->capacity;
 	state->used = ACCOUNT_FIRST;
-	state->needs_threads = targets_need_threads;
+	state->by_cgroup = settings.grain == GRAIN_CGROUP && !targets_need_threads;
 	total = account_at(state, ACCOUNT_TOTAL);
 	if (!total)
 		return;

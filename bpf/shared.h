@@ -15,7 +15,10 @@ enum grain {
 	GRAIN_CGROUP, /* until a target needs threads told apart */
 };
 
-/* Fixed when the programs load, so the verifier removes whatever is off. */
+/*
+ * Fixed when the programs load, so the verifier removes whatever is off. The test itself stays, and
+ * costs five instructions, so an ordinary switch makes as few as it can.
+ */
 struct settings {
 	__u32 grain;
 	__u32 nr_slots;
@@ -25,8 +28,6 @@ struct settings {
 	bool only_targets;
 	bool in_pid_namespace;
 	bool has_read_value;
-	bool count_wait;
-	bool count_moves;
 	bool want_exe;
 	bool want_cmdline;
 };
@@ -40,7 +41,7 @@ struct reading {
 enum slot_kind {
 	SLOT_END,
 	SLOT_COUNT, /* its group's leader, or the clock, has its times */
-	SLOT_TIMED,
+	SLOT_TIMED, /* without bpf_perf_event_read_value(), only slot 0, by the system clock */
 };
 
 union comm {
@@ -126,10 +127,9 @@ struct cpu_state {
 	bool busy; /* a hook is at work here, and a cut must not interrupt it */
 	__u8 page; /* 0 or 1 */
 	__u8 counter_array;
-	bool needs_threads;
+	bool by_cgroup;
 	__u32 base, capacity, used; /* in accounts */
 	__u32 account;		    /* the running task's, within the page */
-	__u32 first_counter;	    /* where its slots start in the counter array */
 	__u64 run_delay;	    /* the running task's, when it came on */
 	struct page_summary pages[2];
 
@@ -138,7 +138,10 @@ struct cpu_state {
 	bool going_down;
 	__u64 blind_since_ns, blind_ns;
 
-	__u8 slot_kinds[MAX_SLOTS];
+	struct {
+		__u32 kind;
+		__u32 index; /* in the counter array */
+	} slots[MAX_SLOTS];
 	__u16 index[INDEX_SIZE];
 
 	/* Other CPUs use these, so they have cache lines to themselves. */

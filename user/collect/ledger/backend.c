@@ -114,8 +114,7 @@ static void fill_schema(const struct ledger_backend *self)
 	schema->has_switches = true;
 	schema->has_moves = !self->config.opts->no_scheduling;
 	/* The file and the field that it shows both come with CONFIG_SCHED_INFO. */
-	schema->has_wait =
-		self->programs.settings.count_wait && access("/proc/1/schedstat", F_OK) == 0;
+	schema->has_wait = self->programs.counts_wait && access("/proc/1/schedstat", F_OK) == 0;
 }
 
 static void prepare_cgroup_names(struct ledger_backend *self)

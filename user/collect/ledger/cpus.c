@@ -25,12 +25,12 @@ static int install_counters(struct watched_cpus *cpus, int cpu)
 	int array_fd;
 
 	state->counter_array = (__u8)((pmu ? pmu - machine->pmus : 0) % MAX_COUNTER_ARRAYS);
-	state->first_counter = (__u32)cpu * settings->nr_slots;
 	array_fd = programs_counter_array_fd(cpus->programs, state->counter_array);
 	for (int slot = 0; slot < (int)settings->nr_slots; slot++) {
-		__u32 key = state->first_counter + (__u32)slot;
+		__u32 key = (__u32)cpu * settings->nr_slots + (__u32)slot;
 
-		state->slot_kinds[slot] =
+		state->slots[slot].index = key;
+		state->slots[slot].kind =
 			counters_slot_kind(counters, slot, settings->has_read_value);
 		if (slot < counters->nr_slots &&
 		    bpf_map_update_elem(array_fd, &key, &counters->slots[slot].fd, BPF_ANY))

@@ -229,8 +229,8 @@ int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledg
 	cpuset_subtract(&unwatched, cpus->config->cpus);
 	*drain = (struct drain){ .cpus = cpus,
 				 .targets = targets,
-				 .follows_waits = programs->settings.count_wait &&
-						  !cpuset_count(&unwatched) };
+				 .follows_waits =
+					 programs->counts_wait && !cpuset_count(&unwatched) };
 	cgroup_names_init(&drain->cgroups);
 	commands_init(&drain->commands, programs->settings.want_exe,
 		      programs->settings.want_cmdline);

@@ -54,8 +54,6 @@ static void choose_settings(struct settings *settings, const struct backend_conf
 	settings->account_size =
 		(__u32)(sizeof(struct account) + settings->nr_slots * sizeof(struct reading));
 	settings->only_targets = opts->scope == CORETALLY_SCOPE_TARGETS;
-	settings->count_wait = !opts->no_scheduling && settings->grain != GRAIN_CGROUP;
-	settings->count_moves = !opts->no_scheduling && machine->nr_types > 1;
 	settings->want_exe = opts->exe;
 	settings->want_cmdline = opts->cmdline;
 }
@@ -144,7 +142,7 @@ static void configure(struct programs *programs)
 					 (__u32)programs->nr_cpus * settings->nr_slots);
 	}
 	bpf_program__set_autoload(skeleton->progs.learn_namespace, settings->in_pid_namespace);
-	bpf_program__set_autoload(skeleton->progs.on_migrate, settings->count_moves);
+	bpf_program__set_autoload(skeleton->progs.on_migrate, programs->counts_moves);
 	bpf_program__set_autoload(skeleton->progs.on_exec,
 				  settings->want_exe || settings->want_cmdline);
 }
@@ -218,6 +216,9 @@ int programs_load(struct programs *programs, const struct backend_config *config
 					      config->schema->nr_events, MAX_SLOTS),
 				  "count them in several runs");
 	choose_settings(&programs->settings, config);
+	programs->counts_wait =
+		!config->opts->no_scheduling && programs->settings.grain != GRAIN_CGROUP;
+	programs->counts_moves = !config->opts->no_scheduling && config->machine->nr_types > 1;
 	ret = choose_sizes(programs, config, err);
 	if (!ret)
 		ret = bpf_support_probe(&programs->settings.has_read_value, err);

@@ -15,6 +15,7 @@ struct mapping {
 struct programs {
 	struct coretally_bpf *skeleton;
 	struct settings settings;
+	bool counts_wait, counts_moves;
 	int nr_cpus;		/* the highest possible one, plus 1 */
 	uint32_t page_accounts; /* the most that a CPU gets */
 	uint32_t half_accounts; /* the ledger is two halves: one is written while one is read */
