@@ -14,7 +14,7 @@
 
 const volatile struct settings settings;
 
-/* Records, moves, reads and children that were missed. Slices have their own count. */
+/* Records, moves, reads, children and switches that were missed. Slices have their own count. */
 __u64 dropped;
 
 /* The loader sizes this and the ring. */

@@ -29,7 +29,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 		state->account =
 			incoming == ACCOUNT_NEEDED ? ledger_open(state, next, NULL) : incoming;
 	}
-	state->run_delay = run_delay_of(next);
+	ledger_note_running(state, next);
 	moves_arrive(state, next);
 	return 0;
 }

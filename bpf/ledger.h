@@ -204,12 +204,38 @@ static __noinline void account_mark_ended(struct account *account, struct task_s
 		comm_copy(&account->kin.process_comm, task);
 }
 
+static __always_inline void ledger_note_running(struct cpu_state *state, struct task_struct *task)
+{
+	state->task = (__u64)task;
+	state->run_delay = run_delay_of(task);
+}
+
+/*
+ * Some kernels keep a few switches from the tracepoint. Nothing tells how the counts since the last
+ * one divide, so they go to the task that is running now, and the miss is counted.
+ */
+static __noinline void ledger_catch_up(struct cpu_state *state, struct task_struct *task)
+{
+	struct account *unseen = account_at(state, state->account);
+	__u32 number = ledger_find(state, task);
+
+	if (unseen)
+		unseen->switches++;
+	if (number != state->account)
+		count_drop();
+	state->account = number == ACCOUNT_NEEDED ? ledger_open(state, task, NULL) : number;
+	ledger_note_running(state, task);
+}
+
 /* The account of the running @task, brought up to date in all but its counters. */
 static __always_inline struct account *ledger_current(struct cpu_state *state,
 						      struct task_struct *task)
 {
-	struct account *account = account_at(state, state->account);
+	struct account *account;
 
+	if (unlikely(state->task != (__u64)task))
+		ledger_catch_up(state, task);
+	account = account_at(state, state->account);
 	if (!account || state->account < ACCOUNT_SPILL)
 		return account;
 	if (!state->by_cgroup) {
@@ -259,5 +285,5 @@ static __always_inline void ledger_resume(struct cpu_state *state, const union c
 		state->account = ledger_open(state, task, new_comm);
 	else
 		state->account = ACCOUNT_FILTERED;
-	state->run_delay = run_delay_of(task);
+	ledger_note_running(state, task);
 }

@@ -130,7 +130,8 @@ struct cpu_state {
 	bool by_cgroup;
 	__u32 base, capacity, used; /* in accounts */
 	__u32 account;		    /* the running task's, within the page */
-	__u64 run_delay;	    /* the running task's, when it came on */
+	__u64 task;		    /* the address of the one that came on last */
+	__u64 run_delay;	    /* that task's, at the time */
 	struct page_summary pages[2];
 
 	/* Hotplug. */

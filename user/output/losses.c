@@ -18,7 +18,7 @@ void losses_print(FILE *out, const char *prefix, const struct coretally_snapshot
 	if (summary->dropped)
 		fprintf(out,
 			"%sdropped %" PRIu64
-			" records: some names, moves or children are missing\n",
+			" records: a few switches, names, moves or children were not seen\n",
 			prefix, summary->dropped);
 	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
 		if (type->blind_ns)

@@ -16,6 +16,7 @@
 #define DEFAULT_PAGE_ACCOUNTS 896
 #define MIN_LEDGER_ENTRIES 8
 #define MAX_LEDGER_ENTRIES 32768
+#define MIN_RING_BYTES 4096U
 #define MAX_RING_BYTES (1U << 30)
 /* What the ring and the CPUs' states may take together. */
 #define SHARED_BUDGET_BYTES (3400 << 10)
@@ -87,8 +88,10 @@ static int choose_sizes(struct programs *programs, const struct backend_config *
 				     opts->ledger_entries > MAX_LEDGER_ENTRIES))
 		return error_input(err, "a ledger page holds from %d to %d entries, not %u",
 				   MIN_LEDGER_ENTRIES, MAX_LEDGER_ENTRIES, opts->ledger_entries);
-	if (opts->spill_bytes > MAX_RING_BYTES)
-		return error_input(err, "the spill ring holds at most %u bytes", MAX_RING_BYTES);
+	if (opts->spill_bytes &&
+	    (opts->spill_bytes < MIN_RING_BYTES || opts->spill_bytes > MAX_RING_BYTES))
+		return error_input(err, "the spill ring holds from %u to %u bytes, not %u",
+				   MIN_RING_BYTES, MAX_RING_BYTES, opts->spill_bytes);
 	programs->nr_cpus = cpuset_last(&config->machine->possible) + 1;
 	programs->page_accounts =
 		opts->ledger_entries ? ACCOUNT_FIRST + opts->ledger_entries : DEFAULT_PAGE_ACCOUNTS;
