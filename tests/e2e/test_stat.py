@@ -9,7 +9,7 @@ import statistics
 import pytest
 
 from support import paths
-from support.perf_stat import csv_rows, values
+from support.perf_stat import csv_rows, data_lines, values
 
 FAULTS = ["-x,", "-e", "page-faults"]
 START_UP = 400  # faults that a program takes before and after its work
@@ -165,7 +165,7 @@ def test_user_time_adds_up_over_intervals(coretally):
 
 def test_a_delay_leaves_out_the_start(coretally):
     result = coretally.run("stat", *FAULTS, "-D", 60_000, "pages", 3000)
-    assert result.stderr.splitlines() == ["Events disabled", "<not counted>,,page-faults,0,100.00,,"]
+    assert data_lines(result.stderr) == ["Events disabled", "<not counted>,,page-faults,0,100.00,,"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--per-process"]], ids=" ".join)
@@ -208,7 +208,8 @@ def test_hostile_names_stay_in_their_field(coretally):
     command = ["--per-thread", "-e", "faults", "spin", "-n", os.fsencode(name), 1]
     (row,) = csv_rows(coretally.run("stat", "-x,", *command).stderr, ["who"])
     assert row["who"].startswith(r"\x23a\x2c\x22\x0a\x1b[2J\xff-")
-    assert json.loads(coretally.run("stat", "-j", *command).stderr)["thread"].startswith(name[:-1])
+    (line,) = data_lines(coretally.run("stat", "-j", *command).stderr)
+    assert json.loads(line)["thread"].startswith(name[:-1])
     assert "\x1b" not in coretally.run("stat", *command).stderr
 
 

@@ -15,7 +15,7 @@ FORMATS = {"-x,": csv_shape, "-j": json_shape, "--scale": human_shape}
 CASES = {
     "default events": ["true"],
     "detailed": ["-ddd", "true"],
-    "typed events": [*EVENTS, "-e", "{minor-faults:u,faults:u}", "true"],
+    "typed events": ["-e", "cs,cycles:u", "-e", "{minor-faults:u,faults:u}", "true"],
     "named event": ["-e", "software/config=2,name=mine/", "true"],
     "repeat": [*EVENTS, "-r", "3", "true"],
     "no inherit": [*EVENTS, "-i", "true"],

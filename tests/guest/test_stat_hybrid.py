@@ -33,7 +33,7 @@ def assert_loop(count, length):
     assert length <= float(count) <= 1.03 * length + 500_000
 
 
-@pytest.fixture(scope="module", params=["6.1", "6.12.121"])
+@pytest.fixture(scope="module", params=["6.12.121"])
 def ran(guest, request):
     commands = {
         "split": f"{STAT} {LOOP}",

@@ -8,7 +8,9 @@ FIELDS = ["value", "unit", "event", "running_ns", "percent", "metric", "metric_u
 
 
 def data_lines(text):
-    return [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    """Without comments, and without what workloads tell on the same stream."""
+    return [line for line in text.splitlines()
+            if line.strip() and not line.startswith(("#", '{"pid"'))]
 
 
 def csv_rows(text, before=(), after_event=(), separator=","):
@@ -41,7 +43,7 @@ def json_shape(text):
             return type(float(value))
         return blur(value.replace("(null)", "")) if isinstance(value, str) else type(value)
     return [[(key, shape(key, value)) for key, value in json.loads(line).items()]
-            for line in text.splitlines() if line.startswith("{")]
+            for line in data_lines(text) if line.startswith("{")]
 
 
 def human_shape(text):
