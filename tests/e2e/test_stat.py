@@ -253,6 +253,7 @@ def test_every_option_of_perf_is_taken_or_refused_by_name(coretally, processes):
     ("-D soon", "soon"), ("-C x", "x"), ("--cputype none", "none"), ("--control fd:99", "99"),
     ("--control pipe", "fifo:"), ("-e no-such-event", "no-such-event"), ("--nonsense", "nonsense"),
     ("-o out --log-fd 3", "--log-fd"), ("-a --for-each-cgroup [", "regular expression"),
+    ("-a --metric-only -e cs,cs -G /,", "one cgroup"),
 ])
 def test_mistakes_are_named_before_the_command_runs(coretally, flags, word):
     result = coretally.run("stat", *flags.split(), "echo", "ran", status=2)

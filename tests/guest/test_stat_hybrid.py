@@ -33,8 +33,8 @@ def assert_loop(count, length):
     assert length <= float(count) <= 1.03 * length + 500_000
 
 
-@pytest.fixture(scope="module", params=["6.12.121"])
-def ran(guest, request):
+@pytest.fixture(scope="module")
+def ran(guest):
     commands = {
         "split": f"{STAT} {LOOP}",
         "merged": f"{STAT} --hybrid-merge {LOOP}",
@@ -42,6 +42,7 @@ def ran(guest, request):
         "pinned": f"taskset -c 2 {STAT} loop 20000000",
         "cputype": f"{STAT} --cputype a72 {LOOP}",
         "group": f"coretally stat -x, -e '{{cycles,instructions}}:u' {LOOP}",
+        "names": f"coretally stat -x';' -e 'cycles/period=9/u,{A72}/event=8/,r8/name=own/' true",
         "defaults": f"coretally stat -x, -d {LOOP}",
         "pertask": f"{STAT} --per-process pertask {LOOP}",
         "attached": f"{STAT} -p $(sh -c 'sleep 3; exec {LOOP}' >/dev/null & echo $!)",
@@ -62,7 +63,7 @@ def ran(guest, request):
     for tool in ("coretally", "perf"):
         for flag in ("-x,", "-j"):
             commands[tool, flag] = f"{tool} stat {flag} --no-scale -e {QUALIFIED} {LOOP}"
-    return guest.run(commands, kernel=request.param, perf=True)
+    return guest.run(commands, kernel="6.12.121", perf=True)
 
 
 def report(ran, key):
@@ -124,6 +125,11 @@ def test_one_type_alone(ran, key):
 def test_a_group_stays_together_on_each_pmu(ran):
     assert [row["event"].split(":")[0].rstrip("/") for row in csv_rows(report(ran, "group"))] == \
         [f"{pmu}/{event}" for pmu in SHARES for event in ("cycles", "instructions")]
+
+
+def test_names_with_terms(ran):
+    assert list(values(report(ran, "names"), separator=";")) == \
+        [f"{A53}/cycles,period=9/u", f"{A72}/cycles,period=9/u", f"{A72}/event=8/", "own"]
 
 
 def test_what_the_pmus_lack_is_not_supported(ran):

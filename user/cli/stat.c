@@ -67,8 +67,8 @@ static int add_run(struct stat_job *job, struct stat_sheet *totals, struct stat_
 
 static bool wants_run(const struct stat_job *job, uint64_t runs)
 {
-	return (!job->flags.repeat || runs < job->flags.repeat) && !job->interruption && !signals_stop_request(NULL) &&
-	       !ferror(job->report.writer.out);
+	return (!job->flags.repeat || runs < job->flags.repeat) && !job->interruption &&
+	       !signals_stop_request(NULL) && !ferror(job->report.writer.out);
 }
 
 /* Returns the exit status. The runs that were made are reported, whatever ends the series. */

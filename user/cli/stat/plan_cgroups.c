@@ -101,6 +101,10 @@ int stat_plan_cgroups(struct stat_plan *plan, size_t shared, struct coretally_er
 			name = names->items[0];
 		if (*name)
 			ret = add_once(&plan->cgroups, name, &plan->lines[i].cgroup, err);
+		if (!ret && plan->flags->metric_only &&
+		    plan->lines[i].cgroup != plan->lines->cgroup)
+			ret = error_input(err, "--metric-only needs one cgroup for all events, or "
+					       "--for-each-cgroup");
 	}
 	return ret;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Which lines an event gets, and what they are called. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +27,15 @@ static bool was_named_by_term(const struct stat_plan *plan, const char *name)
 	return false;
 }
 
+/* As in cpu_core/cycles/ or a pattern for that PMU, and not as in cycles/period=9/. */
+static bool begins_with_pmu(const char *name, const struct pmu *pmu)
+{
+	char head[128];
+
+	snprintf(head, sizeof(head), "%.*s*", (int)strcspn(name, "/ "), name);
+	return fnmatch(head, pmu->name, FNM_CASEFOLD) == 0;
+}
+
 static char *name_line(const struct stat_plan *plan, const struct event *event,
 		       const struct pmu *pmu)
 {
@@ -36,8 +46,11 @@ static char *name_line(const struct stat_plan *plan, const struct event *event,
 	if (!pmu || (pmu->is_core && plan->flags->hybrid_merge) ||
 	    was_named_by_term(plan, event->name))
 		return strdup(event->name);
-	if (terms && (event->nr_encodings == 1 || !pmu->is_core))
+	if (terms && (!pmu->is_core || begins_with_pmu(event->name, pmu)))
 		length = asprintf(&name, "%s%s", pmu->name, terms);
+	else if (terms)
+		length = asprintf(&name, "%s/%.*s%s%s", pmu->name, (int)(terms - event->name),
+				  event->name, terms[1] == '/' ? "" : ",", terms + 1);
 	else if (pmu->is_core)
 		length = asprintf(&name, "%s/%s/", pmu->name, event->name);
 	else
