@@ -45,7 +45,9 @@ def ran(guest):
         "names": f"coretally stat -x';' -e 'cycles/period=9/u,{A72}/event=8/,r8/name=own/' true",
         "defaults": f"coretally stat -x, -d {LOOP}",
         "pertask": f"{STAT} --per-process pertask {LOOP}",
-        "attached": f"{STAT} -p $(sh -c 'sleep 3; exec {LOOP}' >/dev/null & echo $!)",
+        "attached": f"mkfifo /tmp/go; sh -c 'read go </tmp/go; exec {LOOP}' & "
+                    "start stat -x, -e instructions:u -o /tmp/attached -p $!; "
+                    "echo >/tmp/go; wait $counting && cat /tmp/attached >&2",
         "one_cpu": f"{STAT} -C 2 {LOOP}",
         "per_cpu": f"{STAT} -a -A {LOOP}",
         "per_socket": f"{STAT} -a --per-socket {LOOP}",
@@ -104,6 +106,7 @@ def test_per_process_equals_per_task_events(ran):
 
 def test_people_see_shares_and_each_types_own_clock(ran):
     text = report(ran, "people")
+    print(text)
     shares = {pmu: float(share) for share, pmu in re.findall(r"(\S+)% of run time on (\S+)", text)}
     assert shares == pytest.approx({A53: 70, A72: 30}, abs=5)
     assert [float(ghz) for ghz in re.findall(r"(\S+) GHz", text)] == pytest.approx([1, 1], 0.05)

@@ -63,7 +63,7 @@ static int learn_about(const struct delivery *to, struct stat_line *line)
 				tasks->counts[line->column].status != CORETALLY_UNSUPPORTED;
 	}
 	if (coretally_snapshot_event(to->snapshot, line->column)->user_only)
-		return stat_line_mark_user_only(line);
+		return stat_line_mark_user_only(to->plan, line);
 	return 0;
 }
 

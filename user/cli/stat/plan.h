@@ -54,7 +54,7 @@ bool stat_line_covers_type(const struct stat_plan *plan, const struct stat_line 
 bool stat_line_covers_cpu(const struct stat_line *line, int cpu);
 
 /* Adds the modifier u to its name, once. Returns 0 or -ENOMEM. */
-int stat_line_mark_user_only(struct stat_line *line);
+int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *line);
 
 /* The last steps of stat_plan_make(). -G's lone name covers the first @shared events. */
 int stat_plan_lines(struct stat_plan *plan, struct coretally_error *err);

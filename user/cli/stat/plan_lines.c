@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Which lines an event gets, and what they are called. */
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/cleanup.h"
 #include "cli/stat/plan.h"
 
 static enum line_kind kind_of(const struct event *event)
@@ -36,25 +36,26 @@ static bool begins_with_pmu(const char *name, const struct pmu *pmu)
 	return fnmatch(head, pmu->name, FNM_CASEFOLD) == 0;
 }
 
-static char *name_line(const struct stat_plan *plan, const struct event *event,
+/* @typed is the event's name, perhaps with a modifier that we added. */
+static char *name_line(const struct stat_plan *plan, const struct event *event, const char *typed,
 		       const struct pmu *pmu)
 {
-	const char *terms = strchr(event->name, '/');
+	const char *terms = strchr(typed, '/');
 	char *name;
 	int length;
 
 	if (!pmu || (pmu->is_core && plan->flags->hybrid_merge) ||
 	    was_named_by_term(plan, event->name))
-		return strdup(event->name);
-	if (terms && (!pmu->is_core || begins_with_pmu(event->name, pmu)))
+		return strdup(typed);
+	if (terms && (!pmu->is_core || begins_with_pmu(typed, pmu)))
 		length = asprintf(&name, "%s%s", pmu->name, terms);
 	else if (terms)
-		length = asprintf(&name, "%s/%.*s%s%s", pmu->name, (int)(terms - event->name),
-				  event->name, terms[1] == '/' ? "" : ",", terms + 1);
+		length = asprintf(&name, "%s/%.*s%s%s", pmu->name, (int)(terms - typed), typed,
+				  terms[1] == '/' ? "" : ",", terms + 1);
 	else if (pmu->is_core)
-		length = asprintf(&name, "%s/%s/", pmu->name, event->name);
+		length = asprintf(&name, "%s/%s/", pmu->name, typed);
 	else
-		length = asprintf(&name, "%s [%s]", event->name, pmu->name);
+		length = asprintf(&name, "%s [%s]", typed, pmu->name);
 	return length < 0 ? NULL : name;
 }
 
@@ -65,7 +66,7 @@ static int add_line(struct stat_plan *plan, const struct event *event, const str
 	if (!line)
 		return -ENOMEM;
 	*line = (struct stat_line){
-		.name = name_line(plan, event, pmu),
+		.name = name_line(plan, event, event->name, pmu),
 		.kind = kind_of(event),
 		.event = event,
 		.pmu = pmu,
@@ -172,16 +173,21 @@ bool stat_line_covers_cpu(const struct stat_line *line, int cpu)
 	return line->kind == LINE_TASKS && encoding && (!line->pmu || line->pmu == encoding->pmu);
 }
 
-int stat_line_mark_user_only(struct stat_line *line)
+int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *line)
 {
-	bool has_modifiers = strchr(line->name, '/') ||
-			     (strchr(line->name, ':') &&
-			      strcmp(line->event->encodings[0].source, "libpfm4") != 0);
+	const struct event *event = line->event;
+	bool has_modifiers =
+		strchr(event->name, '/') ||
+		(strchr(event->name, ':') && strcmp(event->encodings->source, "libpfm4") != 0);
+	autofree char *typed = NULL;
 	char *name;
 
 	if (line->renamed)
 		return 0;
-	if (asprintf(&name, "%s%su", line->name, has_modifiers ? "" : ":") < 0)
+	if (asprintf(&typed, "%s%su", event->name, has_modifiers ? "" : ":") < 0)
+		typed = NULL;
+	name = typed ? name_line(plan, event, typed, line->pmu) : NULL;
+	if (!name)
 		return -ENOMEM;
 	free(line->name);
 	line->name = name;
