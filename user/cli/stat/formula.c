@@ -37,9 +37,9 @@ static struct coretally_count note_need(size_t event, const void *ctx)
 
 static const char *pmu_name(const struct stat_plan *plan, const struct pmu *pmu)
 {
-	if (pmu)
-		return pmu->name;
-	return plan->machine->nr_core_pmus ? plan->machine->pmus[0].name : NULL;
+	if (!pmu && plan->machine->nr_core_pmus)
+		pmu = plan->machine->pmus;
+	return pmu ? pmu->name : NULL;
 }
 
 static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_formula **formulas,
