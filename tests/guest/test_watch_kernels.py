@@ -9,7 +9,7 @@ from support.report import raw, total
 
 INSTRUCTIONS, CYCLES = "instructions:u", "cycles:u"
 WATCH = f"watch --json -e {INSTRUCTIONS}"
-LOOP = "loop 0:10000000 2:30000000"
+LOOP = "loop 0:50000000 2:150000000"
 # Sixteen spellings of the instruction event, for a PMU with six counters.
 SIXTEEN = [f"r{'0' * zeros}8:u" for zeros in range(16)]
 WITHOUT_READ_VALUE = "6.12.122"
@@ -19,17 +19,17 @@ COMMANDS = {
     "loop": f"coretally {WATCH},{CYCLES} -- {LOOP}",
     "pertask": f"coretally {WATCH} --by comm -a -- pertask {LOOP} 1:5000000 3:1000000",
     "bracket": f"start {WATCH} -I 20; bracket $counting {LOOP}; wait $counting",
-    "spinner": f"spin -c 3 & taskset 1 coretally {WATCH} -I 50 -n 6; kill $!",
+    "spinner": f"taskset 1 coretally {WATCH} -I 200 -- loop 3:600000000",
     "multiplexed": f"taskset 1 coretally watch --json -e {','.join(SIXTEEN)} -- "
-                   "loop 0:100000000 2:300000000",
-    "brief": f"coretally watch --json -I 10 -e {','.join(SIXTEEN)} -- storm -j 1 20",
-    "goes_offline": f"start {WATCH} -I 3600000; loop 3:30000000; offline 3; sleep 1; stop; "
+                   "loop 0:100000000 2:200000000",
+    "brief": f"coretally watch --json -I 10 -e {','.join(SIXTEEN)} -- storm -j 1 10",
+    "goes_offline": f"start {WATCH} -I 3600000; loop 3:50000000; offline 3; sleep 1; stop; "
                     "online 3",
     "comes_online": f"offline 2 3; start {WATCH} -I 100; sleep 1; online 2 3; intervals 2; "
-                    "loop 3:30000000; stop",
+                    "loop 3:50000000; stop",
     "off_and_on": f"start {WATCH} -I 100; kill -STOP $counting; offline 3; online 3; sleep 1; "
-                  "kill -CONT $counting; intervals 3; loop 3:30000000; intervals 2; stop",
-    "cpu0_offline": f"offline 0; coretally {WATCH} -- loop 1:10000000 2:30000000; online 0",
+                  "kill -CONT $counting; intervals 3; loop 3:50000000; intervals 2; stop",
+    "cpu0_offline": f"offline 0; coretally {WATCH} -- loop 1:50000000 2:150000000; online 0",
     **{name: f"export CGROUP=/sys/fs/cgroup\n{case.command}" for name, case in CASES.items()},
 }
 
@@ -59,14 +59,14 @@ def test_info_says_whether_the_kernel_lacks_the_helper(ran, kernel):
 
 def test_each_core_type_gets_its_share_of_a_loop(ran):
     counts = ran["loop"].report.by_type(INSTRUCTIONS)
-    assert_loop(counts[A53], 10_000_000)
-    assert_loop(counts[A72], 30_000_000)
+    assert_loop(counts[A53], 50_000_000)
+    assert_loop(counts[A72], 150_000_000)
 
 
 def test_time_on_another_core_type_is_not_multiplexing(ran):
     counts = [row["events"][INSTRUCTIONS] for row in ran["loop"].report.rows]
     assert [count["status"] for count in counts] == ["counted"] * 2
-    assert_loop(sum(count["value"] for count in counts), 40_000_000)
+    assert_loop(sum(count["value"] for count in counts), 200_000_000)
 
 
 def test_cycles_are_not_instructions(ran):
@@ -82,24 +82,25 @@ def test_counts_equal_those_of_per_task_events(ran):
 def test_read_brackets_the_total(ran):
     bounds = ran["bracket"].facts[0]
     counted = ran["bracket"].report.books(INSTRUCTIONS, "total")
-    assert 40_000_000 <= bounds["at_least"] <= counted <= bounds["at_most"]
+    assert 200_000_000 <= bounds["at_least"] <= counted <= bounds["at_most"]
 
 
 def test_a_spinner_that_never_switches_is_right_in_every_interval(ran):
-    intervals = ran["spinner"].report.intervals
-    spinner = [[row for row in rows if row["comm"] == "spin"] for rows, _ in intervals]
-    assert len(intervals) == 6
-    assert any(rows and total(rows, "switches") == 0 for rows in spinner)
-    assert all(raw(rows, INSTRUCTIONS) > 0 for rows in spinner)
-    elapsed = sum(summary["interval_ns"] for _, summary in intervals)
-    assert sum(total(rows, "runtime_ns") for rows in spinner) == pytest.approx(elapsed, rel=0.1)
+    spun = [[row for row in rows if row["comm"] == "loop"]
+            for rows, _ in ran["spinner"].report.intervals]
+    inside = [index for index, rows in enumerate(spun) if rows][1:-1]
+    assert len(inside) >= 2
+    assert any(total(spun[index], "switches") == 0 for index in inside)
+    for rows in spun[inside[0]:inside[-1] + 1]:
+        assert raw(rows, INSTRUCTIONS) == pytest.approx(total(rows, "runtime_ns") / 2, rel=0.03)
+        assert total(rows, "runtime_ns") == pytest.approx(rows[0]["interval_ns"], rel=0.25)
 
 
 def test_multiplexed_counts_are_scaled_within_each_core_type(ran):
     rows = ran["multiplexed"].report.rows
     assert len(rows) == 2
     for row in rows:
-        length = {A53: 100_000_000, A72: 300_000_000}[row["core_type"]]
+        length = {A53: 100_000_000, A72: 200_000_000}[row["core_type"]]
         for count in (row["events"][event] for event in SIXTEEN):
             assert count["status"] == "estimated"
             assert count["value"] == pytest.approx(length, rel=0.1)
@@ -118,27 +119,27 @@ def test_an_event_that_never_ran_is_not_counted_and_none_spikes(ran):
 
 def test_a_cpu_that_goes_offline_keeps_its_counts_and_is_not_blind(ran):
     report = ran["goes_offline"].report
-    assert_loop(report.raw(INSTRUCTIONS, comm="loop", core_type=A72), 30_000_000)
+    assert_loop(report.raw(INSTRUCTIONS, comm="loop", core_type=A72), 50_000_000)
     assert blind_ns(report.summaries, A72) < 0.5e9
 
 
 def test_a_core_type_that_was_offline_at_the_start_is_counted(ran):
     report = ran["comes_online"].report
-    assert_loop(report.raw(INSTRUCTIONS, comm="loop", core_type=A72), 30_000_000)
+    assert_loop(report.raw(INSTRUCTIONS, comm="loop", core_type=A72), 50_000_000)
     assert blind_ns([s for s in report.summaries if A72 in s["core_types"]], A72) < 0.5e9
 
 
 def test_off_and_on_between_two_polls_is_reopened_and_reported(ran):
     report = ran["off_and_on"].report
-    assert_loop(report.raw(INSTRUCTIONS, comm="loop", core_type=A72), 30_000_000)
+    assert_loop(report.raw(INSTRUCTIONS, comm="loop", core_type=A72), 50_000_000)
     assert 1e9 <= blind_ns(report.summaries, A72) < 2e9
     assert blind_ns(report.summaries, A53) == blind_ns(report.summaries[-2:], A72) == 0
 
 
 def test_cpu_0_may_be_offline(ran):
     counts = ran["cpu0_offline"].report.by_type(INSTRUCTIONS)
-    assert_loop(counts[A53], 10_000_000)
-    assert_loop(counts[A72], 30_000_000)
+    assert_loop(counts[A53], 50_000_000)
+    assert_loop(counts[A72], 150_000_000)
 
 
 @pytest.mark.parametrize("name", CASES)

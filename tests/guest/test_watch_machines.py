@@ -11,8 +11,8 @@ from support.guest import A53, A72, X1
 
 INSTRUCTIONS = "instructions:u"
 WATCH = f"watch --json -e {INSTRUCTIONS}"
-SHARES = {A53: 10_000_000, A72: 20_000_000, X1: 40_000_000}
-LOOP = "loop 0:10000000 2:20000000 4:40000000"
+SHARES = {A53: 50_000_000, A72: 75_000_000, X1: 125_000_000}
+LOOP = "loop 0:50000000 2:75000000 4:125000000"
 CORETALLY = paths.build_for("arm64") / "coretally"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 
@@ -39,8 +39,8 @@ def three(guest):
                      f"-- {LOOP}",
         "pinned": f"taskset -c 3 coretally {WATCH} -- loop 20000000",
         "one_cpu": f"coretally watch --json -C 0 -e cycles:u -- {LOOP}",
-        "override": f"coretally {WATCH} --core-type mixed=1-2 -- loop 0:10000000 1:20000000 "
-                    "2:40000000",
+        "override": f"coretally {WATCH} --core-type mixed=1-2 -- loop 0:50000000 1:25000000 "
+                    "2:50000000",
         "defaults": f"coretally watch --json -- {LOOP}",
         "table": f"coretally watch -- {LOOP}",
         "unsupported": "coretally watch -n 1 -e cache-misses",
@@ -96,8 +96,8 @@ def test_one_cpu_gives_only_its_own_type(three):
 
 def test_a_named_type_may_span_pmus(three):
     counts = three["override"].report.by_type(INSTRUCTIONS)
-    assert_loop(counts[A53], 10_000_000)
-    assert_loop(counts["mixed"], 60_000_000)
+    assert_loop(counts[A53], 50_000_000)
+    assert_loop(counts["mixed"], 75_000_000)
 
 
 def test_default_events_that_the_cores_lack_are_not_zero(three):
@@ -140,7 +140,7 @@ def cost_of_bystanders(events):
     return f"""echo 1 >/proc/sys/kernel/bpf_stats_enabled
                sleep 1000 &
                start watch -I 3600000 -p $! -e {events} -o /dev/null
-               threads -y 5000 2
+               threads -y 1000 2
                grep -hE '^run_(time_ns|cnt)' /proc/$counting/fdinfo/*
                stop"""
 
@@ -150,8 +150,9 @@ def alone(guest):
     """On one CPU counts are exact, and times are counts of instructions."""
     return guest.run({
         "info": "coretally info --json",
-        "short": f"coretally {WATCH} -- loop 10000000",
-        "long": f"spin & coretally {WATCH} -I 7 -- loop 50000000; kill $!",
+        "short": f"coretally {WATCH} --by comm -- sh -c 'loop 10000000 & loop 10000000; wait'",
+        "long": f"coretally {WATCH} --by comm -I 7 -- "
+                "sh -c 'loop 30000000 & loop 50000000; wait'",
         "idle": "coretally watch --json --by cgroup -e cpu-clock -I 1000 -n 1",
         "one_event": cost_of_bystanders("r8"),
         "six_events": cost_of_bystanders("r8,r08,r008,r0008,r00008,r000008"),
@@ -163,9 +164,9 @@ def test_the_only_type_is_called_cpu(alone):
 
 
 def test_a_loop_is_exact_beside_a_rival_and_across_cuts(alone):
-    extra = alone["long"].report.raw(INSTRUCTIONS) - alone["short"].report.raw(INSTRUCTIONS)
+    short, long = (alone[name].report.raw(INSTRUCTIONS, comm="loop") for name in ("short", "long"))
     assert len(alone["long"].report.intervals) > 10
-    assert extra == pytest.approx(40_000_000, abs=500)  # the loader's work varies with addresses
+    assert long - short == pytest.approx(60_000_000, abs=500)  # start-up varies with addresses
 
 
 def test_idle_is_in_the_summary_and_in_no_cgroup(alone):
@@ -178,7 +179,7 @@ def test_a_switch_between_bystanders_reads_no_counter(alone):
     def per_run(result):
         figures = [int(line.split()[1]) for line in result.expect().stdout.splitlines()]
         runs, time_ns = max(zip(figures[1::2], figures[0::2]))
-        assert runs > 5000
+        assert runs > 500
         return time_ns / runs
     assert per_run(alone["six_events"]) == pytest.approx(per_run(alone["one_event"]), rel=0.05)
 

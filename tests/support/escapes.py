@@ -118,7 +118,7 @@ def renamed_process_has_its_latest_name(ran):
     assert_touched(ran.report.rows, 4000)
 
 
-MOVE = 'antics change-cgroup "$CGROUP/from" "$CGROUP/to"'
+MOVE = 'antics move-self "$CGROUP/from" "$CGROUP/to"'
 MAKE_BOTH = 'mkdir -p "$CGROUP/from" "$CGROUP/to"'
 
 
@@ -130,6 +130,12 @@ def in_cgroup(ran, name):
 def move_splits_cgroups(ran):
     assert_touched(in_cgroup(ran, "from"), 1000, slack=30)
     assert_touched(in_cgroup(ran, "to"), 3000, slack=30)
+
+
+@case(f"{WATCH} --by cgroup -- {MOVE.replace('self', 'other')}", first=MAKE_BOTH)
+def move_by_another_thread_splits_cgroups(ran):
+    assert_touched(in_cgroup(ran, "from"), 1000, slack=100)
+    assert_touched(in_cgroup(ran, "to"), 3000, slack=100)
 
 
 @case(f"{WATCH} -- {MOVE}", first=MAKE_BOTH)

@@ -100,33 +100,61 @@ static void await_stage(int wanted)
 		;
 }
 
-static void *be_renamed(void *names)
+static void *be_changed(void *unused)
 {
 	move_to_cpu(1);
-	set_name(*(char **)names);
-	touch_pages(1000);
 	stage = 1;
 	await_stage(2);
+	touch_pages(1000);
+	stage = 3;
+	await_stage(4);
 	touch_pages(3000);
-	return NULL;
+	return unused;
 }
 
-static void rename_other(char **names)
+/*
+ * Changes a thread twice while it spins on another CPU. Only a poll can end that slice, so each
+ * change is followed by time for one.
+ */
+static void change_other(void (*change)(pthread_t thread, const char *to), char **args)
 {
 	pthread_t thread;
 
 	move_to_cpu(0);
-	thread = start_thread(be_renamed, names);
-	while (stage != 1)
-		usleep(1000);
-	if (pthread_setname_np(thread, names[1]))
-		errx(1, "cannot rename the thread");
-	stage = 2;
+	thread = start_thread(be_changed, NULL);
+	for (int step = 0; step < 2; step++) {
+		while (stage != 2 * step + 1)
+			usleep(1000);
+		change(thread, args[step]);
+		usleep(20000);
+		stage++;
+	}
 	pthread_join(thread, NULL);
-	tell("\"pid\":%d", getpid());
 }
 
-static void change_cgroup(char **folders)
+static void rename_thread(pthread_t thread, const char *name)
+{
+	if (pthread_setname_np(thread, name))
+		errx(1, "cannot rename the thread");
+}
+
+static void move_with_thread(pthread_t thread, const char *folder)
+{
+	(void)thread;
+	join_cgroup(folder);
+}
+
+static void rename_other(char **names)
+{
+	change_other(rename_thread, names);
+}
+
+static void move_other(char **folders)
+{
+	change_other(move_with_thread, folders);
+}
+
+static void move_self(char **folders)
 {
 	for (int turn = 0; turn < TURNS; turn++) {
 		join_cgroup(folders[0]);
@@ -173,7 +201,9 @@ static const struct {
 	/* NAME NAME: the same, in a thread that is renamed from another CPU while it runs. */
 	{ "rename-other", 2, rename_other },
 	/* FOLDER FOLDER: takes 1000 in the first cgroup and 3000 in the second. */
-	{ "change-cgroup", 2, change_cgroup },
+	{ "move-self", 2, move_self },
+	/* FOLDER FOLDER: the same, in a thread that is moved from another CPU while it runs. */
+	{ "move-other", 2, move_other },
 	/* FOLDER COUNT: makes cgroups gone-0 and on, takes 1000 in each, and removes it. */
 	{ "remove-cgroups", 2, remove_cgroups },
 };
