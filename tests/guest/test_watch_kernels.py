@@ -145,4 +145,4 @@ def test_cpu_0_may_be_offline(ran):
 @pytest.mark.parametrize("name", CASES)
 def test_nothing_escapes(ran, name):
     CASES[name].check(ran[name])
-    assert ran[name].report.lost == 0
+    assert ran[name].report.lost == total(ran[name].report.summaries, "dropped") == 0
