@@ -29,3 +29,12 @@ def cpu_ns(pid):
     """The CPU time of a process's living threads, by the scheduler's own accounting."""
     return sum(int(path.read_text().split()[0])
                for path in pathlib.Path(f"/proc/{pid}/task").glob("*/schedstat"))
+
+
+@contextlib.contextmanager
+def crowd(processes, sleeping, waking=0, period_ms=100):
+    """The pid of a process with that many threads."""
+    process = processes.start("crowd", sleeping, waking, period_ms)
+    process.wait_for_facts()
+    yield process.pid
+    process.kill_group()

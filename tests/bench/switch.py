@@ -76,7 +76,7 @@ def in_guest(rounds=3):
 def here():
     with started() as processes:
         def case(field, options, observer):
-            command = f"pingpong {options} 50000 {observer}"
+            command = f"pingpong {options} 20000 {observer}"
             return lambda: processes.run("sh", "-c", command).facts[-1][field]
         return interleaved({name: case(*it) for name, it in cases(SOFTWARE).items()}, 7)
 

@@ -89,6 +89,7 @@ static pid_t start_observer(char **words, char *pids, int *hold)
 		err(1, "pipe");
 	observer = fork_or_die();
 	if (!observer) {
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 		dup2(to[0], STDIN_FILENO);
 		dup2(from[1], STDOUT_FILENO);
 		close(to[1]);
@@ -100,6 +101,13 @@ static pid_t start_observer(char **words, char *pids, int *hold)
 		errx(1, "%s did not start", argv[0]);
 	*hold = to[1];
 	return observer;
+}
+
+/* Under the fair scheduler the time of a switch wanders by 3%, a fifth of what we add. */
+static void take_priority(void)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		err(1, "cannot take a real-time priority");
 }
 
 static void start_partner(bool as_thread, char *pids, size_t size)
@@ -141,6 +149,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: pingpong [-s] [-t] ROUNDS [OBSERVER...]");
 	rounds = number(argv[optind++]);
 	move_to_cpu(0);
+	take_priority();
 	start_partner(as_thread, pids, sizeof(pids));
 	if (optind < argc)
 		observer = start_observer(argv + optind, pids, &hold);
