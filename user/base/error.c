@@ -13,6 +13,10 @@ error_fill(struct coretally_error *err, int code, bool bad_input, const char *fo
 	if (err) {
 		errno = -fresh.code;
 		vsnprintf(fresh.message, sizeof(fresh.message), format, args);
+		if (fresh.code == -EMFILE)
+			snprintf(
+				fresh.hint, sizeof(fresh.hint),
+				"raise the descriptor limit with ulimit -n, or count fewer events or CPUs");
 		*err = fresh;
 	}
 	return fresh.code;
@@ -49,7 +53,8 @@ int error_hint(struct coretally_error *err, int code, const char *format, ...)
 {
 	va_list args;
 
-	if (err) {
+	/* Any step can run out of descriptors, and its own remedy is then beside the point. */
+	if (err && code != -EMFILE) {
 		va_start(args, format);
 		vsnprintf(err->hint, sizeof(err->hint), format, args);
 		va_end(args);

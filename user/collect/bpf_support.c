@@ -17,8 +17,10 @@ int bpf_support_error(struct coretally_error *err, int code, const char *act)
 		return error_hint(
 			err, code,
 			"run as root on the host: a container, lockdown or a security module forbids BPF");
-	if (code == -EMFILE)
-		return error_hint(err, code, "raise the descriptor limit with ulimit -n");
+	/* libbpf's one answer to every failure to read the kernel's BTF. */
+	if (code == -ESRCH)
+		return error_hint(err, error_set(err, code, "cannot %s: libbpf could not read " KERNEL_BTF, act),
+				  "raise the limits on memory and descriptors (ulimit -n), or upgrade libbpf for this kernel");
 	if (code == -ENOMEM)
 		return error_hint(err, code,
 				  "raise the memory limit, or count fewer events or CPUs");

@@ -19,6 +19,8 @@ int cgroup_mount_point(char **mount, struct coretally_error *err)
 	/* /proc/mounts is a link into /proc/self, which a foreign PID namespace's procfs lacks. */
 	if (!mounts)
 		mounts = setmntent("/proc/1/mounts", "re");
+	if (!mounts && errno == EMFILE)
+		return error_set(err, errno, "cannot read /proc/mounts: %m");
 	while (mounts && !found && getmntent_r(mounts, &entry, line, sizeof(line)))
 		found = strcmp(entry.mnt_type, "cgroup2") == 0;
 	if (mounts)
@@ -82,9 +84,13 @@ int cgroup_walk(const char *mount, int (*visit)(uint64_t id, const char *path, v
 
 	if (!walk)
 		return -errno;
-	while (!ret && (entry = fts_read(walk)))
+	while (!ret && (entry = fts_read(walk))) {
 		if (entry->fts_info == FTS_D)
 			ret = visit(entry->fts_ino, path_below(mount, entry->fts_path), ctx);
+		else if (entry->fts_info == FTS_DNR &&
+			 (entry->fts_errno == EMFILE || entry->fts_errno == ENOMEM))
+			ret = -entry->fts_errno;
+	}
 	fts_close(walk);
 	return ret;
 }

@@ -12,9 +12,11 @@ static int add_pmu(struct machine *machine, const char *folder, const char *name
 {
 	struct pmu *pmu;
 	uint64_t type;
+	int ret = *name == '.' ? -ENOENT : file_read_u64(&type, "%s/%s/type", folder, name);
 
-	if (*name == '.' || file_read_u64(&type, "%s/%s/type", folder, name))
-		return 0;
+	/* Skipping a PMU for want of resources would pass for a machine without it. */
+	if (ret)
+		return ret == -EMFILE || ret == -ENOMEM ? ret : 0;
 	pmu = array_push(machine->pmus, machine->nr_pmus);
 	if (!pmu)
 		return -ENOMEM;
@@ -53,7 +55,7 @@ int pmus_discover(struct machine *machine, struct coretally_error *err)
 		ret = add_pmu(machine, folder, entry->d_name);
 	closedir(dir);
 	if (ret)
-		return error_no_memory(err);
+		return error_set(err, ret, "cannot read %s: %m", folder);
 	if (machine->nr_pmus)
 		qsort(machine->pmus, machine->nr_pmus, sizeof(struct pmu), core_first_then_name);
 	return 0;

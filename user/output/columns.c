@@ -73,7 +73,7 @@ struct column *columns_choose(const struct lines *lines, size_t *count)
 		*next++ = fixed(COLUMN_TYPE, "TYPE", 0);
 	*next++ = fixed(COLUMN_TIME, "TIME", 0);
 	if (lines->printer->tree)
-		*next++ = fixed(COLUMN_SELF, "SELF", 0);
+		*next++ = fixed(COLUMN_SELF, "SELF", 1);
 	if (is_hybrid)
 		*next++ = fixed(COLUMN_SHARE, "SPLIT", 0);
 	if (summary->has_wait)

@@ -49,11 +49,12 @@ static int ledger_add_target(struct backend *backend, const struct backend_targe
 			     struct coretally_error *err)
 {
 	struct ledger_backend *self = self_of(backend);
-	int ret;
+	int ret = 0;
 
 	if (target->kind == CORETALLY_TARGET_CGROUP || rows_show_cgroups(target->by))
-		cgroup_names_want(&self->drain.cgroups);
-	ret = targets_add(&self->targets, target, err);
+		ret = cgroup_names_want(&self->drain.cgroups, err);
+	if (!ret)
+		ret = targets_add(&self->targets, target, err);
 	if (ret)
 		return ret;
 	/* Accounts remember their targets, so those that are open must be replaced. */
@@ -117,15 +118,16 @@ static void fill_schema(const struct ledger_backend *self)
 	schema->has_wait = self->programs.counts_wait && access("/proc/1/schedstat", F_OK) == 0;
 }
 
-static void prepare_cgroup_names(struct ledger_backend *self)
+static int prepare_cgroup_names(struct ledger_backend *self, struct coretally_error *err)
 {
 	const struct coretally_session_opts *opts = self->config.opts;
 
-	if (rows_show_cgroups(opts->by) || opts->on_slice)
-		cgroup_names_want(&self->drain.cgroups);
 	if (opts->by == CORETALLY_BY_CGROUP && !self->drain.cgroups.mount)
 		log_say(self->config.logger, CORETALLY_LOG_WARN,
 			"cgroup v2 is not mounted, so all tasks share one row; mount it to tell cgroups apart");
+	return rows_show_cgroups(opts->by) || opts->on_slice ?
+		       cgroup_names_want(&self->drain.cgroups, err) :
+		       0;
 }
 
 static int ledger_open(struct backend **opened, const struct backend_config *config,
@@ -144,13 +146,14 @@ static int ledger_open(struct backend **opened, const struct backend_config *con
 		ret = cpus_open(&self->cpus, &self->config, &self->programs, err);
 	if (!ret)
 		ret = drain_open(&self->drain, &self->cpus, &self->targets, err);
+	if (!ret)
+		ret = prepare_cgroup_names(self, err);
 	if (ret) {
 		ledger_close(&self->backend);
 		return ret;
 	}
 	self->backend.fd = ring_buffer__epoll_fd(self->drain.ring);
 	fill_schema(self);
-	prepare_cgroup_names(self);
 	if (!self->programs.settings.has_read_value)
 		log_say(config->logger, CORETALLY_LOG_DEBUG,
 			"this kernel lacks bpf_perf_event_read_value: multiplexing is measured per CPU");

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/error.h"
 #include "machine/cgroup.h"
 
 /* A dying task can still run after its cgroup is removed, and is read at the poll after that. */
@@ -21,11 +22,14 @@ struct removal {
 	uint64_t expires_ns; /* 0 until the first poll after the removal has ended */
 };
 
-void cgroup_names_init(struct cgroup_names *names)
+int cgroup_names_init(struct cgroup_names *names, struct coretally_error *err)
 {
+	int ret;
+
 	*names = (struct cgroup_names){ .paths.value_size = sizeof(struct cgroup_path),
 					.removed.value_size = sizeof(struct removal) };
-	cgroup_mount_point(&names->mount, NULL);
+	ret = cgroup_mount_point(&names->mount, err);
+	return ret == -ENOENT ? 0 : ret;
 }
 
 void cgroup_names_clear(struct cgroup_names *names)
@@ -53,24 +57,28 @@ static int remember(uint64_t id, const char *path, void *ctx)
 	return 0;
 }
 
-static void scan(struct cgroup_names *names)
+static int scan(struct cgroup_names *names)
 {
 	struct cgroup_path *known;
+	int ret;
 
 	names->scanned_ns = clock_ns(CLOCK_MONOTONIC);
-	names->missed_records = false;
-	if (!names->mount || cgroup_walk(names->mount, remember, names))
-		return;
+	ret = names->mount ? cgroup_walk(names->mount, remember, names) : 0;
+	names->missed_records = ret != 0;
+	if (ret)
+		return ret;
 	table_for_each(known, &names->paths)
 		if (known->seen_ns != names->scanned_ns)
 			table_insert(&names->removed, table_key(&names->paths, known),
 				     sizeof(uint64_t), NULL);
+	return 0;
 }
 
-void cgroup_names_want(struct cgroup_names *names)
+int cgroup_names_want(struct cgroup_names *names, struct coretally_error *err)
 {
-	if (!names->scanned_ns)
-		scan(names);
+	int ret = names->scanned_ns ? 0 : scan(names);
+
+	return ret ? error_set(err, ret, "cannot list the cgroups under %s: %m", names->mount) : 0;
 }
 
 static const char *lookup(const struct cgroup_names *names, uint64_t id)

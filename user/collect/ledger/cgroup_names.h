@@ -2,7 +2,7 @@
 /* From cgroup ids to paths: one scan, kept up to date by the kernel's records. */
 #pragma once
 
-#include <stdint.h>
+#include <coretally.h>
 
 #include "base/table.h"
 #include "collect/ledger/abi.h"
@@ -14,11 +14,11 @@ struct cgroup_names {
 	bool missed_records;
 };
 
-void cgroup_names_init(struct cgroup_names *names);
+int cgroup_names_init(struct cgroup_names *names, struct coretally_error *err);
 void cgroup_names_clear(struct cgroup_names *names);
 
 /* Scans the hierarchy, the first time that it is called. */
-void cgroup_names_want(struct cgroup_names *names);
+int cgroup_names_want(struct cgroup_names *names, struct coretally_error *err);
 
 void cgroup_names_note(struct cgroup_names *names, const struct cgroup_record *record);
 

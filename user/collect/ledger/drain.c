@@ -231,10 +231,12 @@ int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledg
 				 .targets = targets,
 				 .follows_waits =
 					 programs->counts_wait && !cpuset_count(&unwatched) };
-	cgroup_names_init(&drain->cgroups);
 	commands_init(&drain->commands, programs->settings.want_exe,
 		      programs->settings.want_cmdline);
 	waits_init(&drain->waits);
+	failure = cgroup_names_init(&drain->cgroups, err);
+	if (failure)
+		return failure;
 
 	libbpf_log_borrow(cpus->config->logger);
 	drain->ring = ring_buffer__new(bpf_map__fd(programs->skeleton->maps.ring), on_record, drain,
