@@ -267,6 +267,28 @@ static void walk(void)
 	check_between(faults[1], 2000, 2000 + STRAY_FAULTS);
 }
 
+static void rename_and_exit(uint64_t pages)
+{
+	set_name("renamed");
+	touch_and_exit(pages);
+}
+
+static void last_name(void)
+{
+	struct puppet puppet = puppet_start();
+	struct coretally_session *session = start_session(FAULTS, CORETALLY_BY_THREAD);
+	struct coretally_snapshot *snapshot;
+	const struct coretally_row *row;
+	siginfo_t status;
+
+	add(session, .kind = CORETALLY_TARGET_TID, .id = puppet.pid);
+	puppet_do(&puppet, rename_and_exit, 100);
+	check(!waitid(P_PID, puppet.pid, &status, WEXITED | WNOWAIT));
+	must(coretally_session_snapshot(session, NULL, &snapshot, &failure));
+	row = coretally_snapshot_row(snapshot, 0);
+	check(row && row->owner->tid == puppet.pid && !strcmp(row->owner->thread_comm, "renamed"));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
@@ -280,6 +302,7 @@ int main(int argc, char **argv)
 		{ "from-exec", from_exec },
 		{ "exec-while-disabled", exec_while_disabled },
 		{ "walk", walk },
+		{ "last-name", last_name },
 	};
 
 	arguments = argv;

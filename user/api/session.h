@@ -15,8 +15,8 @@ struct coretally_target {
 };
 
 struct coretally_session {
-	struct coretally_session_opts
-		opts; /* its strings are the caller's, and only good while opening */
+	/* Its strings are the caller's, and only good while opening. */
+	struct coretally_session_opts opts;
 	pid_t creator;
 	struct logger logger;
 	struct machine *machine;
@@ -33,8 +33,8 @@ struct coretally_session {
 	struct table targets; /* of struct coretally_target, by id */
 	uint32_t last_target_id;
 	bool enabled;
-	uint64_t marked_ns, collected_ns,
-		collected_unix_ns; /* the last collection, by three clocks */
+	/* The last collection, by three clocks. */
+	uint64_t marked_ns, collected_ns, collected_unix_ns;
 };
 
 /* Resolves the events and metrics, and makes the schema. */

@@ -11,6 +11,9 @@
  *
  * Threads: objects are independent, and each belongs to one thread at a time. A snapshot or a
  * reading never changes and outlives its session.
+ *
+ * Fork: a child may close a session that it inherits, which leaves the parent's alone. Any other
+ * call on it that can fail returns -ECHILD.
  */
 #ifndef CORETALLY_H
 #define CORETALLY_H
@@ -306,8 +309,8 @@ enum coretally_backend {
 /** One task's unbroken stay on a CPU. A stay that spans a collection is split there. */
 struct coretally_slice {
 	uint64_t time_ns; /* its start, from boot */
-	const struct coretally_row
-		*row; /* row->runtime_ns is its length, row->owner->cpu its CPU */
+	/* row->runtime_ns is its length, row->owner->cpu its CPU */
+	const struct coretally_row *row;
 };
 
 typedef void (*coretally_slice_fn)(const struct coretally_slice *slice, void *ctx);
@@ -364,7 +367,11 @@ CORETALLY_API void coretally_session_close(struct coretally_session *session);
 CORETALLY_API enum coretally_backend
 coretally_session_backend(const struct coretally_session *session);
 
-/** Starts counting a target, at any time. @target, if not NULL, gets a handle to read it by. */
+/**
+ * Starts counting a target, at any time. @target, if not NULL, gets a handle to read it by.
+ * -EEXIST if it is one already; -EOPNOTSUPP if the backend cannot give the rows that were asked
+ * for.
+ */
 CORETALLY_API int coretally_session_add_target(struct coretally_session *session,
 					       const struct coretally_target_opts *opts,
 					       struct coretally_target **target,
@@ -406,8 +413,7 @@ CORETALLY_API int coretally_session_snapshot(struct coretally_session *session,
 					     struct coretally_snapshot **snapshot,
 					     struct coretally_error *err);
 
-/** Like coretally_session_snapshot(), and resets those rows in the same step: no count is missed.
- */
+/** Takes a snapshot and resets those rows in the same step, so that no count is missed. */
 CORETALLY_API int coretally_session_interval(struct coretally_session *session,
 					     struct coretally_target *target,
 					     struct coretally_snapshot **snapshot,

@@ -171,7 +171,7 @@ static int perf_disable(struct backend *backend, struct coretally_error *err)
 static int open_on_cpus(struct perf_backend *perf, struct source *source,
 			struct coretally_error *err)
 {
-	int ret = 0;
+	int ret;
 
 	if (source->target) {
 		const char *folder = source->target->cgroup.folder;
@@ -180,9 +180,9 @@ static int open_on_cpus(struct perf_backend *perf, struct source *source,
 		if (source->cgroup_fd < 0)
 			return error_set(err, errno, "cannot open %s: %m", folder);
 	}
-	if (!perf->pulses.count)
-		ret = machine_refresh(perf->session.machine, err) ?:
-			      pulses_open(&perf->pulses, perf->session.cpus, perf->base.fd, err);
+	ret = machine_refresh(perf->session.machine, err);
+	if (!ret && !perf->pulses.count)
+		ret = pulses_open(&perf->pulses, perf->session.cpus, perf->base.fd, err);
 	for (size_t i = 0; !ret && i < perf->pulses.count; i++)
 		if (perf->pulses.each[i].fd >= 0)
 			ret = source_open_cpu(source, &perf->config, perf->pulses.each[i].cpu,

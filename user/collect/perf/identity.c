@@ -152,12 +152,12 @@ void source_rename(struct source *source, const struct coretally_session_opts *o
 	if (!source->process.state)
 		return; /* procfs is another namespace's */
 	source->named_ns = clock_ns(CLOCK_BOOTTIME);
+	if (is_there && target->kind == CORETALLY_TARGET_TID)
+		restat(target->tid, &source->thread);
 	if (!is_there || (source->process.state == 'Z' && source->process.nr_threads <= 1)) {
 		source->end_ns = source->end_ns ?: source->named_ns;
 		return;
 	}
-	if (target->kind == CORETALLY_TARGET_TID)
-		restat(target->tid, &source->thread);
 	if (opts->exe)
 		read_exe(source);
 	if (opts->cmdline)
