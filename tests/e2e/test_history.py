@@ -2,6 +2,7 @@
 """Real processes, through serve, into history and out again."""
 
 import os
+import shutil
 import stat
 import tempfile
 import time
@@ -81,7 +82,7 @@ def test_a_reused_pid_and_a_change_of_cgroup(serve, processes, cgroups):
 
 
 def test_a_tree_reaches_through_a_parent_that_slept_all_along(serve, processes):
-    script = "sh -c 'spin -b 100 -s 10000; :'; :"
+    script = """sh -c 'sh -c "spin -b 100 -s 10000; :"; :'; :"""
     top = processes.start("sh", "-c", script)
     pid = top.wait_for_facts()["pid"]
     serve.start("--interval", "100ms")
@@ -93,15 +94,18 @@ def test_a_storm_stays_within_its_budget_and_its_sum(serve, processes, cgroups):
     group = cgroups.make("storm")
     serve.start("--interval", "500ms", "--set", "process-budget=100")
     storm = processes.start("storm", "-p", 50, 3000, preexec_fn=group.enter)
-    storm.wait().expect()
+    _, status, kernel_says = os.wait4(storm.pid, 0)
+    storm.popen.returncode = status
+    assert status == 0
     serve.stop()
     report = serve.read("-G", group.name)
     assert len(report.rows) < 600
     assert report.select(pid=0, ppid=storm.pid, comm="storm-child")
     merged = sum(line["merged"] for line in report.objects if line["kind"] == "span")
     assert merged + len(report.rows) >= 3000
-    assert report.raw(FAULTS) >= 3000 * 50
-    assert serve.read("-p", storm.pid, "--tree").raw(FAULTS, cgroup=report.rows[0]["cgroup"]) == report.raw(FAULTS)
+    family = serve.read("-p", storm.pid, "--tree").raw(FAULTS)
+    assert family == pytest.approx(kernel_says.ru_minflt + kernel_says.ru_majflt, rel=0.02)
+    assert serve.read("-p", storm.pid, "--tree", "-G", group.name).raw(FAULTS) == report.raw(FAULTS)
     assert_sound(serve.state)
 
 
@@ -109,11 +113,11 @@ def test_command_lines_are_kept_only_on_request(serve, processes):
     for args, wanted in ((), False), (("--cmdline",), True):
         serve.start(*args)
         secret = f"secret{len(args)}"
-        pid = processes.start("spin", "-b", 100, "-s", 10000, "-n", "x", "-n", secret, "-n", "y").pid
-        wait_for(lambda: serve.ask("-p", pid).select(comm="y"), "the spinner")
+        pid = processes.start("sh", "-c", "while sleep 0.01; do :; done", secret).pid
+        wait_for(lambda: serve.ask("-p", pid).select(comm="sh"), "the shell")
         serve.stop()
         row = serve.read("-p", pid, "--cmdline").rows[0]
-        assert row["exe"] == os.path.realpath(paths.BUILD / "workloads/spin")
+        assert row["exe"] == os.path.realpath(shutil.which("sh"))
         assert (secret in (row["cmdline"] or "")) == wanted
         assert any(secret.encode() in file.read_bytes() for file in serve.state.iterdir()) == wanted
 

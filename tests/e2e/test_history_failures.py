@@ -69,8 +69,8 @@ class Disk:
         self.serve = Historian(processes, folder, self.mount / "state", self.enter)
 
     def fill(self):
-        with pytest.raises(OSError, match="No space"), (self.seen_from_here / "x").open("wb") as file:
-            file.write(bytes(5 << 20))
+        with pytest.raises(OSError, match="No space"):
+            (self.seen_from_here / "x").write_bytes(bytes(5 << 20))
 
     def make_room(self):
         (self.seen_from_here / "x").unlink()

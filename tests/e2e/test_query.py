@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+from support import paths
 from support.history import connect, gaps, load_version_1
 
 MIDNIGHT = 1798156800
@@ -100,7 +101,7 @@ def test_a_tree_takes_in_descendants(query):
 
 def test_a_series_as_csv_has_one_header(query):
     rows = list(csv.DictReader(io.StringIO(query("--csv", "--step", "1h", "--by", "user").stdout)))
-    assert [(float(row["time"]) - MIDNIGHT, row["core_type"], row["cycles.raw"]) for row in rows] == [
+    assert [(float(r["time"]) - MIDNIGHT, r["core_type"], r["cycles.raw"]) for r in rows] == [
         (3600, "cpu_core", "9000"), (3600, "cpu_atom", "3000"), (3650, "cpu_core", "13000"),
         (7210, "cpu_core", "70")]
 
@@ -137,7 +138,8 @@ def test_mistakes_are_explained(query, args, words):
 
 @pytest.mark.parametrize("damage, words", [
     ("PRAGMA user_version = 2", "newer release"), ("PRAGMA application_id = 7", "not a history"),
-    ("UPDATE counts SET events = x'80'", "damaged"), ("UPDATE counts SET core_type = 9 - core_type", "damaged"),
+    ("UPDATE counts SET events = x'80'", "damaged"),
+    ("UPDATE counts SET core_type = 9 - core_type", "damaged"),
     ("DROP TABLE events", "damaged"), ("UPDATE spans SET end_ns = 9e18", "damaged"),
 ])
 def test_a_file_that_cannot_be_trusted_is_refused(query, state, damage, words):
@@ -151,3 +153,10 @@ def test_no_history_and_no_serve(coretally, tmp_path):
     assert "start 'coretally serve'" in coretally.run("query", "--socket", tmp_path / "socket",
                                                       status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_the_manuals_sql_counts_nothing_twice(state):
+    sql = (paths.ROOT / "docs/history.md").read_text().split("```sql")[1].split("```")[0]
+    with connect(state) as db:
+        assert dict(db.execute(sql)) == {"sh": 0.009, "make": 0.007, "cc1": 0.006,
+                                         b"\xff\x1b[2J": 0.005}

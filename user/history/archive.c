@@ -49,12 +49,14 @@ static int open_file(struct archive *archive, struct coretally_error *err)
 	return 0;
 }
 
+/* The file no longer has what it was given earlier. */
 static void forget_part_ids(struct period *period)
 {
 	struct part *part;
 
 	table_for_each(part, &period->parts)
 		part->id = 0;
+	table_clear(&period->elders);
 }
 
 static bool file_has_moved(struct db *db)

@@ -181,6 +181,9 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 		owner = credit.owner;
 		sums_add(part_sums(period, part, credit.core_type), &credit, summary->nr_events);
 	}
+	for (size_t i = 0; i < summary->nr_rows; i++)
+		if (period_add_sleepers(period, coretally_snapshot_row(snapshot, i)->owner))
+			return -ENOMEM;
 	return 0;
 }
 
@@ -208,6 +211,7 @@ void period_clear(struct period *period)
 		period_remove_part(period, part);
 	table_clear(&period->parts);
 	table_clear(&period->processes);
+	table_clear(&period->elders);
 	schema_unref(period->run.schema);
 	for (size_t i = 0; i < MAX_CORE_TYPES; i++)
 		free(period->run.cpus[i]);
@@ -227,6 +231,7 @@ int period_begin_run(struct period *period, const struct coretally_snapshot *sna
 	period->parts.value_size = sizeof(struct part) + schema->nr_types * sums_size(schema);
 	snprintf(run->boot_id, sizeof(run->boot_id), "%s", boot_id);
 	run->boot_unix_ns = (int64_t)(summary->unix_time_ns - summary->time_ns);
+	run->start_ns = period->start_ns;
 	run->cause = cause;
 	run->schema = schema_ref(schema);
 	for (size_t i = 0; i < schema->nr_types; i++) {

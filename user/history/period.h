@@ -12,6 +12,7 @@ struct run {
 	int64_t id, boot; /* in the file; 0 until stored */
 	char boot_id[BOOT_ID_SIZE];
 	int64_t boot_unix_ns; /* the wall clock, less the clock from boot */
+	uint64_t start_ns;
 	const char *cause;
 	struct schema *schema;
 	char *cpus[MAX_CORE_TYPES];
@@ -46,7 +47,7 @@ struct part {
 	struct coretally_owner owner;
 	bool active;  /* it has something to write */
 	bool changed; /* its exe or command line is not the stored one */
-		      /* A struct sums for each core type follows. */
+	/* A struct sums for each core type follows. */
 };
 
 struct period {
@@ -55,6 +56,7 @@ struct period {
 	uint64_t lost, dropped, blind_ns, merged;
 	size_t nr_ended;
 	struct table parts, processes; /* kept while they stay active, to remember their ids */
+	struct table elders;	       /* parents older than the run that have been looked for */
 };
 
 /* Empties the period and begins a run with @snapshot, which is yet to be added. */
@@ -64,6 +66,9 @@ void period_clear(struct period *period);
 
 /* Returns 0, or -ENOMEM after adding only a part of it. */
 int period_add(struct period *period, const struct coretally_snapshot *snapshot, bool cmdline);
+
+/* Adds the ancestors of @child that have not run since the run began. Returns 0 or -ENOMEM. */
+int period_add_sleepers(struct period *period, const struct coretally_owner *child);
 
 /* Starts the next period where this one ends. */
 void period_advance(struct period *period);

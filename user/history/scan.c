@@ -102,6 +102,15 @@ static bool lived_during(const struct history_query *query, const struct run *ru
 	       (!owner->end_ns || boot + owner->end_ns > query->since);
 }
 
+static bool is_of_sleeper(const struct credit *credit, size_t nr_events)
+{
+	bool ran = credit->runtime_ns || credit->wait_ns || credit->switches;
+
+	for (size_t i = 0; i < nr_events; i++)
+		ran |= credit->counts[i].raw > 0;
+	return !ran;
+}
+
 static int emit_counts(struct scan *scan, const struct planned_run *from, sqlite3_stmt *row)
 {
 	const struct run *run = &from->run;
@@ -129,6 +138,8 @@ static int emit_counts(struct scan *scan, const struct planned_run *from, sqlite
 			db_fail(from->file, EBADMSG, "counts do not fit their run");
 			break;
 		}
+		if (is_of_sleeper(&credit, run->schema->nr_events))
+			continue;
 		ret = emit(scan, (struct history_item){ ITEM_CREDIT, .credit = credit });
 		if (!ret && scan->query->tree)
 			ret = emit_ancestors(scan, run->boot_id, &owner);

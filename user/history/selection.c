@@ -2,15 +2,17 @@
 #include "history/selection.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/cleanup.h"
+#include "base/clock.h"
 #include "machine/cgroup.h"
 
 /* With more, reading whole spans is quicker than looking each one up. */
 #define MAX_CANDIDATES 2000
 /* The kernel keeps this much of a name. */
 #define COMM_LENGTH 15
+#define PROCFS_TICK_NS (10 * NS_PER_MS)
 
 #define SELECT_PARTS                                                                 \
 	"SELECT " OWNER_COLUMNS ", parts.id, boot, uuid FROM parts CROSS JOIN boots" \
@@ -180,8 +182,10 @@ static int follow_member(struct selection *selection, struct db *file, const str
 			    who->process.pid, who->process.start_ns)
 			if (!ret && is_of_boot(row, who))
 				ret = add_candidate(selection, file, row);
-	db_for_each(row, file, SELECT_PARTS " WHERE ppid = ?1 AND parent_start_ns = ?2",
-		    who->process.pid, who->process.start_ns) {
+	/* A sleeper's parent is known from procfs, and so only to the tick. */
+	db_for_each(row, file,
+		    SELECT_PARTS " WHERE ppid = ?1 AND parent_start_ns IN (?2, ?2 - ?2 % ?3)",
+		    who->process.pid, who->process.start_ns, PROCFS_TICK_NS) {
 		struct coretally_owner child = owner_read(row);
 
 		if (!ret && is_of_boot(row, who))

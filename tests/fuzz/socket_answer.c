@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+/* What a client may hear, taken as a live interval, as the answer to a query, and as counts. */
+#include "base/cleanup.h"
+#include "history/answer.h"
+#include "serve/local/client.h"
+#include "tests/fuzz/socket.h"
+
+static int take_report(const struct history_report *report, void *ctx, struct coretally_error *err)
+{
+	(void)ctx;
+	(void)err;
+	assert(coretally_snapshot_summary(report->snapshot)->nr_core_types);
+	return 0;
+}
+
+static int take_gap(const struct history_gap *gap, void *ctx, struct coretally_error *err)
+{
+	(void)ctx;
+	(void)err;
+	assert(gap->cause);
+	return 0;
+}
+
+static void hear_interval(struct local_client *client)
+{
+	struct coretally_snapshot *snapshot;
+
+	if (!local_client_interval(client, &snapshot, NULL))
+		coretally_snapshot_free(snapshot);
+}
+
+static void hear_query(struct local_client *client)
+{
+	const struct history_query query = { .until = HISTORY_NO_END, .step_ns = 1000 };
+	struct answer *answer = answer_new(&(struct answer_opts){
+		&query, CORETALLY_BY_PROCESS, .on_report = take_report, .on_gap = take_gap });
+
+	if (!local_client_query(client, &query, answer_add, answer, NULL))
+		answer_finish(answer, NULL);
+	answer_free(answer);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct raw_count counts[HISTORY_MAX_EVENTS];
+
+	counts_unpack(data, size, counts);
+	for (int live = 0; live < 2; live++) {
+		autoclose int peer = -1;
+		struct local_client *client;
+
+		if (local_client_adopt(&client, socket_that_heard(data, size, &peer), NULL))
+			break;
+		(live ? hear_interval : hear_query)(client);
+		local_client_close(client);
+	}
+	return 0;
+}
