@@ -151,6 +151,7 @@ def test_version_1_is_added_to_and_has_the_tables_of_a_new_file(serve, processes
     serve.start("--interval", "100ms")
     pid = processes.run("pages", 1000).facts[0]["pid"]
     serve.stop()
+    assert stat.S_IMODE((serve.state / "history.db").stat().st_mode) == 0o600
     assert tables(serve.state) == new
     assert serve.read("-p", pid).raw(FAULTS) >= 1000
     assert serve.read().raw("cycles") == 25070

@@ -22,6 +22,7 @@ def ran(guest):
         "clock": f"""{SERVE}; now=$(date +%s); pages 1; {ASK} >/dev/null
             date -s @$((now + 315360000)) >/dev/null; spin -n future 20; {ASK} >/dev/null
             date -s @$((now - 600)) >/dev/null; spin -n past 20; {ASK} >/dev/null; stop; {READ}""",
+        "kept": f"{READ} --comm loop",
         "recent": f"{READ} --since 2m --until now",
     })
 
@@ -39,7 +40,7 @@ def test_the_folder_says_the_same(ran):
 
 def test_a_clock_that_jumps_ten_years_and_back_loses_nothing(ran):
     report = ran["clock"].report
-    assert report.by_type(EVENT, comm="loop") == ran["live"].report.by_type(EVENT)
+    assert ran["kept"].report.by_type(EVENT) == ran["live"].report.by_type(EVENT)
     assert report.select(comm="future") and report.select(comm="past")
     assert gaps(report)[-1]["cause"] == "clock"
     assert gaps(report)[-1]["until"] - gaps(report)[-1]["since"] > 315_000_000

@@ -25,6 +25,6 @@ int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_e
 void query_print_notes(const struct query_output *output, bool sees_all);
 
 /* Makes the keys by which --sort @name orders the owners of @snapshot. Free them with free(). */
-int sort_keys_make(struct sort_key **keys, const struct coretally_snapshot *snapshot,
+int sort_keys_make(struct sort_key **made, const struct coretally_snapshot *snapshot,
 		   const char *name, struct coretally_error *err);
 int sort_keys_compare(const struct sort_key *keys, size_t row_a, size_t row_b);

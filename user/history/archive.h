@@ -17,7 +17,7 @@ struct archive_stats {
 };
 
 /* A disk that is full, read-only or damaged is logged, and tried again at each write. */
-int archive_open(struct archive **archive, const char *folder, const char *boot_id,
+int archive_open(struct archive **opened, const char *folder, const char *boot_id,
 		 const struct logger *logger, struct coretally_error *err);
 
 /* Writes what is left, and returns the error of that. NULL is allowed. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 
@@ -143,6 +144,20 @@ static void tune_writer(struct db *db)
 		      "PRAGMA wal_autocheckpoint = 250; PRAGMA journal_size_limit = 1048576");
 }
 
+/* One that was restored from a copy may be open to all. */
+static void make_files_private(const char *path)
+{
+	static const char *const suffixes[] = { "", "-wal", "-shm" };
+	char name[PATH_MAX + 4];
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		snprintf(name, sizeof(name), "%s%s", path, suffixes[i]);
+		if (lstat(name, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & 077))
+			chmod(name, 0600);
+	}
+}
+
 int layout_open_writer(struct db **writer, const char *folder, struct coretally_error *err)
 {
 	char path[PATH_MAX];
@@ -162,6 +177,7 @@ int layout_open_writer(struct db **writer, const char *folder, struct coretally_
 		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	ret = check_version(db, path, err);
 	if (ret >= 0) {
+		make_files_private(path);
 		tune_writer(db);
 		layout_migrate(db, migrations, VERSION);
 		ret = db_end(db, "write", err);

@@ -8,6 +8,8 @@
 
 /* A process's last slice ends after its exit, and may fall in the next span. */
 #define AFTERLIFE_NS NS_PER_SEC
+#define OPCODES_BETWEEN_CHECKS 5000
+#define MAX_REMEMBERED_ANCESTORS 50000 /* telling of one again does no harm */
 
 #define SELECT_COUNTS                                                                          \
 	"SELECT " OWNER_COLUMNS ", core_type, as_of_ns, runtime_ns, wait_ns, switches, moves," \
@@ -32,6 +34,13 @@ int history_view_open(struct history_view *view, const char *folder, struct core
 	ret = layout_open_reader(&view->files[0], folder, err);
 	view->nr_files = !ret;
 	return ret;
+}
+
+void history_view_supervise(struct history_view *view, int (*should_stop)(void *), void *ctx)
+{
+	for (size_t i = 0; i < view->nr_files; i++)
+		sqlite3_progress_handler(view->files[i]->handle, OPCODES_BETWEEN_CHECKS,
+					 should_stop, ctx);
 }
 
 void history_view_close(struct history_view *view)
@@ -81,6 +90,8 @@ static int emit_ancestors(struct scan *scan, const char *boot_id,
 	bool is_new;
 	int ret = 0;
 
+	if (scan->ancestors.count > MAX_REMEMBERED_ANCESTORS)
+		table_clear(&scan->ancestors);
 	while (!ret && who.process.pid &&
 	       (!selection->has_family || table_find(&selection->family, &who, sizeof(who)))) {
 		if (!table_insert(&scan->ancestors, &who, sizeof(who), &is_new))
@@ -204,16 +215,22 @@ static int emit_schemas(struct scan *scan)
 	return ret;
 }
 
+static int check_files(struct scan *scan)
+{
+	for (size_t i = 0; i < scan->view->nr_files; i++)
+		if (scan->view->files[i]->error)
+			return db_end(scan->view->files[i], "read", scan->err);
+	return 0;
+}
+
 static int emit_all(struct scan *scan)
 {
-	int ret = emit_schemas(scan);
+	int ret = check_files(scan) ?: emit_schemas(scan);
 
 	for (size_t i = 0; !ret && i < scan->plan.nr_gaps; i++)
 		ret = emit(scan, (struct history_item){ ITEM_GAP, .gap = scan->plan.gaps[i] });
 	for (size_t i = 0; !ret && i < scan->plan.nr_spans; i++)
-		ret = emit_span(scan, &scan->plan.spans[i]);
-	for (size_t i = 0; !ret && i < scan->view->nr_files; i++)
-		ret = db_end(scan->view->files[i], "read", scan->err);
+		ret = emit_span(scan, &scan->plan.spans[i]) ?: check_files(scan);
 	return ret;
 }
 
@@ -224,7 +241,13 @@ int history_scan(const struct history_view *view, const struct history_query *qu
 	int ret = plan_make(&scan.plan, view, query) ?:
 			  selection_make(&scan.selection, view, query, viewer);
 
-	ret = ret ? error_no_memory(err) : emit_all(&scan);
+	if (ret == -E2BIG)
+		error_hint(err,
+			   error_set(err, ret, "that tree has over %d processes in all of history",
+				     MAX_FAMILY),
+			   "start it further down, or select with -G or --user");
+	else
+		ret = ret ? error_no_memory(err) : emit_all(&scan);
 	table_clear(&scan.ancestors);
 	selection_clear(&scan.selection);
 	plan_clear(&scan.plan);

@@ -76,6 +76,9 @@ struct history_view {
 };
 
 int history_view_open(struct history_view *view, const char *folder, struct coretally_error *err);
+
+/* A scan asks @should_stop every so often, and fails once that returns other than 0. */
+void history_view_supervise(struct history_view *view, int (*should_stop)(void *), void *ctx);
 void history_view_close(struct history_view *view);
 
 /* Unless @viewer is root, nothing of other users' processes shows or affects what shows. */

@@ -109,6 +109,8 @@ static int add_to_family(struct selection *selection, sqlite3_stmt *row, pid_t p
 {
 	struct identity who = identity_of(db_name_or_empty(row, COLUMN_BOOT_ID), pid, start_ns);
 
+	if (selection->family.count >= MAX_FAMILY)
+		return -E2BIG;
 	return !pid || table_insert(&selection->family, &who, sizeof(who), NULL) ? 0 : -ENOMEM;
 }
 

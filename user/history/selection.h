@@ -11,6 +11,8 @@
 	"pid, parts.start_ns, parts.end_ns, ppid, parent_start_ns, uid, comm, thread_comm, cgroup, exe, cmdline"
 #define NR_OWNER_COLUMNS 11
 
+#define MAX_FAMILY 500000 /* bounds the memory that a client can make serve use */
+
 /* A part that may be selected, to be looked up in each span of its lifetime. */
 struct candidate {
 	struct db *file;
@@ -39,7 +41,7 @@ struct identity identity_of(const char *boot_id, pid_t pid, uint64_t start_ns);
 /* The strings live until the next step. */
 struct coretally_owner owner_read(sqlite3_stmt *row);
 
-/* Returns 0 or -ENOMEM; a file keeps its own errors. Call selection_clear() in either case. */
+/* Returns 0, -ENOMEM or -E2BIG; a file keeps its own errors. Always call selection_clear(). */
 int selection_make(struct selection *selection, const struct history_view *view,
 		   const struct history_query *query, uid_t viewer);
 void selection_clear(struct selection *selection);

@@ -11,7 +11,7 @@ int duration_parse(const char *text, uint64_t *ns, struct coretally_error *err);
  * "10m", "2 hours ago", "yesterday 03:00", "2026-12-25T03:00Z", "@1798196400" and the like.
  * A time of day alone is the first one after @after, or the latest one up to @now if that is 0.
  */
-int moment_parse(const char *text, int64_t now, int64_t after, int64_t *moment,
+int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
 		 struct coretally_error *err);
 
 struct moment_text {

@@ -14,7 +14,7 @@ struct local_client;
 int local_client_open(struct local_client **client, const char *path, struct coretally_error *err);
 
 /* The same on a connected socket, which it takes over. */
-int local_client_adopt(struct local_client **client, int fd, struct coretally_error *err);
+int local_client_adopt(struct local_client **adopted, int fd, struct coretally_error *err);
 void local_client_close(struct local_client *client);
 
 /* Whether serve shows this caller every process, and not only their own. */

@@ -3,7 +3,6 @@
 
 #include <poll.h>
 
-#include "base/cleanup.h"
 #include "base/clock.h"
 #include "serve/local/live.h"
 
@@ -67,13 +66,20 @@ static int answer_interval(struct conversation *talk, struct coretally_error *er
 static int send_item(const struct history_item *item, void *ctx, struct coretally_error *err)
 {
 	struct conversation *talk = ctx;
-	struct pollfd hangup = { .fd = talk->wire.fd };
 
 	put_item(&talk->stream, item);
-	/* A scan that matches little would not otherwise notice that nobody waits for it. */
-	if (item->kind == ITEM_SPAN && poll(&hangup, 1, 0) > 0)
-		wire_fail(&talk->wire, EPIPE);
 	return talk->wire.error ? error_set(err, talk->wire.error, "cannot answer: %m") : 0;
+}
+
+/* A scan that matches little sends little, and would not notice that its time or client is gone. */
+static int is_pointless(void *ctx)
+{
+	struct wire *wire = ctx;
+	struct pollfd hangup = { .fd = wire->fd };
+
+	if (clock_ns(CLOCK_MONOTONIC) >= wire->deadline_ns || poll(&hangup, 1, 0) > 0)
+		wire_fail(wire, EPIPE);
+	return wire->error;
 }
 
 static int answer_query(struct conversation *talk, struct coretally_error *err)
@@ -88,6 +94,7 @@ static int answer_query(struct conversation *talk, struct coretally_error *err)
 				 await_collection(talk, err);
 	if (!ret)
 		ret = talk->source->open_view(talk->source->ctx, &view, err);
+	history_view_supervise(&view, is_pointless, &talk->wire);
 	if (!ret)
 		ret = history_scan(&view, &query, talk->viewer, send_item, talk, err);
 	history_view_close(&view);

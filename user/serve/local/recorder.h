@@ -48,7 +48,7 @@ int recorder_check(const struct recorder_settings *settings, struct coretally_er
  * either, or if the database is of a newer release; a full or read-only disk is only logged.
  * It copies its arguments. @logger is also called from the recorder's threads.
  */
-int recorder_open(struct recorder **recorder, const struct recorder_settings *settings,
+int recorder_open(struct recorder **opened, const struct recorder_settings *settings,
 		  const struct logger *logger, struct coretally_error *err);
 
 /*

@@ -7,7 +7,7 @@
 struct local_server;
 
 /* Replaces a socket that a dead serve left behind, and nothing else. */
-int local_server_open(struct local_server **server, const char *path, const struct source *source,
+int local_server_open(struct local_server **opened, const char *path, const struct source *source,
 		      struct coretally_error *err);
 int local_server_start(struct local_server *server, struct coretally_error *err);
 
