@@ -25,7 +25,6 @@ PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
 @pytest.fixture(scope="module")
 def ran(guest):
     steps = {
-        "network": "ip link set lo up",
         "default": "serve; job 0:10000000 2:30000000; scrape; stop",
         "split": "serve -e instructions:u --state none --socket none; "
                  "job 0:10000000 2:30000000; scrape; stop",

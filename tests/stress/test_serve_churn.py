@@ -25,7 +25,7 @@ class Jobs:
     def add(self):
         cgroup = self.cgroups.make(f"job-{next(self.names)}.scope")
         job = subprocess.Popen(["threads", "-w", "-p", "2", str(THREADS_EACH - 1)],
-                               stdout=subprocess.DEVNULL, preexec_fn=cgroup.enter)
+                               stderr=subprocess.DEVNULL, preexec_fn=cgroup.enter)
         self.living.append((job, cgroup))
 
     def remove(self):

@@ -44,7 +44,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 	static const char *const forms[] = {
 		"events = a,b\nmax-size = 2M\ninterval = 90s\ncmdline = yes\n[group g]\ncomm = x\n",
 		("\xef\xbb\xbf# note\r\n\r\nEVENTS=a\r\n  events: b\r\nMax_Size = 2 MiB\r\n"
-		 "\tinterval = 1m 30s\r\ncmdline = On\r\n[ Group  g ]\r\nComm = x"),
+		 "\tinterval = 1m 30s\r\ncmdline = On\r\n[ Group  g ]\r\nComm =\xc2\xa0x"),
 		("[group \"g\"] # mine\rcomm = 'x'\r[serve]\revents = \"a,b\" # two\r"
 		 "max size = 2048kb ; small\rinterval=1.5m\rcmdline=1\r"),
 	};

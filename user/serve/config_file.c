@@ -10,6 +10,7 @@
 #include "serve/config.h"
 
 #define MAX_FILE_BYTES (1 << 20)
+#define NO_BREAK_SPACE "\xc2\xa0" /* which text copied from a web page is full of */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reading {
@@ -35,6 +36,8 @@ static char *take_line(char **rest)
 	char *line = *rest, *end = line + strcspn(line, "\r\n");
 
 	*rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+	for (char *c = line; (c = memmem(c, (size_t)(end - c), NO_BREAK_SPACE, 2));)
+		memset(c, ' ', 2);
 	for (char *c = line; c < end; c++)
 		if (strchr("#;", *c) && (c == line || isblank((unsigned char)c[-1])))
 			end = c;

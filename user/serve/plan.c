@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "machine/machine.h"
 
 #define HARDWARE_EVENTS "cycles,instructions"
 #define SOFTWARE_EVENTS "task-clock,page-faults"
@@ -141,7 +142,7 @@ static struct coretally_session_opts plain_options(const struct config *config)
 
 	return (struct coretally_session_opts){
 		.sz = sizeof(struct coretally_session_opts),
-		.events = config->events ?: HARDWARE_EVENTS,
+		.events = config->events,
 		.tables = config->tables,
 		.backend = CORETALLY_BACKEND_BPF,
 		.by = records || config->groups.count ? CORETALLY_BY_PART : CORETALLY_BY_CGROUP,
@@ -154,9 +155,34 @@ static struct coretally_session_opts plain_options(const struct config *config)
 	};
 }
 
-static bool lacks_counters(int code)
+static bool has_core_pmu(void)
 {
-	return code == -ENOENT || code == -EOPNOTSUPP || code == -ENODEV;
+	struct machine *machine = NULL;
+	/* If the machine cannot be read, the session will say why. */
+	bool has = machine_open(&machine, NULL, NULL, NULL) || machine->nr_core_pmus;
+
+	machine_free(machine);
+	return has;
+}
+
+/* A virtual machine may have no core PMU, or one that opens nothing. */
+static int open_default_events(struct coretally_session **session,
+			       struct coretally_session_opts *opts, const struct logger *logger,
+			       struct coretally_error *err)
+{
+	int ret;
+
+	opts->events = HARDWARE_EVENTS;
+	ret = has_core_pmu() ? coretally_session_open(session, opts, err) : -ENOENT;
+	if (ret != -ENOENT)
+		return ret;
+	opts->events = SOFTWARE_EVENTS;
+	ret = coretally_session_open(session, opts, err);
+	if (!ret)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"this machine cannot count cycles and instructions, so the events are %s",
+			SOFTWARE_EVENTS);
+	return ret;
 }
 
 int plan_open(const struct config *config, const struct logger *logger,
@@ -177,14 +203,8 @@ int plan_open(const struct config *config, const struct logger *logger,
 	opts.core_types = core_types;
 	opts.log = logger->fn;
 	opts.log_ctx = logger->ctx;
-	ret = coretally_session_open(session, &opts, err);
-	if (!config->events && lacks_counters(ret)) {
-		log_say(logger, CORETALLY_LOG_WARN,
-			"this machine cannot count cycles and instructions, so the events are %s",
-			SOFTWARE_EVENTS);
-		opts.events = SOFTWARE_EVENTS;
-		ret = coretally_session_open(session, &opts, err);
-	}
+	ret = config->events ? coretally_session_open(session, &opts, err) :
+			       open_default_events(session, &opts, logger, err);
 	/* The check finds the same mistake, and knows its line. */
 	if (ret && err->bad_input) {
 		struct coretally_error placed;
