@@ -106,7 +106,6 @@ def test_per_process_equals_per_task_events(ran):
 
 def test_people_see_shares_and_each_types_own_clock(ran):
     text = report(ran, "people")
-    print(text)
     shares = {pmu: float(share) for share, pmu in re.findall(r"(\S+)% of run time on (\S+)", text)}
     assert shares == pytest.approx({A53: 70, A72: 30}, abs=5)
     assert [float(ghz) for ghz in re.findall(r"(\S+) GHz", text)] == pytest.approx([1, 1], 0.05)
