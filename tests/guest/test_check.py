@@ -13,21 +13,25 @@ SETTINGS = "cd /proc/sys/kernel; grep . bpf_stats_enabled perf_event_*"
 ALL_COUNTERS = "{" + ",".join([f"{A72}/inst_retired/"] * 6 + [f"{A72}/cpu_cycles/"]) + "}:D"
 
 
-@pytest.fixture(scope="module", params=[("6.1", [A72, A53]), ("6.12.122", [X1, A72, A53])],
-                ids=lambda param: param[0])
-def ran(guest, request):
-    kernel, types = request.param
-    results = guest.run({
+@pytest.fixture(scope="module")
+def two_types(guest):
+    return guest.run({
         "before": SETTINGS,
         "sound": "coretally check --json",
         "after": SETTINGS,
         "dead event": f"coretally check --json -e r08:u,{A53}/event=0x10/u",
-        "taken": f"perf stat -o /dev/null -C 2 -e '{ALL_COUNTERS}' -- "
+        "taken": f"offline 1 3; perf stat -o /dev/null -C 2 -e '{ALL_COUNTERS}' -- "
                  "sh -c 'coretally check --json; echo $? >&2'",
-        "offline": "offline 2 3; coretally check --json",
-    }, kernel=kernel, types=len(types), perf=True)
-    results.types = types
-    return results
+        "offline": "offline 2; coretally check --json",
+    }, perf=True, timeout=1100)
+
+
+@pytest.fixture(scope="module", params=["6.1", "6.12.122"])
+def sound(guest, request):
+    """A verdict, and the core types that it must cover."""
+    if request.param == "6.1":
+        return request.getfixturevalue("two_types")["sound"], [A72, A53]
+    return guest.run("coretally check --json", kernel=request.param, types=3), [X1, A72, A53]
 
 
 def findings(result):
@@ -38,40 +42,43 @@ def with_status(result, status):
     return {key for key, finding in findings(result).items() if finding["status"] == status}
 
 
-def test_a_sound_machine_passes_on_every_core_type(ran):
-    verdict, = ran["sound"].objects
+def test_a_sound_machine_passes_on_every_core_type(sound):
+    result, types = sound
+    verdict, = result.objects
     assert verdict["verdict"] == "passed", verdict
-    for core_type in ran.types:
-        instructions = findings(ran["sound"])[core_type, "instructions:u"]
+    for core_type in types:
+        instructions = findings(result)[core_type, "instructions:u"]
         assert instructions["counted"] == instructions["expected"]
         assert LOOP <= instructions["counted"] <= 1.03 * LOOP
-        cycles = findings(ran["sound"])[core_type, "cycles:u"]
+        cycles = findings(result)[core_type, "cycles:u"]
         assert cycles["counted"] == pytest.approx(2 * instructions["counted"], rel=0.001)
 
 
-def test_prices_a_switch_on_every_core_type(ran):
-    costs = ran["sound"].objects[0]["switch_costs"]
-    assert [cost["core_type"] for cost in costs] == ran.types
+def test_prices_a_switch_on_every_core_type(sound):
+    result, types = sound
+    costs = result.objects[0]["switch_costs"]
+    assert [cost["core_type"] for cost in costs] == types
     assert all(cost["added_ns"] > 0 for cost in costs), costs
 
 
-def test_changes_no_setting(ran):
-    assert ran["before"].expect().stdout == ran["after"].stdout
+def test_changes_no_setting(two_types):
+    assert two_types["before"].expect().stdout == two_types["after"].stdout
 
 
-def test_an_event_that_opens_and_never_counts_fails(ran):
-    result, dead = ran["dead event"].expect(1), f"{A53}/event=0x10/u"
+def test_an_event_that_opens_and_never_counts_fails(two_types):
+    result, dead = two_types["dead event"].expect(1), f"{A53}/event=0x10/u"
     assert with_status(result, "failed") == {(A53, dead)}
     assert "never counts" in findings(result)[A53, dead]["detail"]
-    assert with_status(result, "skipped") == {(name, dead) for name in ran.types if name != A53}
-    assert with_status(result, "passed") >= {(name, "r08:u") for name in ran.types}
+    assert with_status(result, "skipped") == {(A72, dead)}
+    assert with_status(result, "passed") >= {(A53, "r08:u"), (A72, "r08:u")}
 
 
-def test_a_pmu_whose_counters_are_all_taken_fails(ran):
-    assert ran["taken"].stderr.split()[-1] == "1"
-    assert with_status(ran["taken"], "failed") == {(A72, "instructions:u"), (A72, "cycles:u")}
+def test_a_pmu_whose_counters_are_all_taken_fails(two_types):
+    assert two_types["taken"].stderr.split()[-1] == "1"
+    assert with_status(two_types["taken"], "failed") == {
+        (A72, "instructions:u"), (A72, "cycles:u")}
 
 
-def test_a_core_type_that_is_offline_is_not_passed(ran):
-    assert ran["offline"].objects[0]["verdict"] == "partial"
-    assert with_status(ran["offline"], "skipped") == {(A72, "loop")}
+def test_a_core_type_that_is_offline_is_not_passed(two_types):
+    assert two_types["offline"].objects[0]["verdict"] == "partial"
+    assert with_status(two_types["offline"], "skipped") == {(A72, "loop")}

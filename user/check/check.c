@@ -44,7 +44,7 @@ int checker_open_session(const struct checker *checker, const char *events,
 		.backend = CORETALLY_BACKEND_BPF,
 		.by = CORETALLY_BY_PROCESS,
 		.skip_unsupported = true,
-		/* The default set's notes would come once for each round of timing. */
+		/* The default set is only timed, so notes on its counts are of no use. */
 		.log = events ? request->log : NULL,
 		.log_ctx = request->log_ctx,
 	};

@@ -11,9 +11,9 @@
 #include "check/child.h"
 #include "check/internal.h"
 
-#define ROUNDS 2
-#define ROUND_NS (60 * NS_PER_MS)
-#define TRIPS_PER_BATCH 100
+#define ROUND_NS (50 * NS_PER_MS)
+#define MIN_BATCHES 50
+#define TRIPS_PER_BATCH 20
 #define SWITCHES_PER_BATCH (UINT64_C(2) * TRIPS_PER_BATCH)
 
 static void close_pipe(int (*ends)[2])
@@ -39,7 +39,7 @@ static int time_batches(int out, int in, uint64_t *best_ns, struct coretally_err
 	uint64_t start = clock_ns(CLOCK_MONOTONIC), deadline = start + ROUND_NS;
 	char byte = 0;
 
-	while (start < deadline) {
+	for (int batch = 0; batch < MIN_BATCHES || start < deadline; batch++) {
 		uint64_t end, each;
 
 		for (int i = 0; i < TRIPS_PER_BATCH; i++)
@@ -100,8 +100,9 @@ int cost_measure(struct checker *checker, struct coretally_error *err)
 		snprintf(costs[i].core_type, sizeof(costs[i].core_type), "%s",
 			 checker->sites[i].core_type);
 	}
-	for (int round = 0; round < 2 * ROUNDS && !ret; round++)
-		ret = time_sites(checker, costs, round % 2 == 0, err);
+	/* Without, with, and without again, in case the clock rate drifts. */
+	for (int round = 0; round < 3 && !ret; round++)
+		ret = time_sites(checker, costs, round == 1, err);
 	if (ret)
 		return ret;
 	checker->verdict->costs = take_ptr(costs);

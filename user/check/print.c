@@ -9,7 +9,7 @@
 #include "check/verdict.h"
 #include "output/json.h"
 
-#define NAME_COLUMNS 15
+#define NAME_COLUMNS 16
 
 static const struct {
 	const char *label, *name;
