@@ -58,7 +58,7 @@ static void press(const char *keys)
 static const char *screen_line(int y)
 {
 	static char line[1024];
-	wchar_t wide[256];
+	wchar_t wide[256] = L"";
 	size_t length = 0;
 
 	top_draw(&top);
