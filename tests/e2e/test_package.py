@@ -62,9 +62,9 @@ def test_counts_and_links(system, tmp_path):
 
 
 def test_perf_finds_the_plugin_by_name(system, tmp_path):
-    lines = system.shell(f"cd {tmp_path}; perf record -qN -e page-faults -c 100 ./pages 1000; "
+    lines = system.shell(f"cd {tmp_path}; perf record -qN -e page-faults -c 100 ./pages 5000; "
                          "perf script --dlfilter coretally-cycles.so -F comm").splitlines()
-    assert int(lines[-1].split()[1]) == 100 * len(lines) >= 1000
+    assert int(lines[-1].split()[1]) == 100 * len(lines) >= 4000
 
 
 def test_the_units_command_serves_and_query_answers(system, tmp_path):

@@ -17,6 +17,8 @@ for folder in usr etc var; do
         private "/$folder"
 done
 mount -t tmpfs private /run
+# Or dpkg would have every manual page indexed again, which takes a long time.
+rm -f /var/lib/man-db/auto-update
 echo mounted
 exec sleep infinity
 """
