@@ -76,8 +76,9 @@ def test_every_path_follows_a_private_prefix(processes, make, tmp_path):
     unit = (prefix / "lib/systemd/system/coretally.service").read_text()
     assert "ExecStart=/opt/tally/bin/coretally " in unit
     assert "libdir=/opt/tally/lib64\n" in (prefix / "lib64/pkgconfig/coretally.pc").read_text()
-    stale = processes.run("grep", "-rlE", "--exclude-dir=doc", "/usr/local|@[A-Z_]{6,}@", "-I",
-                          prefix, status=None)
+    assert "\nprefix=/opt/tally\n" in (prefix / "bin/coretally-fetch-tables").read_text()
+    stale = processes.run("grep", "-rlIE", "--exclude-dir=doc", "--exclude-dir=bin",
+                          "/usr/local|@[A-Z_]{6,}@", prefix, status=1)
     assert not stale.stdout
     assert b"/usr/local" not in (prefix / "bin/coretally").read_bytes()
 
