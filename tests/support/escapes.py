@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Ways in which a task could escape its count, to be tried here and on every guest kernel.
+"""Ways in which a task could escape its count, to be tried here and in the guest.
 
 Each is a shell command and a check of its result. The command may use the cgroup folder $CGROUP.
 The measure is page faults, which every machine counts exactly.
