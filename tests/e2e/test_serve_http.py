@@ -2,6 +2,8 @@
 """The HTTP side, with clients that behave and clients that do not."""
 
 import contextlib
+import os
+import resource
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -65,6 +67,16 @@ def test_slow_clients_cannot_lock_a_scraper_out(daemon):
         assert page.sum("collections_total") > before.sum("collections_total")
         wait_for(lambda: len(daemon.threads()) <= 32 + 2, "the evicted to leave")
         daemon.process.stop(signal.SIGTERM).expect(0)
+
+
+def test_it_recovers_from_clients_that_take_its_last_descriptors(daemon):
+    limit = max(map(int, os.listdir(daemon.proc / "fd"))) + 4
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (limit, limit))
+    with contextlib.ExitStack() as clients:
+        for _ in range(40):
+            clients.enter_context(open_client(daemon, b"GET /"))
+        wait_for(lambda: len(os.listdir(daemon.proc / "fd")) == limit, "the limit")
+    assert daemon.scrape().sum("collection_failures_total") == 0
 
 
 def test_many_scrapers_each_see_counters_that_rise(daemon):

@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -51,6 +52,15 @@ def test_cpu_time_agrees_with_the_kernel(serve, processes, cgroups):
     # The kernel leaves out what a hypervisor steals.
     for metric in ("cpu", "enabled", "running"):
         assert 0.9 * used < page.sum(f"cgroup_{metric}_seconds_total", cgroup=job.name) < 2 * used
+
+
+def test_work_done_while_it_was_stopped_is_counted(serve, processes, cgroups):
+    daemon = serve("-I", "20", history=True)
+    daemon.process.popen.send_signal(signal.SIGSTOP)
+    job = cgroups.make("job")
+    processes.run("storm", "-p", 10, 300, preexec_fn=job.enter)
+    daemon.process.popen.send_signal(signal.SIGCONT)
+    assert faults(daemon.scrape(), cgroup=job.name) >= 3000
 
 
 def test_deep_cgroups_count_in_their_ancestor(serve, processes, cgroups):
