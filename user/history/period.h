@@ -40,14 +40,16 @@ struct sums {
 	struct raw_count counts[];
 };
 
-/* A process under one name, thread name, parent, user and cgroup. Pid 0 is merged processes. */
+/*
+ * A process under one name, thread name, parent, user and cgroup. Pid 0 is merged processes.
+ * A struct sums for each core type follows it.
+ */
 struct part {
 	int64_t id; /* in the file; 0 until stored */
 	struct process *process;
 	struct coretally_owner owner;
 	bool active;  /* it has something to write */
-	bool changed; /* its exe or command line is not the stored one */
-	/* A struct sums for each core type follows. */
+	bool changed; /* its exe or command line is new */
 };
 
 struct period {
