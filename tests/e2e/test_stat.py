@@ -222,6 +222,11 @@ def test_without_privileges_it_says_how_it_counts(processes):
     assert json.loads(stat("-j").stderr)["event"].startswith("faults")
 
 
+def test_without_privileges_one_thread_has_its_last_name(processes):
+    result = processes.run("nobody", paths.CORETALLY, "stat", *FAULTS, "--per-thread", "-i", "true")
+    assert result.stderr.startswith("true-")
+
+
 def test_without_privileges_a_tree_is_refused(processes):
     result = processes.run("nobody", paths.CORETALLY, "stat", "--per-process", "echo", "ran",
                            status=1)

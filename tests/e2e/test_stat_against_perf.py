@@ -89,7 +89,8 @@ def test_same_shape_for_cgroups(both, processes, cgroups, flag, option):
 
 
 @pytest.mark.parametrize("flags", [[], ["-i"], ["-r", "2"]], ids=" ".join)
-@pytest.mark.parametrize("command", [["pages", 20000], ["storm", "-p", 500, 40]], ids=str)
+@pytest.mark.parametrize("command", [["pages", 20000], ["sh", "-c", "pages 9000; exec pages 9000"]],
+                         ids=str)
 def test_user_page_faults_agree(both, flags, command):
     ours, perfs = both("-x,", "-e", "page-faults:u", *flags, *command)
     layout = {"after_event": ["spread"]} if "-r" in flags else {}

@@ -8,9 +8,9 @@ FIELDS = ["value", "unit", "event", "running_ns", "percent", "metric", "metric_u
 
 
 def data_lines(text):
-    """Without comments, and without what workloads tell on the same stream."""
+    """Without comments and warnings, and without what workloads tell on the same stream."""
     return [line for line in text.splitlines()
-            if line.strip() and not line.startswith(("#", '{"pid"'))]
+            if line.strip() and not line.startswith(("#", '{"warning"', '{"pid"'))]
 
 
 def csv_rows(text, before=(), after_event=(), separator=","):
@@ -50,4 +50,5 @@ def human_shape(text):
     """The words of each line. A spread is left out where it is 0, and its decimals vary."""
     text = re.sub(r"\( \+- *[\d.]+% \)", "", text)
     text = re.sub(r"[\d.]+ \+- [\d.]+ seconds", "N +- N seconds", text)
-    return [blur(line).split() for line in text.splitlines() if line.strip()]
+    return [blur(line).split() for line in text.splitlines()
+            if line.strip() and not line.startswith("# warning")]

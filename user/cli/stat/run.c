@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "base/array.h"
 #include "base/clock.h"
@@ -122,12 +123,27 @@ static bool any_lives(const struct id_list *list, bool are_processes)
 	return false;
 }
 
+/* Without BPF a task's last name comes from /proc, so it is collected before it is reaped. */
+static bool reap_command(struct run *run)
+{
+	siginfo_t info = { 0 };
+
+	if (run->workload.pid && split_by_task(run->flags->split) &&
+	    stat_counts_command(run->flags)) {
+		if (waitid(P_PID, (id_t)run->workload.pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
+		    !info.si_pid)
+			return false;
+		coretally_session_collect(run->counters.sessions[MAIN_SESSION], NULL);
+	}
+	return workload_reap(&run->workload, false);
+}
+
 static bool subject_is_gone(struct run *run)
 {
 	const struct stat_flags *flags = run->flags;
 
 	if (flags->command)
-		return workload_reap(&run->workload, false);
+		return reap_command(run);
 	return stat_attaches(flags) && !any_lives(&flags->pids, true) &&
 	       !any_lives(&flags->tids, false);
 }
