@@ -76,7 +76,7 @@ def test_a_reused_pid_and_a_change_of_cgroup(serve, processes, cgroups):
     assert len({row["pid"] for row in children}) == 1
     assert sorted(row["events"][FAULTS]["raw"] // 1000 for row in children) == [1, 3]
 
-    processes.run("antics", "change-cgroup", first.path, second.path)
+    processes.run("antics", "move-self", first.path, second.path)
     report = serve.ask("--by", "cgroup", "-G", f"{first.path},{second.name}")
     assert sorted(row["events"][FAULTS]["raw"] // 1000 for row in report.rows) == [1, 3]
 
