@@ -72,20 +72,19 @@ static struct layout plan(const struct top *top, size_t height)
 static void draw_title(struct pen *pen, const struct layout *layout, struct measure column,
 		       int width, bool units)
 {
-	attr_t plain = pen->style;
+	bool sorted = measure_equal(column, layout->sorted);
 
-	if (measure_equal(column, layout->sorted))
-		pen->style |= A_REVERSE;
+	pen->style = sorted ? A_BOLD : A_REVERSE;
 	pen_fit(pen,
 		units ? measure_unit(layout->snapshot, column).text :
 			measure_title(layout->snapshot, column),
 		width, column.kind == MEASURE_NAME ? FIT_LEFT : FIT_RIGHT);
-	pen->style = plain;
+	pen->style = A_REVERSE;
 }
 
 static void draw_heading(const struct layout *layout, int y, bool units)
 {
-	struct pen pen = { y, 0, units ? A_NORMAL : A_BOLD };
+	struct pen pen = { y, 0, A_REVERSE };
 	struct measure column;
 
 	if (layout->has_id) {
