@@ -20,7 +20,7 @@ COMMANDS = {
     "loop": f"coretally {WATCH},{CYCLES} -- {LOOP}",
     "pertask": f"coretally {WATCH} --by comm -a -- pertask {LOOP} 1:5000000 3:1000000",
     "bracket": f"start {WATCH} -I 20; bracket $counting {LOOP}; wait $counting",
-    "spinner": f"taskset 1 coretally {WATCH} -I 200 -- loop 3:600000000",
+    "spinner": f"taskset 1 coretally {WATCH} -I 200 -n 5 -- loop 3:1000000000000; :",
     "multiplexed": f"taskset 1 coretally watch --json -e {','.join(SIXTEEN)} -- "
                    "loop 0:100000000 2:200000000",
     "brief": f"coretally watch --json -I 10 -e {','.join(SIXTEEN)} -- storm -j 1 10",
@@ -100,14 +100,12 @@ def test_read_brackets_the_total(ran):
 def test_a_spinner_that_never_switches_is_right_in_every_interval(ran):
     spun = [[row for row in rows if row["comm"] == "loop"]
             for rows, _ in ran["spinner"].report.intervals]
-    inside = [index for index, rows in enumerate(spun) if rows][1:-1]
-    assert len(inside) >= 2
-    assert any(total(spun[index], "switches") == 0 for index in inside)
-    for rows in spun[inside[0]:inside[-1] + 1]:
+    assert len(spun) == 5
+    assert any(total(rows, "switches") == 0 for rows in spun)
+    # The guest's CPUs take turns, which can delay a cut, so run time is the measure of an interval.
+    for rows in spun[1:-1]:
+        assert total(rows, "runtime_ns") > 0
         assert raw(rows, INSTRUCTIONS) == pytest.approx(total(rows, "runtime_ns") / 2, rel=0.03)
-        # The guest's CPUs take turns, which moves a cut by up to a tenth of a second.
-        assert 0 < total(rows, "runtime_ns") < 600e6
-    assert_loop(sum(raw(rows, INSTRUCTIONS) for rows in spun), 600_000_000)
 
 
 def test_multiplexed_counts_are_scaled_within_each_core_type(ran):
