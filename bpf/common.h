@@ -17,6 +17,10 @@ const volatile struct settings settings;
 /* Records, moves, reads, children and switches that were missed. Slices have their own count. */
 __u64 dropped;
 
+/* For a request that comes during a poll, whose record is read with the rest. */
+bool cut_is_wanted;
+__u64 rationed_until_ns;
+
 /* The loader sizes this and the ring. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -57,7 +61,24 @@ static __always_inline void ask_for_cut(void)
 {
 	__u64 record = RECORD_WAKE;
 
+	cut_is_wanted = true;
 	bpf_ringbuf_output(&ring, &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
+}
+
+#define RATION_PERIOD_NS 20000000ULL
+#define RATION_BURST 32
+
+/* For causes that any user can bring about in a loop: a cut interrupts every CPU. */
+static __always_inline void ask_for_rationed_cut(void)
+{
+	__u64 now = bpf_ktime_get_ns(), until = rationed_until_ns > now ? rationed_until_ns : now;
+
+	if (until > now + RATION_BURST * RATION_PERIOD_NS) {
+		count_drop();
+		return;
+	}
+	rationed_until_ns = until + RATION_PERIOD_NS;
+	ask_for_cut();
 }
 
 #ifdef HOOKS_MAY_BE_PREEMPTED

@@ -66,8 +66,8 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 	union comm comm = { 0 };
 
 	if (task != bpf_get_current_task_btf()) {
-		if (is_running(task))
-			ask_for_cut();
+		if (settings.grain != GRAIN_CGROUP && is_running(task) && is_wanted(task))
+			ask_for_rationed_cut();
 		return 0;
 	}
 	if (BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
@@ -95,7 +95,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 		return 0;
 	/* Only a cut can end the slice of a task that is running elsewhere. */
 	if ((task != mover && is_running(task)) || (whole_process && task->signal->nr_threads > 1))
-		ask_for_cut();
+		ask_for_rationed_cut();
 	if (task->tgid != mover->tgid)
 		return 0;
 	hook_begin(state);
@@ -107,27 +107,52 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	return 0;
 }
 
+/* The last step up and the first step down. It runs on the CPU itself. */
+static __always_inline int active_step(void)
+{
+	return bpf_core_enum_value(enum cpuhp_state, CPUHP_AP_ACTIVE);
+}
+
+static __always_inline void note_hotplug(unsigned int cpu, int step, bool going_down)
+{
+	struct cpu_state *state = this_cpu_state();
+
+	if (step != active_step() || cpu != bpf_get_smp_processor_id() || !state)
+		return;
+	hook_begin(state);
+	pages_hotplug(state, going_down);
+	hook_end(state);
+	if (!going_down)
+		ask_for_cut();
+}
+
 SEC("tp_btf/cpuhp_enter")
 int BPF_PROG(on_hotplug, unsigned int cpu, int goal, int step)
 {
-	/* The last step up and the first step down. It runs on the CPU itself. */
-	const int active = bpf_core_enum_value(enum cpuhp_state, CPUHP_AP_ACTIVE);
-	struct cpu_state *state = this_cpu_state();
-
-	if (step != active || cpu != bpf_get_smp_processor_id() || !state)
-		return 0;
-	hook_begin(state);
-	pages_hotplug(state, goal < active);
-	hook_end(state);
-	if (goal >= active)
-		ask_for_cut();
+	note_hotplug(cpu, step, goal < active_step());
 	return 0;
 }
 
+/* When the scheduler refuses to give up a CPU, no step back up follows. */
+SEC("tp_btf/cpuhp_exit")
+int BPF_PROG(on_hotplug_done, unsigned int cpu, int reached, int step, int failure)
+{
+	if (failure)
+		note_hotplug(cpu, step, false);
+	return 0;
+}
+
+/* This and the exit keep cuts out, since on Linux 6.1 a nested use of task storage fails. */
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_fork, struct task_struct *child, __u64 clone_flags)
 {
+	struct cpu_state *state = has_lineages ? this_cpu_state() : NULL;
+
+	if (!state)
+		return 0;
+	hook_begin(state);
 	targets_inherit(bpf_get_current_task_btf(), child, clone_flags & CLONE_THREAD);
+	hook_end(state);
 	return 0;
 }
 
@@ -146,7 +171,13 @@ int BPF_PROG(on_exec, struct task_struct *task)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_task_exit, struct task_struct *task)
 {
+	struct cpu_state *state = this_cpu_state();
+
+	if (!state)
+		return 0;
+	hook_begin(state);
 	identity_save_at_exit(task);
+	hook_end(state);
 	return 0;
 }
 
@@ -167,6 +198,8 @@ int BPF_PROG(on_cgroup_made, struct cgroup *cgroup)
 SEC("tp_btf/cgroup_rmdir")
 int BPF_PROG(on_cgroup_gone, struct cgroup *cgroup)
 {
+	if (is_cgroup_v2(cgroup))
+		targets_note_removal(cgroup);
 	names_send_cgroup(RECORD_CGROUP_REMOVED, cgroup);
 	return 0;
 }

@@ -141,6 +141,7 @@ static __always_inline void read_kin(struct task_struct *task, struct kin *kin)
 		return;
 	}
 	read_live_ids(task, &kin->ids);
+	kin->execs = task->self_exec_id;
 	kin->ppid = pid_of(task->real_parent);
 	kin->parent_start_ns = process_start_of(task->real_parent);
 	comm_copy(&kin->process_comm, task->group_leader);

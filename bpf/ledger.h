@@ -131,6 +131,8 @@ static __always_inline void account_describe(const struct cpu_state *state, stru
 	if (!new_comm)
 		return;
 	account->comm = *new_comm;
+	account->kin.execs +=
+		BPF_CORE_READ_BITFIELD_PROBED(task, in_execve); /* it is raised later */
 	if (task->pid == task->tgid)
 		account->kin.process_comm = *new_comm;
 }
@@ -198,9 +200,14 @@ static __noinline void ledger_spill(struct cpu_state *state, struct account *acc
 /* A parent can reap a task from here on, well before its last switch. */
 static __noinline void account_mark_ended(struct account *account, struct task_struct *task)
 {
+	const struct kin *saved = saved_kin(task);
+
 	account->ended_ns = bpf_ktime_get_boot_ns();
 	account->process_ended = task->signal->live.counter == 0;
-	if (task->pid == task->tgid)
+	/* It is now the latest word on the process, so it must have the latest name. */
+	if (saved)
+		account->kin.process_comm = saved->process_comm;
+	else if (task->pid == task->tgid)
 		comm_copy(&account->kin.process_comm, task);
 }
 

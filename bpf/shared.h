@@ -60,7 +60,7 @@ struct kin {
 	__u64 parent_start_ns;
 	union comm process_comm;
 	__u32 ppid;
-	__u32 padding;
+	__u32 execs; /* tells a thread that execs from the leader whose ids it takes */
 };
 
 /* The targets that a task belongs to, by id; 0 for none. */

@@ -20,6 +20,10 @@ bool has_targets[NR_TARGET_KINDS];
 bool has_lineages;
 bool targets_need_threads;
 
+/* A cgroup that is made again, as in a restart, has a new id: only the loader can match its path.
+ */
+bool wants_every_cgroup;
+
 static __always_inline struct target_entry *target_find(enum target_key_kind kind, __u64 id,
 							__u64 start_ns)
 {
@@ -62,8 +66,16 @@ static __always_inline void read_membership(struct task_struct *task, const stru
 	membership->lineage = lineage_of(task);
 }
 
+static __always_inline void targets_note_removal(struct cgroup *cgroup)
+{
+	if (target_find(TARGET_CGROUP, cgroup->kn->id, 0))
+		wants_every_cgroup = true;
+}
+
 static __noinline bool in_target_cgroup(struct cgroup *cgroup)
 {
+	if (wants_every_cgroup)
+		return true;
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
 		struct cgroup_subsys_state *parent = cgroup->self.parent;
 
@@ -111,8 +123,6 @@ static __always_inline void targets_inherit(struct task_struct *parent, struct t
 	struct task_ids ids;
 	__u32 lineage;
 
-	if (!has_lineages)
-		return;
 	read_live_ids(parent, &ids);
 	lineage = lineage_of(parent);
 	if (!same_process)

@@ -164,6 +164,7 @@ struct task_struct {
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
 	__u64 start_boottime;
+	__u64 self_exec_id;
 	char comm[16];
 	const struct cred *real_cred;
 	struct signal_struct *signal;

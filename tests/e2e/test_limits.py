@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Under every limit, from hopeless to ample, it counts or says why not. It never crashes."""
+"""In a tight spot it counts or says why not. It never crashes."""
 
 import resource
 
@@ -25,3 +25,13 @@ def test_a_tight_limit_is_named(coretally, limit, values, cause):
         else:
             assert result.status == 1 and cause in result.stderr, (value, result.stderr)
     assert statuses == {0, 1}
+
+
+def test_a_time_namespace_with_shifted_clocks_is_refused(processes):
+    result = processes.run("unshare", "--time", "--boottime", "-1", "coretally", "watch", "--",
+                           "true", status=1)
+    assert "time namespace" in result.stderr
+
+
+def test_a_typo_in_a_hardware_name_gets_its_offer_on_any_machine(coretally):
+    assert "did you mean cycles" in coretally.run("watch", "-e", "cycels", status=2).stderr

@@ -168,7 +168,7 @@ int coretally_catalog_list(struct coretally_catalog *catalog, const char *patter
 	if (!catalog || !visit)
 		return error_input(err, "the catalogue or the visitor is NULL");
 	listing.machine = catalog->machine;
-	ret = names_walk(&(struct name_walk){ catalog->resolver, list_name, &listing, err });
+	ret = names_walk(&(struct name_walk){ catalog->resolver, list_name, &listing, err, false });
 	table_clear(&listing.seen);
 	return ret;
 }

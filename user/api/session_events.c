@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "collect/perf_event.h"
 #include "events/metric.h"
+#include "events/topdown.h"
 
 #define HARDWARE_DEFAULTS "{cycles,instructions,cache-misses,branch-misses}"
 #define SOFTWARE_DEFAULTS "task-clock,page-faults,context-switches,cpu-migrations"
@@ -93,6 +94,8 @@ int session_resolve_events(struct coretally_session *session, struct coretally_e
 	if (!ret)
 		ret = metric_set_resolve(&metrics, resolver, opts->metrics, &session->events, err);
 	resolver_free(resolver);
+	if (!ret)
+		ret = topdown_check_leaders(&session->events, err);
 	if (!ret && make_schema(session))
 		ret = error_no_memory(err);
 	if (ret)

@@ -198,6 +198,8 @@ static int visit_generic(const struct name_walk *walk, const char *text, struct 
 		name.unit = is_clock(generic) ? "msec" : NULL;
 		return walk->visit(&name, walk->ctx);
 	}
+	if (!machine->nr_core_pmus && walk->with_uncountable)
+		return walk->visit(&name, walk->ctx);
 	for (size_t i = 0; !ret && i < machine->nr_core_pmus; i++) {
 		name.pmu = &machine->pmus[i];
 		ret = walk->visit(&name, walk->ctx);

@@ -19,6 +19,7 @@ struct name_walk {
 	int (*visit)(const struct name *name, void *ctx);
 	void *ctx;
 	struct coretally_error *err;
+	bool with_uncountable; /* also generic hardware names where there is no core PMU */
 };
 
 int names_walk(const struct name_walk *walk);

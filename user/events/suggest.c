@@ -112,7 +112,7 @@ static void hint_offers(const struct offers *offers, struct coretally_error *err
 /* The walk reads every table, so it also finds the broken one that hid the name. */
 static int gather(struct resolver *resolver, struct offers *offers, struct coretally_error *err)
 {
-	return names_walk(&(struct name_walk){ resolver, consider_name, offers, err });
+	return names_walk(&(struct name_walk){ resolver, consider_name, offers, err, true });
 }
 
 static void hint_sources(struct resolver *resolver, const struct offers *offers,

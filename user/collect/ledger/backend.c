@@ -4,6 +4,8 @@
 
 #include "collect/ledger/drain.h"
 
+#define MAX_ROUNDS 3
+
 struct ledger_backend {
 	struct backend backend;
 	struct backend_config config;
@@ -20,9 +22,19 @@ static struct ledger_backend *self_of(struct backend *backend)
 
 static int cut_and_drain(struct ledger_backend *self, bool go_on, struct coretally_error *err)
 {
-	int ret = cpus_cut(&self->cpus, go_on, err);
+	bool *wanted = &self->programs.skeleton->bss->cut_is_wanted;
+	int ret, rounds = 0;
 
-	return ret ? ret : drain_run(&self->drain, err);
+	/* The drain consumes the wake-up of a request that came after the cut. */
+	do {
+		__atomic_store_n(wanted, false, __ATOMIC_SEQ_CST);
+		ret = cpus_cut(&self->cpus, go_on, err);
+		if (!ret)
+			ret = drain_run(&self->drain, err);
+	} while (!ret && go_on && __atomic_load_n(wanted, __ATOMIC_SEQ_CST) &&
+		 ++rounds < MAX_ROUNDS);
+	__atomic_store_n(wanted, false, __ATOMIC_SEQ_CST);
+	return ret;
 }
 
 static int ledger_enable(struct backend *backend, struct coretally_error *err)

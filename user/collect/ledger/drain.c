@@ -126,6 +126,12 @@ static bool is_empty(const struct account *account, uint32_t nr_slots)
 	return !account->switches && !account->moves && !account->wait_ns && !account->ended_ns;
 }
 
+/* A task that is wanted only for its cgroup may have waited elsewhere in between. */
+static bool is_seen_throughout(const struct settings *settings, const struct membership *targets)
+{
+	return !settings->only_targets || targets->process || targets->thread || targets->lineage;
+}
+
 static void deliver_task(struct drain *drain, int cpu, struct account *account)
 {
 	const struct settings *settings = &drain->cpus->programs->settings;
@@ -135,7 +141,7 @@ static void deliver_task(struct drain *drain, int cpu, struct account *account)
 
 	if (is_empty(account, settings->nr_slots))
 		return;
-	if (drain->follows_waits)
+	if (drain->follows_waits && is_seen_throughout(settings, &account->targets))
 		account->wait_ns += waits_claim_rest(&drain->waits, account);
 	decode_account(drain, cpu, CORETALLY_ACCOUNT_TASKS, account, &decoded);
 	targets_match(targets, &account->targets, decoded.owner.cgroup);

@@ -10,6 +10,11 @@ struct thread_wait {
 	bool first_is_settled;
 };
 
+static uint64_t generation_of(const struct account *account)
+{
+	return account->thread_start_ns + account->kin.execs;
+}
+
 void waits_init(struct census *waits)
 {
 	*waits = (struct census){ .table.value_size = sizeof(struct thread_wait) };
@@ -19,7 +24,7 @@ void waits_note(struct census *waits, const struct account *account)
 {
 	bool added;
 	struct thread_wait *thread =
-		census_insert(waits, (pid_t)account->kin.ids.tid, account->thread_start_ns, &added);
+		census_insert(waits, (pid_t)account->kin.ids.tid, generation_of(account), &added);
 
 	if (!thread)
 		return;
@@ -33,7 +38,7 @@ void waits_note(struct census *waits, const struct account *account)
 uint64_t waits_claim_rest(struct census *waits, const struct account *account)
 {
 	struct thread_wait *thread =
-		census_find(waits, (pid_t)account->kin.ids.tid, account->thread_start_ns);
+		census_find(waits, (pid_t)account->kin.ids.tid, generation_of(account));
 	uint64_t covered_to;
 
 	if (!thread || account->last_run_delay != thread->last_run_delay)
