@@ -5,7 +5,7 @@
 #include "base/file.h"
 
 /* Event 0 with a umask of 0x80 to 0x87; slots is umask 4. */
-#define SHARE_MASK 0xf8ff
+#define SHARE_MASK (~UINT64_C(0x700))
 #define SHARE_CONFIG 0x8000
 #define SLOTS_CONFIG 0x400
 
