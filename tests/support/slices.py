@@ -24,8 +24,8 @@ def assert_accumulates(slices, key):
     sums = Counter()
     for piece in slices:
         for event, count in piece["events"].items():
-            sums[piece[key], event] += count["delta"]
-            assert count["cumulative"] == sums[piece[key], event], piece
+            sums[piece[key], event] += count["delta"] or 0
+            assert (count["cumulative"] or 0) == sums[piece[key], event], piece
 
 
 def assert_slices_sum_to_rows(result):

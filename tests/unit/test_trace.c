@@ -36,8 +36,10 @@ TEST(a_tid_starts_anew_even_if_its_end_was_not_seen)
 	assert_int_equal(add_to_thread(&sums, 7, 1, 0), 20);
 	assert_int_equal(add_to_thread(&sums, 7, 2, 0), 10);
 	assert_int_equal(add_to_thread(&sums, 7, 2, 3), 20);
-	assert_int_equal(add_to_thread(&sums, 8, 4, 0), 10);
-	assert_int_equal(sums.accounts.count, 1);
+	assert_int_equal(add_to_thread(&sums, 7, 2, 0), 30);
+	for (int i = 0; i < 2 * ENDED_THREADS_KEPT; i++)
+		assert_int_equal(add_to_thread(&sums, 8 + i, 4, 5), 10);
+	assert_int_equal(sums.accounts.count, ENDED_THREADS_KEPT);
 	slice_sums_clear(&sums);
 }
 

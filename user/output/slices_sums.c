@@ -5,6 +5,7 @@
 
 struct account {
 	uint64_t thread_start_ns;
+	bool ended, in_ring;
 	struct running_sum sums[];
 };
 
@@ -21,7 +22,21 @@ void slice_sums_init(struct slice_sums *sums, size_t nr_events, bool per_thread)
 void slice_sums_clear(struct slice_sums *sums)
 {
 	table_clear(&sums->accounts);
-	sums->ended = NULL;
+	memset(sums->ended, 0, sizeof(sums->ended));
+}
+
+/* Takes the place of the oldest, which goes unless a new thread has its tid by now. */
+static void retire(struct slice_sums *sums, struct account *account)
+{
+	void **place = &sums->ended[sums->next_ended++ % ENDED_THREADS_KEPT];
+	struct account *oldest = *place;
+
+	if (oldest && oldest->ended)
+		table_remove(&sums->accounts, oldest);
+	else if (oldest)
+		oldest->in_ring = false;
+	account->in_ring = true;
+	*place = account;
 }
 
 /*
@@ -33,12 +48,16 @@ static struct account *thread_account(struct slice_sums *sums, const struct core
 	const uint64_t key[] = { owner->tid, owner->tid ? 0 : owner->thread_start_ns };
 	struct account *account = table_insert(&sums->accounts, key, sizeof(key), NULL);
 
-	if (account && account->thread_start_ns != owner->thread_start_ns) {
-		memset(account, 0, sums->accounts.value_size);
+	if (!account)
+		return NULL;
+	if (account->thread_start_ns != owner->thread_start_ns) {
+		memset(account->sums, 0, sums->nr_events * sizeof(*account->sums));
+		account->ended = false;
 		account->thread_start_ns = owner->thread_start_ns;
 	}
-	if (owner->thread_end_ns)
-		sums->ended = account;
+	account->ended |= owner->thread_end_ns != 0;
+	if (account->ended && !account->in_ring)
+		retire(sums, account);
 	return account;
 }
 
@@ -47,9 +66,6 @@ const struct running_sum *slice_sums_add(struct slice_sums *sums, const struct c
 	const struct coretally_owner *owner = row->owner;
 	struct account *account;
 
-	if (sums->ended)
-		table_remove(&sums->accounts, sums->ended);
-	sums->ended = NULL;
 	account = sums->per_thread ?
 			  thread_account(sums, owner) :
 			  table_insert(&sums->accounts, &owner->cpu, sizeof(owner->cpu), NULL);

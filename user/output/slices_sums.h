@@ -6,6 +6,9 @@
 
 #include "base/table.h"
 
+/* A thread can be preempted on its way out, and run again after the slice that told its end. */
+#define ENDED_THREADS_KEPT 8192
+
 struct running_sum {
 	uint64_t value;
 	bool has_value; /* some slice gave a count */
@@ -16,7 +19,8 @@ struct slice_sums {
 	struct table accounts;
 	size_t nr_events;
 	bool per_thread;
-	void *ended; /* the account whose thread the last slice ended */
+	void *ended[ENDED_THREADS_KEPT]; /* a ring of accounts */
+	size_t next_ended;
 };
 
 static inline bool count_has_value(const struct coretally_count *count)
