@@ -276,7 +276,7 @@ int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
 		 struct coretally_error *err)
 {
 	static const char space[] = " \t\r\n";
-	char text[MAX_TEXT], scrap[MAX_TEXT];
+	char text[MAX_TEXT] = "", scrap[MAX_TEXT] = "";
 	uint64_t number, fraction_ns;
 	size_t length;
 	const char *end;
@@ -290,7 +290,6 @@ int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
 		text[i] = scrap[i] = typed[i] == 't' && i && isdigit((unsigned char)typed[i - 1]) ?
 					     'T' :
 					     typed[i];
-	text[length] = scrap[length] = '\0';
 
 	end = decimal_scan(text + (*text == '@'), &number, &fraction_ns);
 	if (end && !*end && (*text == '@' || number >= MIN_BARE_SECONDS))
