@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Who a task is. */
+/*
+ * Who a task is.
+ *
+ * Pointers are followed with BPF_CORE_READ() everywhere but in an ordinary switch. Following one
+ * directly is faster to run, but Linux 6.12's verifier searches all of BTF each time it meets one.
+ */
 #pragma once
 
 #include "bpf/common.h"
@@ -63,11 +68,14 @@ static __noinline __u32 id_in_our_namespace(struct pid *pid)
 	return BPF_CORE_READ(upid, nr);
 }
 
+static __always_inline __u32 namespace_pid_of(struct task_struct *task)
+{
+	return id_in_our_namespace(BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]));
+}
+
 static __always_inline __u32 pid_of(struct task_struct *task)
 {
-	if (!settings.in_pid_namespace)
-		return task->tgid;
-	return id_in_our_namespace(BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]));
+	return settings.in_pid_namespace ? namespace_pid_of(task) : task->tgid;
 }
 
 static __always_inline __u32 tid_of(struct task_struct *task)
@@ -79,19 +87,25 @@ static __always_inline __u32 tid_of(struct task_struct *task)
 
 static __always_inline __u64 process_start_of(struct task_struct *task)
 {
-	__u64 start_ns = task->group_leader->start_boottime;
-
-	/* Or clang shares this load with one from a saved copy, which the verifier refuses. */
-	barrier_var(start_ns);
-	return start_ns;
+	return BPF_CORE_READ(task, group_leader, start_boottime);
 }
 
 static __always_inline __u64 cgroup_id_of(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
+}
+
+static __always_inline __u64 quick_cgroup_id_of(struct task_struct *task)
 {
 	return task->cgroups->dfl_cgrp->kn->id;
 }
 
 static __always_inline __u32 uid_of(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, real_cred, euid.val);
+}
+
+static __always_inline __u32 quick_uid_of(struct task_struct *task)
 {
 	return task->real_cred->euid.val;
 }
@@ -135,6 +149,7 @@ static __always_inline void read_ids(struct task_struct *task, struct task_ids *
 static __always_inline void read_kin(struct task_struct *task, struct kin *kin)
 {
 	const struct kin *saved = saved_kin(task);
+	struct task_struct *parent;
 
 	if (saved) {
 		*kin = *saved;
@@ -142,9 +157,11 @@ static __always_inline void read_kin(struct task_struct *task, struct kin *kin)
 	}
 	read_live_ids(task, &kin->ids);
 	kin->execs = task->self_exec_id;
-	kin->ppid = pid_of(task->real_parent);
-	kin->parent_start_ns = process_start_of(task->real_parent);
-	comm_copy(&kin->process_comm, task->group_leader);
+	parent = BPF_CORE_READ(task, real_parent);
+	kin->ppid =
+		settings.in_pid_namespace ? namespace_pid_of(parent) : BPF_CORE_READ(parent, tgid);
+	kin->parent_start_ns = process_start_of(parent);
+	BPF_CORE_READ_INTO(&kin->process_comm.text, task, group_leader, comm);
 }
 
 static __always_inline void identity_save_at_exit(struct task_struct *task)

@@ -54,15 +54,17 @@ static __always_inline struct account *indexed_account(const struct cpu_state *s
 	return account && account->index_slot == slot + 1 ? account : NULL;
 }
 
-static __always_inline __u32 index_id(const struct cpu_state *state, struct task_struct *task)
+static __always_inline __u32 index_id(const struct cpu_state *state, struct task_struct *task,
+				      __u64 cgroup_id)
 {
-	return state->by_cgroup ? cgroup_id_of(task) : task->pid;
+	return state->by_cgroup ? cgroup_id : task->pid;
 }
 
 static __always_inline bool account_fits(const struct cpu_state *state,
-					 const struct account *account, struct task_struct *task)
+					 const struct account *account, struct task_struct *task,
+					 __u64 cgroup_id)
 {
-	return account->cgroup_id == cgroup_id_of(task) &&
+	return account->cgroup_id == cgroup_id &&
 	       (state->by_cgroup || (account->thread_start_ns == task->start_boottime &&
 				     account->comm.words[0] == comm_word(task, 0) &&
 				     account->comm.words[1] == comm_word(task, 1)));
@@ -89,12 +91,13 @@ static __always_inline __u32 account_of_unwanted(void)
 	return settings.only_targets ? ACCOUNT_FILTERED : ACCOUNT_IDLE;
 }
 
-static __noinline __u32 ledger_search(const struct cpu_state *state, struct task_struct *task)
+static __noinline __u32 ledger_search(const struct cpu_state *state, struct task_struct *task,
+				      __u64 cgroup_id)
 {
 	struct account *account;
-	__u32 slot = index_find(state, index_id(state, task), &account);
+	__u32 slot = index_find(state, index_id(state, task, cgroup_id), &account);
 
-	if (account && account_fits(state, account, task))
+	if (account && account_fits(state, account, task, cgroup_id))
 		return state->index[slot];
 	return is_wanted(task) ? ACCOUNT_NEEDED : ACCOUNT_FILTERED;
 }
@@ -102,23 +105,25 @@ static __noinline __u32 ledger_search(const struct cpu_state *state, struct task
 /* The number of @task's account, or ACCOUNT_NEEDED. Changes nothing and reads no counter. */
 static __always_inline __u32 ledger_find(const struct cpu_state *state, struct task_struct *task)
 {
-	__u32 id = index_id(state, task), number = state->index[index_slot(id, 0)];
+	__u64 cgroup_id = quick_cgroup_id_of(task);
+	__u32 id = index_id(state, task, cgroup_id), number = state->index[index_slot(id, 0)];
 	struct account *account;
 
 	if (!task->pid)
 		return account_of_unwanted();
 	/* Nearly always it is at the first probe. */
 	account = number < state->used ? account_at(state, number) : NULL;
-	if (likely(account && account->kernel_tid == id && account_fits(state, account, task)))
+	if (likely(account && account->kernel_tid == id &&
+		   account_fits(state, account, task, cgroup_id)))
 		return number;
-	return ledger_search(state, task);
+	return ledger_search(state, task, cgroup_id);
 }
 
 static __always_inline void account_describe(const struct cpu_state *state, struct account *account,
 					     struct task_struct *task, const union comm *new_comm)
 {
-	account->kernel_tid = index_id(state, task);
 	account->cgroup_id = cgroup_id_of(task);
+	account->kernel_tid = index_id(state, task, account->cgroup_id);
 	account->opened_ns = bpf_ktime_get_boot_ns();
 	if (state->by_cgroup)
 		return;
@@ -203,7 +208,7 @@ static __noinline void account_mark_ended(struct account *account, struct task_s
 	const struct kin *saved = saved_kin(task);
 
 	account->ended_ns = bpf_ktime_get_boot_ns();
-	account->process_ended = task->signal->live.counter == 0;
+	account->process_ended = BPF_CORE_READ(task, signal, live.counter) == 0;
 	/* It is now the latest word on the process, so it must have the latest name. */
 	if (saved)
 		account->kin.process_comm = saved->process_comm;
@@ -224,7 +229,8 @@ static __always_inline void ledger_note_running(struct cpu_state *state, struct 
 static __noinline void ledger_catch_up(struct cpu_state *state, struct task_struct *task)
 {
 	struct account *unseen = account_at(state, state->account);
-	__u32 number = ledger_find(state, task);
+	__u32 number =
+		task->pid ? ledger_search(state, task, cgroup_id_of(task)) : account_of_unwanted();
 
 	if (unseen)
 		unseen->switches++;
@@ -247,7 +253,7 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 		return account;
 	if (!state->by_cgroup) {
 		/* No tracepoint tells of setuid(), and the work tends to follow it. */
-		if (unlikely(account->uid != uid_of(task))) {
+		if (unlikely(account->uid != quick_uid_of(task))) {
 			if (settings.grain != GRAIN_SLICE && state->account != ACCOUNT_SPILL) {
 				state->account = ledger_open(state, task, NULL);
 				account = account_at(state, state->account);

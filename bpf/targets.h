@@ -77,13 +77,13 @@ static __noinline bool in_target_cgroup(struct cgroup *cgroup)
 	if (wants_every_cgroup)
 		return true;
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
-		struct cgroup_subsys_state *parent = cgroup->self.parent;
+		struct cgroup_subsys_state *parent = BPF_CORE_READ(cgroup, self.parent);
 
-		if (target_find(TARGET_CGROUP, cgroup->kn->id, 0))
+		if (target_find(TARGET_CGROUP, BPF_CORE_READ(cgroup, kn, id), 0))
 			return true;
 		if (!parent)
 			return false;
-		cgroup = parent->cgroup;
+		cgroup = BPF_CORE_READ(parent, cgroup);
 	}
 	return true; /* too deep to tell here; the loader checks the path */
 }
@@ -104,7 +104,8 @@ static __noinline bool is_wanted(struct task_struct *task)
 		return false;
 	return !settings.only_targets || id_if_active(process_target(&ids)) ||
 	       id_if_active(thread_target(task, &ids)) || lineage_of(task) ||
-	       (has_targets[TARGET_CGROUP] && in_target_cgroup(task->cgroups->dfl_cgrp));
+	       (has_targets[TARGET_CGROUP] &&
+		in_target_cgroup(BPF_CORE_READ(task, cgroups, dfl_cgrp)));
 }
 
 /* Puts @target, if it follows descendants, at the head of the chain that starts at @lineage. */

@@ -4,7 +4,7 @@
 #   make lint F='user/base/*.c'      only these files
 #   make format [F=...]              rewrite C files in the project's style
 
-LINT_FOLDERS := $(wildcard .ci bpf examples packaging tests user vmlinux)
+LINT_FOLDERS := $(wildcard .ci bpf docs/examples packaging tests user vmlinux)
 LINT_FILES    = $(or $(wildcard $(F)),$(if $(F),$(error no file matches F=$(F))), \
 	$(shell find $(LINT_FOLDERS) -type f -not -path '*/corpus/*' -not -name '*.pyc'))
 LINT_C        = $(filter %.c %.h,$(LINT_FILES))

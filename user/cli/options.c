@@ -67,7 +67,7 @@ static const struct {
 			      "only these cgroups and those below them"),
 	[OPT_ALL] = SHARED(TAKES_COMMAND, "all", 'a', NULL,
 			   "every task, for as long as the command runs"),
-	[OPT_CMDLINE] = SHARED(TAKES_CMDLINE, "cmdline", 0, NULL, "show command lines"),
+	[OPT_CMDLINE] = SHARED(TAKES_CMDLINE, "cmdline", 0, NULL, "include command lines"),
 	[OPT_TREE] = SHARED(TAKES_TREE, "tree", 0, NULL,
 			    "nest processes under their parents, with sums"),
 	[OPT_INTERVAL] =

@@ -193,10 +193,10 @@ struct coretally_owner {
 	uint64_t start_ns; /* with @pid, names one process for the whole boot */
 	uint64_t thread_start_ns;
 	uint64_t parent_start_ns;
-	uint64_t end_ns; /* 0 while the process lives */
-	uint64_t thread_end_ns;
-	uint64_t as_of_ns; /* when the names below were seen */
-	const char *comm;  /* the process's name */
+	uint64_t end_ns;	/* 0 while the process lives */
+	uint64_t thread_end_ns; /* likewise; a dying thread may have it on its last few slices */
+	uint64_t as_of_ns;	/* when the names below were seen */
+	const char *comm;	/* the process's name */
 	const char *thread_comm;
 	const char *cgroup;  /* its cgroup v2 path; NULL where there is no such hierarchy */
 	const char *exe;     /* if asked for and known */

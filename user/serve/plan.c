@@ -2,6 +2,8 @@
 #include "serve/plan.h"
 
 #include <string.h>
+#include <sys/param.h>
+#include <sys/sysinfo.h>
 #include <strings.h>
 
 #include "base/cleanup.h"
@@ -135,6 +137,14 @@ bool plan_needs_exe(const struct config *config)
 	return config->state || config->socket || groups_use(&config->groups, TRAIT_EXE);
 }
 
+/* Smaller than a session's default, because the ring is mapped twice and is always resident. */
+static uint32_t default_spill_bytes(void)
+{
+	const uint32_t least = 1 << 20, per_cpu = 64 << 10;
+
+	return MAX(least, per_cpu * (uint32_t)get_nprocs());
+}
+
 /* The options that need no memory. Rows by cgroup spare the switches within a cgroup. */
 static struct coretally_session_opts plain_options(const struct config *config)
 {
@@ -151,7 +161,8 @@ static struct coretally_session_opts plain_options(const struct config *config)
 			   groups_use(&config->groups, TRAIT_CMDLINE),
 		.no_scheduling = !config->scheduling,
 		.ledger_entries = (uint32_t)config->ledger_entries,
-		.spill_bytes = (uint32_t)config->spill_bytes,
+		.spill_bytes =
+			config->spill_bytes ? (uint32_t)config->spill_bytes : default_spill_bytes(),
 	};
 }
 

@@ -137,8 +137,10 @@ void stat_report_losses(struct stat_report *report, const struct stat_sheet *she
 		warn(report, "%" PRIu64 " time slices found no room and are not in these counts",
 		     sheet->lost);
 	if (sheet->dropped)
-		warn(report, "%" PRIu64 " records were dropped; counts or names may be missing",
-		     sheet->dropped);
+		stat_aside(report,
+			   "%" PRIu64
+			   " records were dropped: a few switches or names were not seen",
+			   sheet->dropped);
 	if (sheet->blind_ns)
 		warn(report, "CPUs were online without counters for %.3f ms",
 		     (double)sheet->blind_ns / NS_PER_MS);
