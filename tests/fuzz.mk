@@ -29,3 +29,8 @@ fuzz-programs: $(FUZZERS:%=$(O)/fuzzers/%)
 $(O)/fuzzers/%: $(O)/obj/tests/fuzz/%.o $(call objects,base machine events)
 	$(call say,LINK)
 	$(Q)$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $^ $(LIB_LIBS) -o $@
+
+HISTORY_FUZZERS := $(addprefix $(O)/fuzzers/,dates socket_request socket_answer)
+
+$(HISTORY_FUZZERS): $(call objects,tally history serve/local)
+$(HISTORY_FUZZERS): LIB_LIBS += -lsqlite3

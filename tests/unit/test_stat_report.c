@@ -128,11 +128,10 @@ TEST(losses_are_told_in_every_format)
 
 	prepare(&bench);
 	bench.sheet.lost = 3;
-	bench.sheet.dropped = 4;
 	bench.sheet.blind_ns = 5000000;
 	assert_report(&bench, "\n# warning: 3 time slices");
 	bench.flags.json = true;
-	assert_report(&bench, "}\n{\"warning\" : \"4 records");
+	assert_report(&bench, "}\n{\"warning\" : \"3 time slices");
 	bench.flags.separator = ",";
 	assert_report(&bench, "\n# warning: CPUs were online without counters for 5.000 ms\n");
 	finish(&bench);

@@ -8,17 +8,6 @@
 #include "cli/workload.h"
 #include "events/libpfm.h"
 
-#pragma weak watch_command
-#pragma weak stat_command
-#pragma weak top_command
-#pragma weak trace_command
-#pragma weak serve_command
-#pragma weak query_command
-#pragma weak list_command
-#pragma weak encode_command
-#pragma weak info_command
-#pragma weak check_command
-
 static const struct command *const commands[] = {
 	&watch_command, &stat_command, &top_command,	&trace_command, &serve_command,
 	&query_command, &list_command, &encode_command, &info_command,	&check_command,
@@ -29,8 +18,7 @@ static int print_help(void)
 	puts("usage: coretally [COMMAND] [OPTION]...\n\n"
 	     "Tells which task used which kind of core, and what it did there.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i])
-			printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	puts("\nWith no COMMAND it runs watch. 'coretally COMMAND --help' lists the options.");
 	return report_output_status(stdout);
 }
@@ -38,7 +26,7 @@ static int print_help(void)
 static int run_command(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i] && strcasecmp(argv[0], commands[i]->name) == 0)
+		if (strcasecmp(argv[0], commands[i]->name) == 0)
 			return commands[i]->run(argc, argv);
 	report_note(
 		"unknown command '%s'\n"

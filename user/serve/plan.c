@@ -2,9 +2,9 @@
 #include "serve/plan.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
-#include <strings.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"

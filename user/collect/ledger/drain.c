@@ -151,7 +151,9 @@ static void deliver_task(struct drain *drain, int cpu, struct account *account)
 	sink->credit(sink->ctx, &decoded.credit, targets->matches, targets->nr_matches);
 
 	account->cpu = (__u16)cpu;
-	if (settings->grain == GRAIN_SLICE && decoded.credit.account == CORETALLY_ACCOUNT_TASKS &&
+	/* A task whose leaving the kernel hid has a switch, but no slice. */
+	if (settings->grain == GRAIN_SLICE && decoded.credit.runtime_ns &&
+	    decoded.credit.account == CORETALLY_ACCOUNT_TASKS &&
 	    !account_list_add(drain, &drain->slices, account))
 		report_loss(drain, 0, 1);
 }
