@@ -70,7 +70,8 @@ MANIFEST = \
 	$(foreach dir,prometheus grafana, \
 		$(call into,644,$(DATADIR)/coretally/$(dir),$(wildcard packaging/$(dir)/*))) \
 	$(call into,644,$(DOCDIR),$(wildcard README.md)) \
-	$(call into,644,$(DOCDIR)/docs,$(wildcard docs/*.*))
+	$(call into,644,$(DOCDIR)/docs,$(wildcard docs/*.*)) \
+	$(call into,644,$(DOCDIR)/docs/examples,$(wildcard docs/examples/*.c))
 LINKS      = $(LIBDIR)/$(SONAME) $(LIBDIR)/libcoretally.so
 OWN_DIRS   = $(DATADIR)/coretally $(DOCDIR)
 CONFIG     = $(call staged,coretally.conf)

@@ -58,3 +58,12 @@ def test_a_root_that_is_no_machine_is_named(coretally, tmp_path):
 
 def test_it_needs_no_privileges_and_says_which_counting_does(processes):
     assert "CAP_BPF" in processes.run("nobody", paths.CORETALLY, "info").stdout
+
+
+def test_it_tells_whether_vendor_tables_fit_the_machine(coretally, shared):
+    def works(machine):
+        info = coretally.run("info", "--json", "--root", shared / "data/machines" / machine,
+                             "--tables", shared / "data/tables/perfmon").objects[0]
+        return info["features"]["vendor_tables"]["works"]
+
+    assert works("alderlake") and not works("zen4")

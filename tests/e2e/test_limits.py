@@ -35,3 +35,8 @@ def test_a_time_namespace_with_shifted_clocks_is_refused(processes):
 
 def test_a_typo_in_a_hardware_name_gets_its_offer_on_any_machine(coretally):
     assert "did you mean cycles" in coretally.run("watch", "-e", "cycels", status=2).stderr
+
+
+def test_an_event_that_only_stat_reports_is_not_dropped_quietly(coretally):
+    result = coretally.run("watch", "-e", "page-faults,duration_time", "-n", 1, status=2)
+    assert "coretally stat" in result.stderr

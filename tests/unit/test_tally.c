@@ -175,6 +175,23 @@ TEST(regrouping_parts_equals_grouping_from_the_start)
 	}
 }
 
+TEST(the_total_has_the_switches_of_every_account)
+{
+	const struct coretally_owner owner = { .pid = 1 };
+	struct tally *tally = new_tally(CORETALLY_BY_PROCESS);
+	struct coretally_snapshot *snapshot;
+
+	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TOTAL, .runtime_ns = 9 });
+	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_IDLE, .switches = 2 });
+	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TASKS,
+					   .owner = &owner,
+					   .switches = 5 });
+	snapshot = finish(tally);
+	assert_int_equal(coretally_snapshot_account(snapshot, 0, CORETALLY_ACCOUNT_TOTAL)->switches,
+			 7);
+	coretally_snapshot_free(snapshot);
+}
+
 TEST(rows_that_hide_a_key_do_not_regroup_by_it)
 {
 	struct coretally_snapshot *snapshot = finish(new_tally(CORETALLY_BY_THREAD)),
@@ -194,6 +211,7 @@ int main(void)
 		cmocka_unit_test(scaling_agrees_with_floating_point_and_never_wraps),
 		cmocka_unit_test(a_process_has_its_latest_name_and_first_parent_in_any_order),
 		cmocka_unit_test(regrouping_parts_equals_grouping_from_the_start),
+		cmocka_unit_test(the_total_has_the_switches_of_every_account),
 		cmocka_unit_test(rows_that_hide_a_key_do_not_regroup_by_it),
 	};
 

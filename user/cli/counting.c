@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/clock.h"
@@ -66,6 +67,33 @@ static int add_targets(struct counting *counting, struct coretally_error *err)
 	return ret;
 }
 
+static int refuse_tool_event(const struct coretally_encoding *encoding, void *err)
+{
+	if (strcmp(encoding->source, "tool") != 0)
+		return 0;
+	error_hint(err,
+		   error_input(err, "%s is no counter, and only 'coretally stat' reports it",
+			       encoding->event),
+		   "leave it out: every row has its run time");
+	return 1;
+}
+
+/* A session ignores them. Other mistakes in the list are the session's to report. */
+static int check_for_tool_events(const struct options *options, struct coretally_error *err)
+{
+	const struct coretally_catalog_opts opts = { .sz = sizeof(opts),
+						     .tables = options->tables };
+	struct coretally_catalog *catalog;
+	int found;
+
+	if (!options->events || !strcasestr(options->events, "_time") ||
+	    coretally_catalog_open(&catalog, &opts, NULL))
+		return 0;
+	found = coretally_catalog_encode(catalog, options->events, refuse_tool_event, err, NULL);
+	coretally_catalog_close(catalog);
+	return found > 0 ? -EINVAL : 0;
+}
+
 static void set_pace(struct counting *counting, const struct options *options)
 {
 	*counting = (struct counting){ .options = options,
@@ -94,6 +122,9 @@ int counting_open(struct counting *counting, const struct options *options,
 	if (options->all && filters)
 		return error_input(err,
 				   "-a counts every task, so it does not go with -p, -t or -G");
+
+	if (check_for_tool_events(options, err))
+		return -EINVAL;
 
 	opts->sz = sizeof(*opts);
 	opts->events = opts->events ? opts->events : options->events;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cli/features.h"
 
+#include <string.h>
+
 #include "base/cleanup.h"
 #include "collect/bpf_support.h"
 #include "machine/cgroup.h"
@@ -82,4 +84,30 @@ void features_try(struct features *features, const struct machine *machine,
 
 	feature = add(features, "cgroup_v2", "cgroups");
 	feature->works = !cgroup_mount_point(&mount, &feature->said);
+}
+
+static int is_from_table(const struct coretally_event_name *name, void *unused)
+{
+	(void)unused;
+	return strcmp(name->source, "table") == 0;
+}
+
+void features_try_tables(struct features *features, const char *root, const char *tables)
+{
+	const struct coretally_catalog_opts opts = { .sz = sizeof(opts),
+						     .root = root,
+						     .tables = tables };
+	struct feature *feature = add(features, "vendor_tables", "vendors' event names");
+	struct coretally_catalog *catalog = NULL;
+	int ret = coretally_catalog_open(&catalog, &opts, &feature->said);
+
+	if (!ret)
+		ret = coretally_catalog_list(catalog, NULL, is_from_table, NULL, &feature->said);
+	coretally_catalog_close(catalog);
+	feature->works = ret > 0;
+	if (!ret)
+		error_hint(&feature->said,
+			   error_set(&feature->said, ENOENT,
+				     "no table was found for this machine's PMUs"),
+			   "run coretally-fetch-tables, or give --tables DIR");
 }

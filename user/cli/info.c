@@ -14,7 +14,7 @@
 static const struct usage usage = {
 	.synopsis = "info [OPTION]...",
 	.about = "Shows the core types, fastest first, the PMUs, and what works here and why not.",
-	.takes = TAKES_CORE_TYPES | TAKES_ROOT | TAKES_JSON | TAKES_OUTPUT,
+	.takes = TAKES_CORE_TYPES | TAKES_ROOT | TAKES_TABLES | TAKES_JSON | TAKES_OUTPUT,
 };
 
 static const char *pmu_kind(const struct pmu *pmu)
@@ -142,6 +142,8 @@ static int show(const struct options *options)
 	if (!ret && !options->root)
 		features_try(&features, machine,
 			     &(struct logger){ report_log, (void *)&options->verbose });
+	if (!ret && (!options->root || options->tables))
+		features_try_tables(&features, options->root, options->tables);
 	if (!ret && options->format != FORMAT_JSON)
 		print_text(out, machine, &features);
 	else if (!ret && print_json(out, machine, &features))

@@ -47,6 +47,19 @@ static void fill_row(struct coretally_snapshot *snapshot, size_t index,
 	};
 }
 
+/* No counter keeps these three, so their total is the sum of the other accounts'. */
+static void total_scheduling(struct coretally_row *accounts)
+{
+	struct coretally_row *total = &accounts[CORETALLY_ACCOUNT_TOTAL];
+
+	total->wait_ns = total->switches = total->moves = 0;
+	for (size_t i = CORETALLY_ACCOUNT_TASKS; total->runtime_ns && i < NR_ACCOUNTS; i++) {
+		total->wait_ns += accounts[i].wait_ns;
+		total->switches += accounts[i].switches;
+		total->moves += accounts[i].moves;
+	}
+}
+
 static int fill_rows(struct coretally_snapshot *snapshot, const struct tally *tally)
 {
 	const size_t nr_types = tally->schema->nr_types;
@@ -79,9 +92,11 @@ static int fill_rows(struct coretally_snapshot *snapshot, const struct tally *ta
 					 order[i]->by_type[type]);
 	}
 	snapshot->summary.nr_rows = row;
-	for (size_t type = 0; type < nr_types; type++)
+	for (size_t type = 0; type < nr_types; type++) {
 		for (enum coretally_account account = 0; account < NR_ACCOUNTS; account++)
 			fill_row(snapshot, row++, NULL, type, tally_account(tally, type, account));
+		total_scheduling(&snapshot->rows[row - NR_ACCOUNTS]);
+	}
 	return 0;
 }
 
