@@ -4,6 +4,8 @@
 import os
 import shutil
 import stat
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -138,6 +140,20 @@ def test_a_user_sees_only_their_own_and_cannot_read_the_folder(serve, processes)
     assert {stat.S_IMODE(file.stat().st_mode) for file in serve.state.iterdir()} == {0o600}
     refused = processes.run("nobody", paths.CORETALLY, "query", "--state", serve.state, status=1)
     assert "private" in refused.stderr
+
+
+def test_a_user_does_not_learn_what_their_process_went_on_to_run_as_root(serve):
+    serve.start("--cmdline")
+    script = ("import os, time; os.seteuid(%d); time.sleep(0.02); time.sleep(0.02); os.seteuid(0);"
+              "os.execv('/bin/sleep', ['sleep', '0.0' + '123'])" % NOBODY)
+    with subprocess.Popen([sys.executable, "-c", script]) as child:
+        pass
+    assert {row["cmdline"] for row in serve.ask("-p", child.pid, "--cmdline").rows} == {
+        "sleep 0.0123"}
+    rows = serve.ask("-p", child.pid, "--cmdline", by=["nobody"]).rows
+    assert rows
+    assert not [row for row in rows if "0.0123" in (row["cmdline"] or "")
+                or (row["exe"] or "").endswith("sleep")]
 
 
 def test_version_1_is_added_to_and_has_the_tables_of_a_new_file(serve, processes):

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "history/last_users.h"
 
 #define MAX_NAME_BYTES 64
 #define MAX_CMDLINE_BYTES 4096
@@ -162,6 +163,7 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	struct raw_count counts[HISTORY_MAX_EVENTS];
+	__attribute__((cleanup(table_clear))) struct table last_users = last_users_of(snapshot);
 	const struct coretally_owner *owner = NULL;
 	struct part *part = NULL;
 
@@ -175,7 +177,8 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 						     summary->nr_events, counts);
 
 		if (credit.owner != owner)
-			part = add_owner(period, *credit.owner, cmdline);
+			part = add_owner(period, last_users_censor(&last_users, credit.owner),
+					 cmdline);
 		if (!part)
 			return -ENOMEM;
 		owner = credit.owner;

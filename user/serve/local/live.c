@@ -2,6 +2,7 @@
 #include "serve/local/live.h"
 
 #include "base/cleanup.h"
+#include "history/last_users.h"
 
 static void put_row(struct item_stream *stream, const struct coretally_row *row,
 		    enum coretally_account account)
@@ -85,6 +86,26 @@ static void add_summary(struct live_sum *sum, struct wire *wire)
 	}
 }
 
+/* Totals and devices would tell what the others did, so the total is of these rows alone. */
+static void put_own_rows(struct item_stream *stream, const struct coretally_snapshot *snapshot,
+			 uid_t viewer)
+{
+	struct table last_users = last_users_of(snapshot);
+
+	for (size_t i = 0; i < coretally_snapshot_summary(snapshot)->nr_rows; i++) {
+		struct coretally_row row = *coretally_snapshot_row(snapshot, i);
+		struct coretally_owner owner;
+
+		if (row.owner->uid != viewer)
+			continue;
+		owner = last_users_censor(&last_users, row.owner);
+		row.owner = &owner;
+		put_row(stream, &row, CORETALLY_ACCOUNT_TASKS);
+		put_row(stream, &row, CORETALLY_ACCOUNT_TOTAL);
+	}
+	table_clear(&last_users);
+}
+
 void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *snapshot,
 		  uid_t viewer)
 {
@@ -96,17 +117,12 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 	if (stream->wire->error)
 		return;
 	put_summary(stream->wire, snapshot);
-	for (size_t i = 0; i < summary->nr_rows; i++) {
-		const struct coretally_row *row = coretally_snapshot_row(snapshot, i);
-
-		if (viewer == 0 || viewer == row->owner->uid)
-			put_row(stream, row, CORETALLY_ACCOUNT_TASKS);
-		if (viewer != 0 && viewer == row->owner->uid)
-			put_row(stream, row, CORETALLY_ACCOUNT_TOTAL);
-	}
-	/* Totals and devices would tell what the others did. */
-	if (viewer != 0)
+	if (viewer != 0) {
+		put_own_rows(stream, snapshot, viewer);
 		return;
+	}
+	for (size_t i = 0; i < summary->nr_rows; i++)
+		put_row(stream, coretally_snapshot_row(snapshot, i), CORETALLY_ACCOUNT_TASKS);
 	for (size_t type = 0; type < summary->nr_core_types; type++)
 		for (enum coretally_account account = 0; account <= CORETALLY_ACCOUNT_UNATTRIBUTED;
 		     account++)
