@@ -166,7 +166,8 @@ static const char *find_break(struct archive *archive, const struct coretally_sn
 
 	if (archive->break_cause)
 		return archive->break_cause;
-	if (!schema_same_columns(period->run.schema, snapshot_schema(snapshot)))
+	/* New counters have a new schema, also when only their CPUs differ. */
+	if (period->run.schema != snapshot_schema(snapshot))
 		return CAUSE_RELOAD;
 	if (hole > JITTER_NS) {
 		archive->stats.gaps++;
