@@ -20,7 +20,7 @@ static const char *explain_cause(const char *cause)
 {
 	static const char *const explanations[][2] = {
 		{ CAUSE_START, "serve was not recording" },
-		{ CAUSE_RELOAD, "serve was changing its events" },
+		{ CAUSE_RELOAD, "serve was changing its events or CPUs" },
 		{ CAUSE_CLOCK, "the clock was set, or the machine slept" },
 		{ CAUSE_STALL, "serve could not keep up" },
 		{ CAUSE_WRITE_FAILURE, "serve could not write to its state folder" },
@@ -97,7 +97,7 @@ static void note_partial_events(const struct query_output *output,
 	for (size_t i = 0; i < coretally_snapshot_summary(snapshot)->nr_events; i++)
 		if (answer_event_is_partial(output->answer, i))
 			report_note(
-				"%s was counted for only a part of this time, and is estimated where that matters",
+				"%s was counted for only a part of this time: it is not counted in rows that ran only in the rest, and estimated in those that ran in both",
 				coretally_snapshot_event(snapshot, i)->name);
 }
 
