@@ -9,7 +9,7 @@
 static __always_inline void exec_record_start(struct exec_record *record, enum record_kind kind,
 					      struct task_struct *task)
 {
-	*record = (struct exec_record){ .record_kind = kind };
+	*record = (struct exec_record){ .record_kind = kind, .execs = task->self_exec_id };
 	read_live_ids(task, &record->ids);
 	comm_copy(&record->comm, task);
 }

@@ -201,6 +201,7 @@ struct exec_record {
 	__u16 record_kind;
 	__u16 length; /* of text; 0 if it could not be read */
 	bool truncated;
+	__u32 execs;
 	struct task_ids ids;
 	union comm comm;
 	/* Strings, each with its zero: the arguments, or the path's names from the last back. */

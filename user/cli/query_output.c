@@ -155,11 +155,13 @@ void query_print_notes(const struct query_output *output, bool sees_all)
 	if (output->nr_gaps > MAX_GAP_NOTES)
 		report_note("there are %zu more gaps; --json lists all",
 			    output->nr_gaps - MAX_GAP_NOTES);
-	if ((output->lost || output->dropped) &&
-	    (output->printer.format != FORMAT_TABLE || !output->nr_rows))
-		report_note("%" PRIu64 " time slices were lost and are in no row, and %" PRIu64
-			    " other records were dropped",
-			    output->lost, output->dropped);
+	if (output->printer.format != FORMAT_TABLE || !output->nr_rows) {
+		if (output->lost)
+			report_note("%" PRIu64 " time slices were lost and are in no row",
+				    output->lost);
+		if (output->dropped)
+			report_note("%" PRIu64 " records were dropped", output->dropped);
+	}
 	if (output->blind_ns)
 		report_note("CPUs ran for %s with no counters",
 			    format_duration(output->blind_ns).text);

@@ -51,7 +51,7 @@ int cgroup_resolve(const char *name, struct cgroup_ref *cgroup, struct coretally
 	char *path;
 	int ret = cgroup_mount_point(&mount, err);
 
-	if (ret)
+	if (ret || !mount)
 		return ret;
 	if (asprintf(&typed, "%s/%s", cgroup_contains(mount, name) ? "" : mount, name) < 0)
 		return error_no_memory(err);

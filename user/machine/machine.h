@@ -34,7 +34,7 @@ struct machine {
 };
 
 /* @root may be NULL. @overrides is NULL, or "NAME=CPULIST" strings ended by NULL. */
-int machine_open(struct machine **machine, const char *root, const char *const *overrides,
+int machine_open(struct machine **opened, const char *root, const char *const *overrides,
 		 struct coretally_error *err);
 void machine_free(struct machine *machine);
 

@@ -103,7 +103,7 @@ int core_types_override(struct machine *machine, const char *spec, struct coreta
 	int ret, index = -1;
 
 	ret = parse_name(spec, equals ? equals : spec, &name, err);
-	if (ret || !equals)
+	if (ret || !equals || !name)
 		return ret;
 	ret = cpuset_parse(equals + 1, &cpus, err);
 	if (!ret)

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "collect/ledger/limits.h"
 #include "serve/config_value.h"
 #include "serve/local/client.h"
 
@@ -23,8 +24,9 @@ static const struct setting settings[] = {
 	{ SETTING("tables", tables, text) },
 	{ SETTING("scheduling", scheduling, switch) },
 	{ SETTING("realtime", realtime, switch) },
-	{ SETTING("ledger-entries", ledger_entries, number), .min = 1, .max = UINT32_MAX },
-	{ SETTING("spill-bytes", spill_bytes, size), .min = 1, .max = UINT32_MAX },
+	{ SETTING("ledger-entries", ledger_entries, number), .min = MIN_LEDGER_ENTRIES,
+	  .max = MAX_LEDGER_ENTRIES },
+	{ SETTING("spill-bytes", spill_bytes, size), .min = MIN_RING_BYTES, .max = MAX_RING_BYTES },
 	{ SETTING("interval", history.write_period_ns, duration),
 	  .min = HISTORY_MIN_WRITE_PERIOD_NS, .max = HISTORY_MAX_WRITE_PERIOD_NS },
 	{ SETTING("listen", listen, address) },

@@ -13,6 +13,7 @@
 struct command_names {
 	struct census_entry entry;
 	char comm[COMM_SIZE];
+	uint32_t execs; /* the kernel's count at the exec that we saw, or 0 */
 	char *exe, *cmdline;
 };
 
@@ -122,6 +123,7 @@ void commands_note_exec(struct commands *commands, const struct exec_record *rec
 	if (!names)
 		return;
 	memcpy(names->comm, record->comm.text, COMM_SIZE - 1);
+	names->execs = record->execs;
 	if (record->record_kind == RECORD_CMDLINE) {
 		free(names->cmdline);
 		names->cmdline = join_arguments(record->text, record->length, record->truncated);
@@ -166,6 +168,10 @@ void commands_describe(struct commands *commands, const struct kin *kin,
 		return;
 	if (added && !ask_procfs(commands, owner->pid, owner->start_ns, names))
 		inherit(commands, kin, names);
+	/* What ran before an exec must not pass for the new program, which may be another user's.
+	 */
+	if (kin->execs < names->execs)
+		return;
 	owner->exe = names->exe;
 	owner->cmdline = names->cmdline;
 }

@@ -10,14 +10,11 @@
 
 #include "collect/bpf_support.h"
 #include "collect/ledger/libbpf_log.h"
+#include "collect/ledger/limits.h"
 #include "preemptible.skel.h"
 
 /* With four events, two such pages and the CPU's state stay under half a megabyte. */
 #define DEFAULT_PAGE_ACCOUNTS 896
-#define MIN_LEDGER_ENTRIES 8
-#define MAX_LEDGER_ENTRIES 32768
-#define MIN_RING_BYTES 4096U
-#define MAX_RING_BYTES (1U << 30)
 /* What the ring and the CPUs' states may take together. */
 #define SHARED_BUDGET_BYTES (3400 << 10)
 #define SHARED_BUDGET_PER_CPU (50 << 10)
