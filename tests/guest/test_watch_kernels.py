@@ -110,14 +110,16 @@ def test_a_spinner_that_never_switches_is_right_in_every_interval(ran):
         assert raw(rows, INSTRUCTIONS) == pytest.approx(total(rows, "runtime_ns") / 2, rel=0.03)
 
 
-def test_multiplexed_counts_are_scaled_within_each_core_type(ran):
+def test_multiplexed_counts_are_scaled_within_each_core_type(ran, kernel):
+    # Without the helper, the CPU's share of the time stands in for the task's.
+    tolerance = 0.25 if kernel == WITHOUT_READ_VALUE else 0.1
     rows = ran["multiplexed"].report.rows
     assert len(rows) == 2
     for row in rows:
         length = {A53: 100_000_000, A72: 200_000_000}[row["core_type"]]
         for count in (row["events"][event] for event in SIXTEEN):
             assert count["status"] == "estimated"
-            assert count["value"] == pytest.approx(length, rel=0.1)
+            assert count["value"] == pytest.approx(length, rel=tolerance)
             assert count["enabled_ns"] == pytest.approx(row["runtime_ns"], rel=0.02)
             assert count["running_ns"] / count["enabled_ns"] == pytest.approx(6 / 16, abs=0.15)
 
