@@ -55,7 +55,8 @@ def test_nor_does_it_among_10000_runnable_threads(coretally, processes):
     watch = coretally.start("watch", "--json", "-e", FAULTS, "-I", 3_600_000)
     crowd = processes.start("threads", "-y", 10**9, 10000)
     crowd.wait_for_facts()
-    storm = processes.run("storm", "-j", 2000, 20000)
+    # With an equal share of the CPUs, the storm would take many minutes.
+    storm = processes.run("nice", "-n", -20, "storm", "-j", 2000, 20000)
     crowd.stop(signal.SIGKILL)
     report = watch.stop().report
     assert_each_child_appears_once(report, storm.facts[0])

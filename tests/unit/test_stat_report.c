@@ -131,7 +131,7 @@ TEST(losses_are_told_in_every_format)
 	bench.sheet.blind_ns = 5000000;
 	assert_report(&bench, "\n# warning: 3 time slices");
 	bench.flags.json = true;
-	assert_report(&bench, "}\n{\"warning\" : \"3 time slices");
+	assert_report(&bench, "}\n{\"warning\" : \"CPUs were online");
 	bench.flags.separator = ",";
 	assert_report(&bench, "\n# warning: CPUs were online without counters for 5.000 ms\n");
 	finish(&bench);

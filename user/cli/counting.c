@@ -207,6 +207,12 @@ static int end_interval(struct counting *counting, uint64_t now, struct coretall
 	return WAKE_INTERVAL;
 }
 
+static bool must_stop(struct counting *counting)
+{
+	return signals_stop_request(NULL) ||
+	       (counting->options->operands && workload_reap(&counting->workload, false));
+}
+
 int counting_wait(struct counting *counting, struct coretally_error *err)
 {
 	for (;;) {
@@ -218,8 +224,7 @@ int counting_wait(struct counting *counting, struct coretally_error *err)
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 		int ret;
 
-		if (signals_stop_request(NULL) ||
-		    (counting->options->operands && workload_reap(&counting->workload, false)))
+		if (must_stop(counting))
 			return finish(counting, err);
 		if (signals_take_resize())
 			return WAKE_RESIZE;

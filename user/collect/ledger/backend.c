@@ -106,6 +106,7 @@ static bool type_has_event(const struct ledger_backend *self, size_t type, size_
 	cpuset_for_each(cpu, &core_type->cpus) {
 		const struct cpu_counters *counters = &self->cpus.cpus[cpu].counters;
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): cpus_open() has succeeded */
 		if (counters->nr_slots && counters->slot_of_event[index] != NO_SLOT)
 			return true;
 		tried |= counters->nr_slots > 0;
