@@ -51,7 +51,7 @@ int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *sna
 
 /* Sorts and scales. The times are those of the span's end. Returns 0 or -ENOMEM. */
 int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_time_ns,
-		   struct coretally_snapshot **snapshot);
+		   struct coretally_snapshot **made);
 
 struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
 
