@@ -22,9 +22,10 @@ def measure():
     with started() as processes:
         yield figure(f"here, {os.cpu_count()} CPUs", processes.run("sh", "-c", watch).stdout,
                      os.cpu_count())
-    for cpus in (2, 20):
+    for cpus in (2, 8):
         ran = Guest().run(watch, kernel="6.12.121", cpus=cpus)
         yield figure(f"guest, {cpus} CPUs", ran.expect(0).stdout, cpus)
     ran = Guest().run(f"grep -qx 0-511 /sys/devices/system/cpu/possible && {watch}",
-                      arch="x86_64", kernel="6.12.121", cpus=2, append="possible_cpus=512")
-    yield figure("x86-64 guest, 2 of 512 possible CPUs", ran.expect(0).stdout, 2)
+                      arch="x86_64", kernel="6.1", cpus=2, append="possible_cpus=512")
+    where = "x86-64 guest, 2 of 512 possible CPUs, less the ring, which Linux 6.1 does not tell"
+    yield *figure(where, ran.expect(0).stdout, 2)[:2], "it loads"

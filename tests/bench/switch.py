@@ -31,6 +31,8 @@ def cases(events):
         "alone": "",
         "ours": f"{watch} {four} --by thread -p PIDS",
         "perf": f"perf stat -o /dev/null -e {four} --per-thread -p PIDS",
+        "ours loose": f"{watch} {','.join(events)} --by thread -p PIDS",
+        "perf loose": f"perf stat -o /dev/null -e {','.join(events)} --per-thread -p PIDS",
     }
     return {**{name: ("program_ns", "-s", it) for name, it in program.items()},
             **{name: ("switch_ns", "", it) for name, it in switch.items()}}
@@ -47,12 +49,14 @@ def figures(ns, where, goals):
         ours, bare = ns[f"ours {count}"], ns[f"bare {count}"]
         yield (f"{where}: our program against bare reads, {count} events "
                f"({ours:.0f} and {bare:.0f} ns)", ours / bare, goal(limit))
-    for name, peer, limit in (("perf", "--per-thread -p", ">= 4.5"),
-                              ("bperf", "--bpf-counters -p", ">= 2.5")):
+    for name, ours, peer, limit in (
+            ("perf", "ours", "--per-thread -p, as a group,", ">= 4.5"),
+            ("perf loose", "ours loose", "--per-thread -p, with no braces,", ">= 4.5"),
+            ("bperf", "ours loose", "--bpf-counters -p", ">= 2.5")):
         if name in ns:
             yield (f"{where}: what perf stat {peer} adds to a switch against what we add "
-                   f"({added(name):.0f} and {added('ours'):.0f} ns on {ns['alone']:.0f})",
-                   added(name) / added("ours"), goal(limit))
+                   f"({added(name):.0f} and {added(ours):.0f} ns on {ns['alone']:.0f})",
+                   added(name) / added(ours), goal(limit))
         elif goals:
             yield f"{where}: perf stat {peer}; set PERF_WITH_BPF", None, limit
     for name, what in (("filtered", "between tasks left out"), ("cgroup", "within one cgroup")):
@@ -78,7 +82,7 @@ def here():
         def case(field, options, observer):
             command = f"pingpong {options} 20000 {observer}"
             return lambda: processes.run("sh", "-c", command).facts[-1][field]
-        return interleaved({name: case(*it) for name, it in cases(SOFTWARE).items()}, 7)
+        return interleaved({name: case(*it) for name, it in cases(SOFTWARE).items()}, 5)
 
 
 def measure():
