@@ -57,8 +57,10 @@ def assert_loop(count, length):
 
 
 def assert_cpu_3_counted(result):
-    assert result.report.raw(INSTRUCTIONS, comm="loop", core_type=A72) == \
-        result.facts[0]["instructions"][A72] >= 10_000_000
+    # QEMU may give the polling loader its turn between our reading and perf's.
+    counted = result.report.raw(INSTRUCTIONS, comm="loop", core_type=A72)
+    assert counted == pytest.approx(result.facts[0]["instructions"][A72], rel=1e-3)
+    assert counted >= 10_000_000
 
 
 def blind_ns(summaries, core_type):
