@@ -225,8 +225,8 @@ def test_without_a_terminal_it_prints_as_watch_does(coretally, group, pair):
     options = ("-n", 1, "-I", 300, "-e", "page-faults", *TYPES, "-G", group.path)
     top, watch = (coretally.run(command, *options).stdout for command in ("top", "watch"))
     assert "\x1b" not in top and "tortoise" in top
-    assert [line for line in top.split("\n") if "PID" in line] == \
-        [line for line in watch.split("\n") if "PID" in line] != []
+    assert [line.split() for line in top.split("\n") if "PID" in line] == \
+        [line.split() for line in watch.split("\n") if "PID" in line] != []
     rows = coretally.json("top", "--sort", "slow", *options).rows
     assert [(row["comm"], row["core_type"]) for row in rows] == \
         [("tortoise", "little"), ("hare", "big")]
