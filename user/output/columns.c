@@ -62,7 +62,7 @@ struct column *columns_choose(const struct lines *lines, size_t *count)
 	if (!columns)
 		return NULL;
 	if (summary->by >= CORETALLY_BY_PROCESS)
-		*next++ = fixed(COLUMN_PID, "PID", 0);
+		*next++ = fixed(COLUMN_PID, "PID", summary->by >= CORETALLY_BY_THREAD);
 	if (summary->by >= CORETALLY_BY_THREAD)
 		*next++ = fixed(COLUMN_TID, "TID", 0);
 	if (summary->by == CORETALLY_BY_PROCESS && !lines->printer->tree)
@@ -77,9 +77,9 @@ struct column *columns_choose(const struct lines *lines, size_t *count)
 	if (is_hybrid)
 		*next++ = fixed(COLUMN_SHARE, "SPLIT", 0);
 	if (summary->has_wait)
-		*next++ = fixed(COLUMN_WAIT, "WAIT", 1);
+		*next++ = fixed(COLUMN_WAIT, "WAIT", 2);
 	if (summary->has_switches)
-		*next++ = fixed(COLUMN_SWITCHES, "CSW", 0);
+		*next++ = fixed(COLUMN_SWITCHES, "CSW", summary->by >= CORETALLY_BY_THREAD);
 	if (summary->has_moves && is_hybrid)
 		*next++ = fixed(COLUMN_MOVES, "MOVES", 2);
 	for (size_t i = 0; i < summary->nr_metrics; i++)

@@ -196,7 +196,7 @@ static void print_name(struct grid *grid, const struct line *line)
 	const struct cell user =
 		by == CORETALLY_BY_USER ? format_user(owner->uid) : (struct cell){ "" };
 	const char *bytes = *user.text ? user.text : owner_name(grid->lines, owner);
-	int room = MAX(grid->screen_width - width_of_columns(grid) - indent - exited, NAME_WIDTH);
+	int room = MAX(grid->screen_width - width_of_columns(grid) - indent, NAME_WIDTH) - exited;
 	autofree char *name = grid->screen_width ? format_name(bytes, room) : text_printable(bytes);
 
 	for (length = name ? (int)strlen(name) : 0; length && name[length - 1] == ' ';)
