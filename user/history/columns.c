@@ -31,24 +31,6 @@ int schema_add_builtin_metrics(struct schema *schema)
 	return metric_set_from_names(&schema->metrics, names, schema->nr_events);
 }
 
-struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
-			    struct raw_count *counts)
-{
-	for (size_t i = 0; i < nr_events; i++)
-		counts[i] = (struct raw_count){ row->counts[i].raw, row->counts[i].enabled_ns,
-						row->counts[i].running_ns };
-	return (struct credit){
-		.account = CORETALLY_ACCOUNT_TASKS,
-		.owner = row->owner,
-		.core_type = row->core_type,
-		.runtime_ns = row->runtime_ns,
-		.wait_ns = row->wait_ns,
-		.switches = row->switches,
-		.moves = row->moves,
-		.counts = counts,
-	};
-}
-
 /* The time off a counter stands in for running_ns, since it is mostly 0 and takes one byte. */
 size_t counts_pack(const struct raw_count *counts, size_t nr_events, uint8_t *packed)
 {

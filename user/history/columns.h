@@ -14,10 +14,6 @@ bool schema_same_columns(const struct schema *a, const struct schema *b);
 /* Gives a schema the built-in metrics that its events allow. Returns 0 or -ENOMEM. */
 int schema_add_builtin_metrics(struct schema *schema);
 
-/* A snapshot's row as a credit, whose counts are put in @counts. */
-struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
-			    struct raw_count *counts);
-
 /* Returns the size of what it put in @packed, which has room for PACKED_COUNTS_BYTES. */
 size_t counts_pack(const struct raw_count *counts, size_t nr_events, uint8_t *packed);
 

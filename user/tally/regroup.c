@@ -3,20 +3,31 @@
 #include "base/cleanup.h"
 #include "tally/snapshot.h"
 
+struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
+			    struct raw_count *counts)
+{
+	for (size_t i = 0; i < nr_events; i++)
+		counts[i] = (struct raw_count){ row->counts[i].raw, row->counts[i].enabled_ns,
+						row->counts[i].running_ns };
+	return (struct credit){
+		.account = CORETALLY_ACCOUNT_TASKS,
+		.owner = row->owner,
+		.core_type = row->core_type,
+		.runtime_ns = row->runtime_ns,
+		.wait_ns = row->wait_ns,
+		.switches = row->switches,
+		.moves = row->moves,
+		.counts = counts,
+	};
+}
+
 static void add_row(struct tally *tally, enum coretally_account account,
 		    const struct coretally_row *row, struct raw_count *counts)
 {
-	for (size_t i = 0; i < tally->schema->nr_events; i++)
-		counts[i] = (struct raw_count){ row->counts[i].raw, row->counts[i].enabled_ns,
-						row->counts[i].running_ns };
-	tally_add(tally, &(struct credit){ .account = account,
-					   .owner = row->owner,
-					   .core_type = row->core_type,
-					   .runtime_ns = row->runtime_ns,
-					   .wait_ns = row->wait_ns,
-					   .switches = row->switches,
-					   .moves = row->moves,
-					   .counts = counts });
+	struct credit credit = credit_of_row(row, tally->schema->nr_events, counts);
+
+	credit.account = account;
+	tally_add(tally, &credit);
 }
 
 int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *snapshot)

@@ -18,6 +18,10 @@ struct credit {
 	const struct raw_count *counts; /* one for each event of the schema; NULL for none */
 };
 
+/* A snapshot's row as a credit, whose counts are put in @counts. */
+struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
+			    struct raw_count *counts);
+
 struct tally;
 
 /* NULL when out of memory. It takes its own reference to @schema. */
