@@ -103,13 +103,10 @@ static void set_pace(struct counting *counting, const struct options *options)
 		counting->interval_ms = DEFAULT_INTERVAL_MS;
 }
 
-int counting_open_pace(struct counting *counting, const struct options *options,
-		       struct coretally_error *err)
+void counting_open_pace(struct counting *counting, const struct options *options)
 {
-	(void)err;
 	set_pace(counting, options);
 	signals_catch();
-	return 0;
 }
 
 int counting_open(struct counting *counting, const struct options *options,

@@ -35,8 +35,7 @@ int counting_open(struct counting *counting, const struct options *options,
 		  struct coretally_session_opts *opts, struct coretally_error *err);
 
 /* The same pace and signals with no session, for counts that come from elsewhere. */
-int counting_open_pace(struct counting *counting, const struct options *options,
-		       struct coretally_error *err);
+void counting_open_pace(struct counting *counting, const struct options *options);
 
 /* Enables the session and lets the command run. */
 int counting_start(struct counting *counting, struct coretally_error *err);

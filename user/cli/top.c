@@ -128,11 +128,10 @@ static int open_session(struct viewer *viewer, struct coretally_error *err)
 
 static int open_client(struct viewer *viewer, struct coretally_error *err)
 {
-	int ret = counting_open_pace(&viewer->counting, &viewer->options, err);
+	int ret;
 
-	if (!ret)
-		ret = local_client_open(&viewer->client, *viewer->socket ? viewer->socket : NULL,
-					err);
+	counting_open_pace(&viewer->counting, &viewer->options);
+	ret = local_client_open(&viewer->client, *viewer->socket ? viewer->socket : NULL, err);
 	if (!ret && !local_client_sees_all(viewer->client)) {
 		viewer->top.only_own = true;
 		show_message(CORETALLY_LOG_INFO, "serve shows you only your own tasks", viewer);
