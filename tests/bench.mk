@@ -17,7 +17,7 @@ $(O)/skeleton/bare.skel.h: $(O)/obj/tests/bench/bare.bpf.o
 	$(call say,SKEL)
 	$(Q)$(BPFTOOL) gen skeleton $< name bare_bpf >$@
 
-$(O)/obj/tests/bench/bare.o: $(O)/skeleton/bare.skel.h
+$(O)/obj/tests/bench/bare.o $(O)/tidy/tests/bench/bare.ok: $(O)/skeleton/bare.skel.h
 
 $(O)/workloads/bare: $(O)/obj/tests/bench/bare.o $(O)/libcoretally.a
 	$(call say,LINK)
