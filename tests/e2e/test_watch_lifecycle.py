@@ -27,6 +27,12 @@ def test_a_bare_coretally_watches(coretally):
     assert len(coretally.run("--json", "-I", 10, "-n", 3).report.intervals) == 3
 
 
+@pytest.mark.parametrize("interval", [300, "300ms", "0.3s", "0.005 Min"])
+def test_an_interval_and_a_size_may_have_units(coretally, interval):
+    report = coretally.run(*WATCH, "-I", interval, "-n", 1, "--spill-bytes", "1M").report
+    assert 0.3e9 <= report.summaries[0]["interval_ns"] < 18e9
+
+
 @pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_brings_a_last_report(coretally, processes, signum):
     watch = coretally.start(*WATCH, "-I", 3_600_000)
@@ -79,6 +85,9 @@ def test_it_polls_at_real_time_priority_unless_told(coretally, options, policy):
     (("--by", "colour"), 2, ("colour", "process")),
     (("--core-type", "big"), 2, ("NAME=CPULIST",)),
     (("-I", 0), 2, ("-I",)),
+    (("-I", 0.5), 2, ("-I", "0.5s")),
+    (("-I", 2**64 // 10**6 + 2), 2, ("-I",)),
+    (("--spill-bytes", "2G"), 2, ("--spill-bytes", "2G")),
     (("--json", "--csv"), 2, ("--json", "--csv")),
     (("--tree", "--by", "user"), 2, ("--tree",)),
     (("--ledger-entries", 7), 2, ("8",)),

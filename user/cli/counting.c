@@ -11,8 +11,6 @@
 #include "cli/signals.h"
 #include "machine/process.h"
 
-#define DEFAULT_INTERVAL_MS 1000
-
 void counting_take_priority(void)
 {
 	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
@@ -97,10 +95,10 @@ static int check_for_tool_events(const struct options *options, struct coretally
 static void set_pace(struct counting *counting, const struct options *options)
 {
 	*counting = (struct counting){ .options = options,
-				       .interval_ms = options->interval_ms,
+				       .interval_ns = options->interval_ns,
 				       .input_fd = -1 };
-	if (!counting->interval_ms && (!options->operands || options->count))
-		counting->interval_ms = DEFAULT_INTERVAL_MS;
+	if (!counting->interval_ns && (!options->operands || options->count))
+		counting->interval_ns = NS_PER_SEC;
 }
 
 void counting_open_pace(struct counting *counting, const struct options *options)
@@ -156,7 +154,7 @@ int counting_start(struct counting *counting, struct coretally_error *err)
 	ret = counting->session ? coretally_session_enable(counting->session, err) : 0;
 	if (ret)
 		return ret;
-	counting->due_ns = clock_ns(CLOCK_MONOTONIC) + counting->interval_ms * NS_PER_MS;
+	counting->due_ns = clock_ns(CLOCK_MONOTONIC) + counting->interval_ns;
 	if (counting->options->verbose)
 		report_note("counting");
 	return counting->options->operands ? workload_release(&counting->workload, err) : 0;
@@ -194,7 +192,7 @@ static int finish(struct counting *counting, struct coretally_error *err)
 /* Reports keep to their beat, but one that was held up does not cause a burst. */
 static int end_interval(struct counting *counting, uint64_t now, struct coretally_error *err)
 {
-	uint64_t interval_ns = counting->interval_ms * NS_PER_MS;
+	uint64_t interval_ns = counting->interval_ns;
 
 	counting->due_ns += interval_ns;
 	if (counting->due_ns < now + interval_ns / 2)
@@ -225,10 +223,10 @@ int counting_wait(struct counting *counting, struct coretally_error *err)
 			return finish(counting, err);
 		if (signals_take_resize())
 			return WAKE_RESIZE;
-		if (counting->interval_ms && now >= counting->due_ns)
+		if (counting->interval_ns && now >= counting->due_ns)
 			return end_interval(counting, now, err);
 		ret = signals_wait(fds, ARRAY_SIZE(fds),
-				   counting->interval_ms ? counting->due_ns - now : UINT64_MAX);
+				   counting->interval_ns ? counting->due_ns - now : UINT64_MAX);
 		if (ret < 0)
 			return error_set(err, ret, "cannot wait for the next interval: %m");
 		ret = fds[0].revents ? coretally_session_collect(counting->session, err) : 0;

@@ -20,7 +20,7 @@ struct counting {
 	struct coretally_session *session;
 	struct workload workload;
 	const struct options *options;
-	uint64_t interval_ms; /* 0: only the last report */
+	uint64_t interval_ns; /* 0: only the last report */
 	int input_fd;	      /* also wake for this; -1 after counting_open() */
 	/* private */
 	uint64_t due_ns, reports;

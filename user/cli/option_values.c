@@ -8,9 +8,11 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/units.h"
 #include "cli/options.h"
 
 #define MAX_PID (4 << 20)
+#define MAX_INTERVAL_NS (365 * NS_PER_DAY)
 
 int option_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value,
 		  struct coretally_error *err)
@@ -23,6 +25,38 @@ int option_number(const char *option, const char *text, uint64_t min, uint64_t m
 				   ", not '%.100s'",
 				   option, min, max, text);
 	*value = parsed;
+	return 0;
+}
+
+int option_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *bytes,
+		struct coretally_error *err)
+{
+	uint64_t parsed;
+
+	if (!units_parse_size(text, &parsed) || parsed < min || parsed > max)
+		return error_input(err,
+				   "%s takes a size such as 4M, from %" PRIu64 " to %" PRIu64
+				   " bytes, not '%.100s'",
+				   option, min, max, text);
+	*bytes = parsed;
+	return 0;
+}
+
+int option_interval(const char *option, const char *text, uint64_t *ns, struct coretally_error *err)
+{
+	uint64_t ms, parsed = 0;
+
+	if (!number_parse(text, &ms))
+		parsed = number_scale(ms, NS_PER_MS, 1);
+	else if (units_parse_duration(text, &parsed, NULL))
+		parsed = 0;
+	if (parsed < NS_PER_MS || parsed > MAX_INTERVAL_NS)
+		return error_hint(
+			err,
+			error_input(err, "%s takes a duration from 1ms to 1y, not '%.100s'", option,
+				    text),
+			"write whole milliseconds, or a number and its unit, such as 0.5s or 1m");
+	*ns = parsed;
 	return 0;
 }
 

@@ -3,16 +3,15 @@
 
 #include <getopt.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "cli/command.h"
+#include "collect/ledger/limits.h"
 #include "output/names.h"
 
 #define MAX_OPTIONS 96
 #define FIRST_LONG_CODE 256
-#define MAX_INTERVAL_MS (UINT64_C(1000) * 3600 * 24 * 365)
 
 enum shared_option {
 	OPT_EVENT,
@@ -70,8 +69,8 @@ static const struct {
 	[OPT_CMDLINE] = SHARED(TAKES_CMDLINE, "cmdline", 0, NULL, "include command lines"),
 	[OPT_TREE] = SHARED(TAKES_TREE, "tree", 0, NULL,
 			    "nest processes under their parents, with sums"),
-	[OPT_INTERVAL] =
-		SHARED(TAKES_INTERVAL, "interval", 'I', "MS", "milliseconds between reports"),
+	[OPT_INTERVAL] = SHARED(TAKES_INTERVAL, "interval", 'I', "DURATION",
+				"between reports: milliseconds, or such as 10s"),
 	[OPT_COUNT] =
 		SHARED(TAKES_INTERVAL, "count", 'n', "COUNT", "stop after this many intervals"),
 	[OPT_JSON] = SHARED(TAKES_JSON, "json", 0, NULL, "print JSON Lines"),
@@ -85,10 +84,10 @@ static const struct {
 			    "describe the machine whose sys/ is under DIR"),
 	[OPT_LEDGER_ENTRIES] = SHARED(TAKES_TUNING, "ledger-entries", 0, "N",
 				      "tasks that a CPU holds between polls"),
-	[OPT_SPILL_BYTES] =
-		SHARED(TAKES_TUNING, "spill-bytes", 0, "N", "room for the tasks that do not fit"),
+	[OPT_SPILL_BYTES] = SHARED(TAKES_TUNING, "spill-bytes", 0, "SIZE",
+				   "room for the tasks that do not fit, such as 4M"),
 	[OPT_NO_REALTIME] = SHARED(TAKES_TUNING, "no-realtime", 0, NULL, "poll at normal priority"),
-	[OPT_VERBOSE] = SHARED(0, "verbose", 'v', NULL, "say more, libbpf's messages included"),
+	[OPT_VERBOSE] = SHARED(TAKES_TABLES, "verbose", 'v', NULL, "also print debugging detail"),
 	[OPT_HELP] = SHARED(0, "help", 'h', NULL, "show this help"),
 };
 
@@ -132,6 +131,14 @@ static void build_parser(struct parser *parser, const struct usage *usage)
 			add_spec(parser, &shared[i].spec, (int)i);
 }
 
+static const char *help_of(const struct usage *usage, const struct option_spec *spec)
+{
+	for (const struct option_help *own = usage->reworded; own && own->name; own++)
+		if (strcmp(own->name, spec->name) == 0)
+			return own->help;
+	return spec->help;
+}
+
 static int print_help(const struct parser *parser, const struct usage *usage)
 {
 	const int help_column = 30;
@@ -142,7 +149,8 @@ static int print_help(const struct parser *parser, const struct usage *usage)
 		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 
 		width += printf("--%s %s", spec->name, spec->argument ? spec->argument : "");
-		printf("%*s%s\n", width < help_column ? help_column - width : 1, "", spec->help);
+		printf("%*s%s\n", width < help_column ? help_column - width : 1, "",
+		       help_of(usage, spec));
 	}
 	return report_output_status(stdout);
 }
@@ -156,17 +164,18 @@ static int set_format(struct options *options, enum output_format format,
 	return 0;
 }
 
-static int set_by(struct options *options, const char *key, struct coretally_error *err)
+static int set_by(struct options *options, const struct usage *usage, const char *key,
+		  struct coretally_error *err)
 {
 	options->by_given = true;
 	if (grouping_from_name(key, &options->by))
 		return 0;
 	return error_hint(err, error_input(err, "--by: there is no key '%.100s'", key), "use %s",
-			  shared[OPT_BY].spec.help);
+			  help_of(usage, &shared[OPT_BY].spec));
 }
 
-static int apply_shared(struct options *options, enum shared_option id, const char *argument,
-			struct coretally_error *err)
+static int apply_shared(struct options *options, const struct usage *usage, enum shared_option id,
+			const char *argument, struct coretally_error *err)
 {
 	switch (id) {
 	case OPT_EVENT:
@@ -175,7 +184,7 @@ static int apply_shared(struct options *options, enum shared_option id, const ch
 	case OPT_METRICS:
 		return option_join(argument, &options->metrics, err);
 	case OPT_BY:
-		return set_by(options, argument, err);
+		return set_by(options, usage, argument, err);
 	case OPT_PID:
 		return option_ids("-p", argument, &options->pids, err);
 	case OPT_TID:
@@ -185,8 +194,7 @@ static int apply_shared(struct options *options, enum shared_option id, const ch
 	case OPT_CGROUP:
 		return option_strings(argument, &options->cgroups, err);
 	case OPT_INTERVAL:
-		return option_number("-I", argument, 1, MAX_INTERVAL_MS, &options->interval_ms,
-				     err);
+		return option_interval("-I", argument, &options->interval_ns, err);
 	case OPT_COUNT:
 		return option_number("-n", argument, 1, UINT32_MAX, &options->count, err);
 	case OPT_JSON:
@@ -196,11 +204,11 @@ static int apply_shared(struct options *options, enum shared_option id, const ch
 	case OPT_CORE_TYPE:
 		return string_list_add(&options->core_types, argument, strlen(argument), err);
 	case OPT_LEDGER_ENTRIES:
-		return option_number("--ledger-entries", argument, 1, UINT32_MAX,
-				     &options->ledger_entries, err);
+		return option_number("--ledger-entries", argument, MIN_LEDGER_ENTRIES,
+				     MAX_LEDGER_ENTRIES, &options->ledger_entries, err);
 	case OPT_SPILL_BYTES:
-		return option_number("--spill-bytes", argument, 1, UINT32_MAX,
-				     &options->spill_bytes, err);
+		return option_size("--spill-bytes", argument, MIN_RING_BYTES, MAX_RING_BYTES,
+				   &options->spill_bytes, err);
 	case OPT_OUTPUT:
 		options->output = argument;
 		break;
@@ -270,7 +278,7 @@ int options_parse(struct options *options, const struct usage *usage, void *ctx,
 			return print_help(&parser, usage);
 		if (parser.specs[i]->apply ?
 			    parser.specs[i]->apply(ctx, optarg, &err) :
-			    apply_shared(options, (enum shared_option)parser.shared_id[i],
+			    apply_shared(options, usage, (enum shared_option)parser.shared_id[i],
 					 optarg ? optarg : "", &err))
 			return report_error(&err);
 	}

@@ -10,7 +10,7 @@
 enum {
 	TAKES_EVENTS = 1 << 0,	/* -e, --pfm-events */
 	TAKES_METRICS = 1 << 1, /* -M */
-	TAKES_TABLES = 1 << 2,
+	TAKES_TABLES = 1 << 2,	/* --tables, -v */
 	TAKES_CORE_TYPES = 1 << 3,
 	TAKES_ROOT = 1 << 4,
 	TAKES_BY = 1 << 5,
@@ -49,7 +49,7 @@ struct options {
 	struct id_list pids, tids;
 	enum coretally_by by;
 	enum output_format format;
-	uint64_t interval_ms, count; /* 0 if not given */
+	uint64_t interval_ns, count; /* 0 if not given */
 	uint64_t ledger_entries, spill_bytes;
 	bool by_given, all, cmdline, tree, no_realtime, verbose;
 	char **operands; /* the command or other words, ended by NULL; NULL if there are none */
@@ -64,11 +64,17 @@ struct option_spec {
 	int (*apply)(void *ctx, const char *argument, struct coretally_error *err);
 };
 
+/* What a shared option means to one command, where the usual words would be wrong. */
+struct option_help {
+	const char *name, *help;
+};
+
 struct usage {
 	const char *synopsis; /* after "coretally " */
 	const char *about;
 	unsigned int takes;
-	const struct option_spec *own; /* ended by a zeroed one; may be NULL */
+	const struct option_spec *own;	    /* ended by a zeroed one; may be NULL */
+	const struct option_help *reworded; /* likewise */
 };
 
 #define OPTIONS_PARSED (-1)
@@ -84,6 +90,11 @@ void options_clear(struct options *options);
 /* Parsers for commands' own options. @option names the option in messages. */
 int option_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value,
 		  struct coretally_error *err);
+int option_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *bytes,
+		struct coretally_error *err);
+/* A bare number is milliseconds. */
+int option_interval(const char *option, const char *text, uint64_t *ns,
+		    struct coretally_error *err);
 int option_ids(const char *option, const char *text, struct id_list *list,
 	       struct coretally_error *err);
 int option_strings(const char *text, struct string_list *list, struct coretally_error *err);

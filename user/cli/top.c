@@ -2,6 +2,7 @@
 /* coretally top: a full-screen view of a session, or of a running serve. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/counting.h"
 #include "cli/watch.h"
@@ -11,8 +12,6 @@
 #include "top/events.h"
 #include "top/terminal.h"
 #include "top/top.h"
-
-#define SCREEN_INTERVAL_MS 1000
 
 struct viewer {
 	struct options options;
@@ -253,8 +252,8 @@ static int show_intervals(struct viewer *viewer, struct coretally_error *err)
 	viewer->top.cmdline = viewer->options.cmdline;
 	viewer->top.remote = viewer->client;
 	counting->input_fd = STDIN_FILENO;
-	if (!counting->interval_ms)
-		counting->interval_ms = SCREEN_INTERVAL_MS;
+	if (!counting->interval_ns)
+		counting->interval_ns = NS_PER_SEC;
 	ret = terminal_open(err);
 	if (ret)
 		return ret;

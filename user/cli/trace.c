@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* coretally trace: one line for each time slice, or a timeline of them. */
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/counting.h"
 #include "output/losses.h"
 #include "output/slices.h"
 #include "output/timeline.h"
 
-#define FLUSH_MS 250
+#define FLUSH_NS (250 * NS_PER_MS)
 
 struct trace {
 	struct options options;
@@ -135,9 +136,9 @@ static int open_trace(struct trace *trace, struct coretally_error *err)
 		ret = coretally_session_snapshot(counting->session, NULL, &trace->layout, err);
 	if (ret)
 		return ret;
-	if (!counting->interval_ms) {
+	if (!counting->interval_ns) {
 		trace->one_summary = trace->summary;
-		counting->interval_ms = FLUSH_MS;
+		counting->interval_ns = FLUSH_NS;
 	}
 	return open_outputs(trace, err);
 }

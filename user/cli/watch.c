@@ -84,7 +84,7 @@ static int report(struct counting *counting, struct row_printer *printer,
 		return ret;
 	parents.snapshot = snapshot;
 	printer->ctx = &parents;
-	if (counting->interval_ms && counting->options->count != 1)
+	if (counting->interval_ns && counting->options->count != 1)
 		printer->max_lines = rows_that_fit(printer, coretally_snapshot_summary(snapshot));
 	ret = rows_print(printer, snapshot);
 	printer->ctx = NULL;
