@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/clock.h"
+#include "base/units.h"
 #include "history/when.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -12,7 +12,8 @@ static void fuzz_text(char *text)
 	uint64_t ns;
 
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 0);
-	duration_parse(text, &ns, &err);
+	units_parse_duration(text, &ns, &err);
+	units_parse_size(text, &ns);
 	moment_parse(text, NOW, NOW / 2, &moment, &err);
 	if (moment_parse(text, NOW, 0, &moment, &err))
 		return;

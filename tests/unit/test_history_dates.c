@@ -115,25 +115,6 @@ TEST(what_is_unclear_is_refused)
 	assert_int_equal(moment, 1);
 }
 
-TEST(durations_add_up)
-{
-	char text[100];
-	uint64_t ns;
-
-	for (int round = 0; round < 1000; round++) {
-		unsigned int days = random_below(999), minutes = random_below(999),
-			     ms = random_below(9999);
-
-		snprintf(text, sizeof(text), " %u Days %um%u.%03us ", days, minutes, ms / 1000,
-			 ms % 1000);
-		assert_int_equal(duration_parse(text, &ns, NULL), 0);
-		assert_int_equal(ns, days * NS_PER_DAY + minutes * NS_PER_MINUTE + ms * NS_PER_MS);
-	}
-	assert_int_equal(duration_parse("0", &ns, NULL), 0);
-	assert_int_equal(ns, 0);
-	assert_int_equal(duration_parse("5", &ns, NULL), -EINVAL);
-}
-
 TEST(packed_counts_come_back_whole_or_not_at_all)
 {
 	struct raw_count counts[3], back[HISTORY_MAX_EVENTS];
@@ -158,7 +139,6 @@ int main(void)
 		cmocka_unit_test(moments_as_people_type_them),
 		cmocka_unit_test(an_end_follows_its_beginning),
 		cmocka_unit_test(what_is_unclear_is_refused),
-		cmocka_unit_test(durations_add_up),
 		cmocka_unit_test(packed_counts_come_back_whole_or_not_at_all),
 	};
 

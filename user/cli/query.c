@@ -63,7 +63,7 @@ static int set_top(void *ctx, const char *text, struct coretally_error *err)
 static int set_step(void *ctx, const char *text, struct coretally_error *err)
 {
 	uint64_t *step_ns = &((struct request *)ctx)->step_ns;
-	int ret = duration_parse(text, step_ns, err);
+	int ret = units_parse_duration(text, step_ns, err);
 
 	return ret || *step_ns ? ret : error_input(err, "--step must be more than 0");
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/counting.h"
 #include "serve/server.h"
@@ -61,12 +61,10 @@ static int set_excluded(void *own, const char *argument, struct coretally_error 
 
 static int set_interval(void *own, const char *argument, struct coretally_error *err)
 {
-	uint64_t ms;
+	uint64_t ns;
 
-	/* A bare number is milliseconds, as for the other commands. */
-	if (!number_parse(argument, &ms) && ms)
-		return add_number(own, "interval", ms, "ms", err);
-	return add_flag(own, "interval", argument, err);
+	return option_interval("-I", argument, &ns, err) ?:
+		       add_number(own, "interval", ns / NS_PER_MS, "ms", err);
 }
 
 static int set_any(void *ctx, const char *argument, struct coretally_error *err)
@@ -102,7 +100,7 @@ static const struct option_spec own_options[] = {
 	{ "config", 0, "FILE", "the settings (" CONFIG_DEFAULT_PATH ")", set_config },
 	{ "set", 0, "KEY=VALUE", "any setting of the file; repeatable", set_any },
 	{ "check-config", 0, NULL, "check the settings and exit", set_check_only },
-	{ "interval", 'I', "MS", "the longest time between collections", set_interval },
+	{ "interval", 'I', "DURATION", "the longest time between collections", set_interval },
 	{ "exclude-cpus", 0, "CPUS", "leave these CPUs alone: a list, or isolated", set_excluded },
 	{ 0 },
 };

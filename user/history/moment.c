@@ -71,7 +71,7 @@ static const char *scan_form(const char *text, size_t form, struct date *date)
 		date->fields.tm_sec = seen.tm_sec;
 	}
 	if (*end == '.' && strcmp(forms[form].format, "%H:%M:%S") == 0)
-		end = decimal_scan(end, &whole, &date->fraction_ns);
+		end = units_scan_decimal(end, &whole, &date->fraction_ns);
 	date->has |= end ? gives : 0;
 	return end && (gives & HAS_DAY) && *end == 'T' && isdigit((unsigned char)end[1]) ? end + 1 :
 											   end;
@@ -269,7 +269,7 @@ static bool parse_ago(char *text, uint64_t *ago_ns)
 		text[length - 3] = '\0';
 	text = (char *)(scan_word(text, "now") ?: scan_word(text, "last") ?: text);
 	text += strspn(text, " ");
-	return duration_parse(text + (*text == '-'), ago_ns, NULL) == 0;
+	return units_parse_duration(text + (*text == '-'), ago_ns, NULL) == 0;
 }
 
 int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
@@ -291,7 +291,7 @@ int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
 					     'T' :
 					     typed[i];
 
-	end = decimal_scan(text + (*text == '@'), &number, &fraction_ns);
+	end = units_scan_decimal(text + (*text == '@'), &number, &fraction_ns);
 	if (end && !*end && (*text == '@' || number >= MIN_BARE_SECONDS))
 		return from_seconds(text, number > MAX_SECONDS ? INT64_MAX : (int64_t)number,
 				    fraction_ns, moment, err);

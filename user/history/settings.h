@@ -4,13 +4,9 @@
 
 #include <stdbool.h>
 
-#include "base/clock.h"
+#include "base/units.h"
 
 #define HISTORY_DEFAULT_FOLDER "/var/lib/coretally"
-
-#define NS_PER_MINUTE (60 * NS_PER_SEC)
-#define NS_PER_HOUR (60 * NS_PER_MINUTE)
-#define NS_PER_DAY (24 * NS_PER_HOUR)
 
 #define HISTORY_MIN_WRITE_PERIOD_NS (10 * NS_PER_MS)
 #define HISTORY_MAX_WRITE_PERIOD_NS NS_PER_HOUR

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "serve/config_value.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
@@ -10,7 +9,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/number.h"
-#include "history/when.h"
+#include "base/units.h"
 #include "output/format.h"
 #include "serve/address.h"
 #include "serve/config.h"
@@ -54,34 +53,12 @@ int setting_number(const struct setting *setting, const char *text, void *field,
 			   setting->key, setting->min, setting->max, text);
 }
 
-/* Such as 4096, 512M, 1.5 GiB or 2gb. As in systemd, every unit is a power of 1024. */
-static bool parse_size(const char *text, uint64_t *bytes)
-{
-	static const char units[] = "kmgt";
-	const char *unit;
-	char *rest;
-	double size = strtod(text, &rest);
-
-	if (!isdigit((unsigned char)*text))
-		return false;
-	rest += strspn(rest, " \t");
-	unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
-	if (unit) {
-		size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
-		rest += tolower((unsigned char)rest[1]) == 'i' ? 2 : 1;
-	}
-	if ((*rest && strcasecmp(rest, "b") != 0) || size >= (double)INT64_MAX)
-		return false;
-	*bytes = (uint64_t)size;
-	return true;
-}
-
 int setting_size(const struct setting *setting, const char *text, void *field,
 		 struct coretally_error *err)
 {
 	uint64_t bytes;
 
-	if (parse_size(text, &bytes) && store_in_range(setting, bytes, field))
+	if (units_parse_size(text, &bytes) && store_in_range(setting, bytes, field))
 		return 0;
 	return error_input(
 		err, "%s takes a size such as 64M, from %" PRIu64 " to %" PRIu64 " bytes, not '%s'",
@@ -92,7 +69,7 @@ int setting_duration(const struct setting *setting, const char *text, void *fiel
 		     struct coretally_error *err)
 {
 	uint64_t ns;
-	int ret = duration_parse(text, &ns, err);
+	int ret = units_parse_duration(text, &ns, err);
 
 	if (ret || store_in_range(setting, ns, field))
 		return ret;
