@@ -39,18 +39,35 @@ class Corpus:
             return self.type_of(node)
         return node.get("name").replace("_Bool", "bool")
 
+    def bits_of(self, user):
+        node = self.types[user.get("type-id")]
+        if node.tag == "enum-decl":
+            return self.bits_of(node.find("underlying-type"))
+        return int(node.get("size-in-bits") or self.bits_of(node))
+
+    def padding(self):
+        """(struct, offset) of each byte of an options struct that no member covers."""
+        for struct in self.public("class-decl"):
+            if struct.get("name").endswith("_opts"):
+                free = set(range(int(struct.get("size-in-bits", 0)) // 8))
+                for member in struct.findall("data-member"):
+                    start = int(member.get("layout-offset-in-bits"))
+                    free -= set(range(start // 8, (start + self.bits_of(member[0])) // 8))
+                yield from ((struct.get("name"), offset) for offset in free)
+
     def public(self, tag):
         return [node for node in self.root.iter(tag)
                 if is_ours(node) and node.get("filepath", "").endswith("coretally.h")]
 
     def facts(self):
         facts = {"soname": self.root.get("soname")}
-        for function in self.root.iter("function-decl"):
-            if function.get("elf-symbol-id"):
-                name = function.get("elf-symbol-id").replace("@@", "@")
-                facts[f"function {name}"] = self.signature(function)
-        if len(facts) == 1:
-            sys.exit("the library has no debug information: build it with -g")
+        # By name: abidw ties no symbol to a function that it first meets as a declaration.
+        functions = {node.get("name"): node for node in self.root.iter("function-decl")}
+        for symbol in self.root.find("elf-function-symbols"):
+            name = symbol.get("name")
+            if name not in functions:
+                sys.exit(f"the library has no debug information on {name}: build it with -g")
+            facts[f"function {name}@{symbol.get('version')}"] = self.signature(functions[name])
         for enum in self.public("enum-decl"):
             facts.update({f"enumerator {item.get('name')}": item.get("value")
                           for item in enum.iter("enumerator")})
@@ -64,7 +81,8 @@ class Corpus:
         return facts
 
 
-def breaks(old, new):
+def breaks(old, corpus):
+    new = corpus.facts()
     for key, was in old.items():
         kind, _, name = key.partition(" ")
         now = new.get(key)
@@ -77,15 +95,20 @@ def breaks(old, new):
         if kind == "member" and int(new[key].split()[0]) < int(
                 old.get(f"size {name.split('.')[0]}", 0)):
             yield f"{key} is new, but lies within the old size"
+    # An older library takes only zeros past the size that it knows, and padding may hold anything.
+    for name in {name for name, offset in corpus.padding()
+                 if offset >= int(old.get(f"size {name}", offset + 1))}:
+        yield f"{name} has grown by padding"
 
 
 def main(action, baseline, library):
-    facts = Corpus(library).facts()
+    corpus = Corpus(library)
     if action == "record":
+        facts = corpus.facts()
         Path(baseline).write_text("".join(f"{key}: {facts[key]}\n" for key in sorted(facts)))
         return
     old = dict(line.split(": ") for line in Path(baseline).read_text().splitlines())
-    if found := list(breaks(old, facts)):
+    if found := list(breaks(old, corpus)):
         sys.exit("\n".join([*found, f"This breaks programs built against {baseline}: add a "
                             "function, or a member past the end of its struct, instead."]))
 

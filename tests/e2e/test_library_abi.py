@@ -20,6 +20,12 @@ def test_exports_are_the_headers_functions(processes, library, flag):
     assert set(re.findall(r"^\w+ [^A] (\w+)", listed, re.M)) == FUNCTIONS
 
 
+def test_the_baseline_holds_every_function_of_its_version():
+    released = set(re.findall(r"coretally_\w+", VERSION_SCRIPT.split("};")[0]))
+    baseline = (paths.ROOT / "tests/abi/libcoretally.abi").read_text()
+    assert set(re.findall(r"^function (\w+)@CORETALLY_1\.0:", baseline, re.M)) == released
+
+
 def test_the_manual_names_every_function():
     manual = (paths.ROOT / "packaging/man/libcoretally.3").read_text()
     assert {name for name in FUNCTIONS if not re.search(rf"\b{name}\b", manual)} == set()
@@ -69,7 +75,8 @@ BREAKS = {
     "members swapped": (r"uint64_t switches;(.*?)uint64_t moves;",
                         r"uint64_t moves;\1uint64_t switches;"),
     "retyped beside growth": (r"double value;(.*?\n)\};", r"uint64_t value;\1 long novelty;\n};"),
-    "option in old padding": (end_of("target_opts"), r"\1 bool novelty;\n\2"),
+    "option in old padding": (r"bool from_exec;", "bool from_exec, novelty;"),
+    "option with padding": (end_of("target_opts"), r"\1 bool novelty;\n\2"),
     "error grown": (end_of("error"), r"\1 long novelty;\n\2"),
     "count grown": (end_of("count"), r"\1 long novelty;\n\2"),
     "enumerators renumbered": (r"CORETALLY_BY_CPU,", "CORETALLY_NOVELTY, CORETALLY_BY_CPU,"),

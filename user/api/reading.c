@@ -88,6 +88,11 @@ int reading_new(struct coretally_snapshot *snapshot, enum coretally_account acco
 	return 0;
 }
 
+const struct coretally_snapshot *coretally_reading_snapshot(const struct coretally_reading *reading)
+{
+	return reading->snapshot;
+}
+
 size_t coretally_reading_size(const struct coretally_reading *reading)
 {
 	return reading->size;

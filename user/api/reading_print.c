@@ -2,6 +2,7 @@
 /* Prints a reading for people, in the caller's locale. */
 #include <coretally.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -65,6 +66,21 @@ static void print_entry(const struct coretally_entry *entry, const struct widths
 	fputc('\n', out);
 }
 
+static void print_losses(const struct coretally_snapshot *snapshot, FILE *out)
+{
+	uint64_t lost = coretally_snapshot_summary(snapshot)->lost;
+	const struct coretally_core_type *type;
+
+	if (lost)
+		fprintf(out, "warning: %" PRIu64 " time slices found no room, and are no task's\n",
+			lost);
+	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
+		if (type->blind_ns)
+			fprintf(out,
+				"warning: CPUs of type %s were online without counters for %.3f ms\n",
+				type->name, (double)type->blind_ns / 1e6);
+}
+
 int coretally_reading_print(const struct coretally_reading *reading, FILE *out)
 {
 	const struct coretally_entry *entry;
@@ -77,6 +93,7 @@ int coretally_reading_print(const struct coretally_reading *reading, FILE *out)
 	}
 	for (size_t i = 0; (entry = coretally_reading_entry(reading, i)); i++)
 		print_entry(entry, &widths, out);
+	print_losses(coretally_reading_snapshot(reading), out);
 	if (fflush(out))
 		return -errno;
 	return ferror(out) ? -EIO : 0;

@@ -8,6 +8,7 @@
  * Compatibility: an options struct starts with its own size, and zero is every field's default.
  * Structs that the library hands out by pointer may grow at the end: never copy, allocate or
  * index them. Only struct coretally_error and struct coretally_count keep their size for good.
+ * Enums, and lists of words such as an event's sources, may gain values.
  *
  * Threads: objects are independent, and each belongs to one thread at a time. A snapshot or a
  * reading never changes and outlives its session.
@@ -145,7 +146,10 @@ CORETALLY_API int coretally_catalog_list(struct coretally_catalog *catalog, cons
 					 coretally_event_name_fn visit, void *ctx,
 					 struct coretally_error *err);
 
-/** Resolves @events, in perf's syntax, and visits each event on each PMU that it opens on. */
+/**
+ * Resolves @events, in perf's syntax, and visits each event on each PMU that it opens on. As in a
+ * session, Intel's top-down events are moved behind a slots event, which is added if need be.
+ */
 CORETALLY_API int coretally_catalog_encode(struct coretally_catalog *catalog, const char *events,
 					   coretally_encoding_fn visit, void *ctx,
 					   struct coretally_error *err);
@@ -230,7 +234,7 @@ struct coretally_summary {
 	uint64_t unix_time_ns; /* the same moment on the wall clock */
 	uint64_t interval_ns;  /* how long counting was enabled */
 	uint64_t lost;	       /* time slices that found no room and went to UNATTRIBUTED */
-	uint64_t dropped;      /* other records that were missed: names, moves, reads, children */
+	uint64_t dropped;      /* other records that were missed: names, moves, reads, switches */
 	size_t nr_core_types;
 	size_t nr_events;
 	size_t nr_metrics;
@@ -349,10 +353,10 @@ struct coretally_target_opts {
 	size_t sz;
 	enum coretally_target_kind kind;
 	int id;		      /* the pid, pidfd or tid */
-	const char *cgroup;   /* a path in the cgroup v2 hierarchy, or under its mount point */
 	enum coretally_by by; /* the rows that this target keeps for itself */
 	bool descendants;     /* also every task that it starts from now on, and theirs */
 	bool from_exec;	      /* it is a child about to exec: count from there */
+	const char *cgroup;   /* a path in the cgroup v2 hierarchy, or under its mount point */
 };
 
 /** Opens a session, disabled. @opts may be NULL: default events on the whole machine. */
@@ -484,7 +488,14 @@ coretally_reading_find(const struct coretally_reading *reading, const char *name
 CORETALLY_API double coretally_reading_total(const struct coretally_reading *reading,
 					     const char *name);
 
-/** Prints a line for each entry, with the share of its time that it had a counter, and flushes. */
+/** The snapshot that a reading was made from, and owns. It tells the span and what was missed. */
+CORETALLY_API const struct coretally_snapshot *
+coretally_reading_snapshot(const struct coretally_reading *reading);
+
+/**
+ * Prints a line for each entry, with the share of its time that it had a counter, then a warning
+ * if time slices were lost or a CPU had no counters, and flushes.
+ */
 CORETALLY_API int coretally_reading_print(const struct coretally_reading *reading, FILE *out);
 
 /** Frees a reading and its entries. NULL is allowed. */
