@@ -10,7 +10,7 @@
 #include "output/json.h"
 
 static const struct usage usage = {
-	.synopsis = "encode [OPTIONS] EVENT...",
+	.synopsis = "encode [OPTION]... EVENT...",
 	.about =
 		"Show the perf_event_attr that each event opens with on each PMU, and where it came from.",
 	.takes = TAKES_EVENTS | TAKES_TABLES | TAKES_CORE_TYPES | TAKES_ROOT | TAKES_JSON |
@@ -131,10 +131,10 @@ static int encode(struct options *options)
 				 "try 'coretally encode cycles:u', or 'coretally list' for names");
 	ret = ret ?: catalog_from_options(&catalog, options, &err);
 	ret = ret ?: options_open_output(options, &out, &err);
-	ret = ret   ?:
-		      coretally_catalog_encode(
-			      catalog, options->events,
-			      options->format == FORMAT_JSON ? print_json : print_text, out, &err);
+	if (!ret)
+		ret = coretally_catalog_encode(
+			catalog, options->events,
+			options->format == FORMAT_JSON ? print_json : print_text, out, &err);
 	coretally_catalog_close(catalog);
 	return ret ? report_error(&err) : report_output_status(out);
 }

@@ -35,7 +35,7 @@ static const struct option_spec own_options[] = {
 };
 
 static const struct usage usage = {
-	.synopsis = "list [OPTIONS] [PATTERN...]",
+	.synopsis = "list [OPTION]... [PATTERN]...",
 	.about = "List events by PMU. A pattern is a glob, a part of a name, a PMU or a source.",
 	.takes = TAKES_TABLES | TAKES_CORE_TYPES | TAKES_ROOT | TAKES_JSON | TAKES_OUTPUT |
 		 TAKES_OPERANDS,
@@ -198,11 +198,10 @@ static int list(struct listing *listing, struct options *options)
 	error_no_memory(&err); /* the only way in which gathering and printing fail */
 	ret = catalog_from_options(&catalog, options, &err);
 	listing->is_hybrid = coretally_catalog_core_type(catalog, 1);
-	do
-		ret = ret   ?:
-			      coretally_catalog_list(catalog, pattern ? *pattern : NULL, gather,
-						     listing, &err);
-	while (pattern && *++pattern);
+	if (!ret && !pattern)
+		ret = coretally_catalog_list(catalog, NULL, gather, listing, &err);
+	for (; !ret && pattern && *pattern; pattern++)
+		ret = coretally_catalog_list(catalog, *pattern, gather, listing, &err);
 	coretally_catalog_close(catalog);
 	ret = ret ?: options_open_output(options, &out, &err);
 	if (!ret)

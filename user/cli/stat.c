@@ -39,12 +39,12 @@ static int run_hook(const char *option, const char *script)
 static int print_totals(struct stat_job *job, struct stat_sheet *totals,
 			const struct stat_outcome *last, struct coretally_error *err)
 {
-	int ret = 0;
+	const struct rusage *usage = last->has_usage ? &last->usage : NULL;
+	bool is_due = totals->runs && (!job->flags.interval_ms || job->flags.summary);
+	int ret = is_due ? stat_places_add_sleepers(totals) : 0;
 
-	if (totals->runs && (!job->flags.interval_ms || job->flags.summary))
-		ret = stat_places_add_sleepers(totals) ?:
-							 stat_report_totals(&job->report, totals,
-						    last->has_usage ? &last->usage : NULL);
+	if (is_due && !ret)
+		ret = stat_report_totals(&job->report, totals, usage);
 	stat_sheet_clear(totals);
 	return ret ? error_no_memory(err) : 0;
 }

@@ -57,8 +57,8 @@ static const struct {
 
 static const struct name tools[] = {
 	{ .name = "duration_time", .description = "Time by the wall clock" },
-	{ .name = "user_time", .description = "The command's CPU time in user mode" },
-	{ .name = "system_time", .description = "The command's CPU time in the kernel" },
+	{ .name = "user_time", .description = "CPU time in user mode" },
+	{ .name = "system_time", .description = "CPU time in the kernel" },
 };
 
 /* Spellings, in the order of the kernel's numbers. The first of each is the one listed. */
@@ -217,10 +217,10 @@ static int visit_cache(const struct name_walk *walk, int cache, int operation)
 		return 0;
 	snprintf(name, sizeof(name), "%s-%s", caches[cache][0], operations[operation][1]);
 	ret = visit_generic(walk, name, generic, "Cache accesses, if the kernel maps this name");
+	if (ret)
+		return ret;
 	snprintf(name, sizeof(name), "%s-%s-misses", caches[cache][0], operations[operation][0]);
-	return ret   ?:
-		       visit_generic(walk, name, generic,
-				     "Cache misses, if the kernel maps this name");
+	return visit_generic(walk, name, generic, "Cache misses, if the kernel maps this name");
 }
 
 int generic_walk(const struct name_walk *walk)

@@ -12,7 +12,6 @@ int resolver_open(struct resolver **resolver, const struct machine *machine, con
 		  const struct logger *logger, struct coretally_error *err);
 void resolver_free(struct resolver *resolver);
 
-/* Appends the events of @text to @list, or none of them. They need the machine, not the resolver.
- */
+/* Appends all of @text's events to @list, or none. They need the machine, not the resolver. */
 int resolver_parse(struct resolver *resolver, const char *text, struct event_list *list,
 		   struct coretally_error *err);

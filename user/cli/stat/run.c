@@ -52,9 +52,8 @@ static int take_reading(struct run *run, uint64_t time_ns, struct coretally_erro
 	if (!failed && (!flags->interval_ms || flags->summary))
 		failed = stat_sheet_add_interval(run->total, &sheet);
 	if (!ret && !failed && flags->interval_ms)
-		failed = stat_places_add_sleepers(&sheet) ?:
-				 stat_report_interval(&run->job->report, &sheet,
-						      time_ns - run->start_ns);
+		failed = stat_places_add_sleepers(&sheet) ||
+			 stat_report_interval(&run->job->report, &sheet, time_ns - run->start_ns);
 	stat_sheet_clear(&sheet);
 	/* Nobody reads any more. */
 	run->over |= ferror(run->job->report.writer.out);
@@ -287,8 +286,8 @@ int stat_run(struct stat_job *job, struct stat_sheet *sheet, struct stat_outcome
 	*outcome = (struct stat_outcome){ 0 };
 	if (!ret && stat_cputime_open(&run.cputime, &job->plan, &run.workload))
 		ret = error_no_memory(err);
-	ret = ret   ?:
-		      stat_counters_open(&run.counters, &job->plan, &job->report, run.workload.pid,
+	if (!ret)
+		ret = stat_counters_open(&run.counters, &job->plan, &job->report, run.workload.pid,
 					 err);
 	ret = ret ?: begin(&run, outcome, err);
 	ret = ret ?: count(&run, outcome, err);

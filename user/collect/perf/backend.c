@@ -72,8 +72,7 @@ static int switch_source(struct source *source, bool on, struct coretally_error 
 	return ret;
 }
 
-/* An exec starts a source whether or not the session is enabled; what it counts then is discarded.
- */
+/* An exec starts a source even in a disabled session; what it counts then is discarded. */
 static int read_source(struct perf_backend *perf, struct source *source,
 		       struct coretally_error *err)
 {

@@ -63,8 +63,7 @@ static inline bool counter_is_clock(const struct set *set, const struct counter 
 	return counter->column == set->nr_events;
 }
 
-/* Starts disabled. An event that a place lacks gets no counter there. -ESRCH if the task is gone.
- */
+/* Starts disabled. An event gets no counter in a place that lacks it. -ESRCH: the task is gone. */
 int set_open(struct set *set, const struct set_config *config, const struct subject *subject,
 	     struct coretally_error *err);
 
