@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "base/table.h"
 #include "events/names.h"
+#include "events/topdown.h"
 
 #define TOOL_PMU "tool"
 #define TOOL_TYPE 0xfffffffe /* no kernel has a PMU of this type, so it cannot open by mistake */
@@ -51,8 +52,8 @@ int coretally_catalog_open(struct coretally_catalog **catalog,
 		return error_no_memory(err);
 	fresh->logger = (struct logger){ ours.log, ours.log_ctx };
 	ret = machine_open(&fresh->machine, ours.root, ours.core_types, err);
-	ret = ret   ?:
-		      resolver_open(&fresh->resolver, fresh->machine, ours.tables, &fresh->logger,
+	if (!ret)
+		ret = resolver_open(&fresh->resolver, fresh->machine, ours.tables, &fresh->logger,
 				    err);
 	ret = ret ?: describe_types(fresh, err);
 	if (ret)
@@ -220,7 +221,7 @@ int coretally_catalog_encode(struct coretally_catalog *catalog, const char *even
 
 	if (!catalog || !events || !visit)
 		return error_input(err, "the catalogue, the events or the visitor is NULL");
-	ret = resolver_parse(catalog->resolver, events, &list, err);
+	ret = resolver_parse(catalog->resolver, events, &list, err) ?: topdown_regroup(&list, err);
 	for (size_t i = 0; !ret && i < list.count; i++)
 		ret = visit_event(catalog->machine, &list.events[i], visit, ctx, err);
 	event_list_clear(&list);

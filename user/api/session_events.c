@@ -92,10 +92,10 @@ int session_resolve_events(struct coretally_session *session, struct coretally_e
 	else if (!ret && !opts->metrics)
 		ret = resolve_defaults(session, resolver, err);
 	if (!ret)
+		ret = topdown_regroup(&session->events, err);
+	if (!ret)
 		ret = metric_set_resolve(&metrics, resolver, opts->metrics, &session->events, err);
 	resolver_free(resolver);
-	if (!ret)
-		ret = topdown_check_leaders(&session->events, err);
 	if (!ret && make_schema(session))
 		ret = error_no_memory(err);
 	if (ret)

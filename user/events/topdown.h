@@ -7,5 +7,8 @@
 /* Whether it has the encoding of one, should its PMU have slots. */
 bool topdown_is_share(const struct encoding *encoding);
 
-/* Refuses one that lacks its leader, which would otherwise pass for unsupported. */
-int topdown_check_leaders(const struct event_list *list, struct coretally_error *err);
+/*
+ * Moves each one behind a slots event, as perf does, and adds that event if @list lacks it. Call it
+ * once, on all that was typed.
+ */
+int topdown_regroup(struct event_list *list, struct coretally_error *err);

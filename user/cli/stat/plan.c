@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "events/topdown.h"
 
 static const char *const detailed_events[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
@@ -12,13 +13,6 @@ static const char *const detailed_events[] = {
 	 "iTLB-loads,iTLB-load-misses"),
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
-
-static int add_events(struct stat_plan *plan, struct resolver *resolver, const char *text,
-		      struct coretally_error *err)
-{
-	return resolver_parse(resolver, text, &plan->events, err) ?:
-		       option_join(text, &plan->event_text, err);
-}
 
 static bool cpu_pmu_has(const struct machine *machine, const char *event)
 {
@@ -31,8 +25,7 @@ static bool cpu_pmu_has(const struct machine *machine, const char *event)
 	return access(path, F_OK) == 0;
 }
 
-static int add_default_events(struct stat_plan *plan, struct resolver *resolver,
-			      struct coretally_error *err)
+static int add_default_events(struct stat_plan *plan, struct coretally_error *err)
 {
 	bool front = cpu_pmu_has(plan->machine, "stalled-cycles-frontend");
 	bool back = cpu_pmu_has(plan->machine, "stalled-cycles-backend");
@@ -43,7 +36,15 @@ static int add_default_events(struct stat_plan *plan, struct resolver *resolver,
 		 "instructions,branches,branch-misses",
 		 stat_counts_cpus(plan->flags) ? "cpu-clock" : "task-clock",
 		 front ? "stalled-cycles-frontend," : "", back ? "stalled-cycles-backend," : "");
-	return add_events(plan, resolver, text, err);
+	return option_join(text, &plan->event_text, err);
+}
+
+static int parse_events(struct stat_plan *plan, struct resolver *resolver,
+			struct coretally_error *err)
+{
+	event_list_clear(&plan->events);
+	return resolver_parse(resolver, plan->event_text, &plan->events, err) ?:
+		       topdown_regroup(&plan->events, err);
 }
 
 /* Makes the list that a session will make. @shared gets how many events -G's lone name covers. */
@@ -55,19 +56,23 @@ static int resolve(struct stat_plan *plan, struct resolver *resolver, size_t *sh
 
 	*shared = flags->events_for_one_cgroup;
 	for (size_t i = 0; !ret && i < flags->events.count; i++) {
-		ret = add_events(plan, resolver, flags->events.items[i], err);
-		if (i + 1 == flags->events_for_one_cgroup)
+		ret = option_join(flags->events.items[i], &plan->event_text, err);
+		if (!ret && i + 1 == flags->events_for_one_cgroup) {
+			ret = parse_events(plan, resolver, err);
 			*shared = plan->events.count;
+		}
 	}
 	if (!flags->events.count && !flags->metrics && !flags->no_events)
-		ret = add_default_events(plan, resolver, err);
+		ret = add_default_events(plan, err);
 	for (size_t i = 0; !ret && i < flags->detail && i < ARRAY_SIZE(detailed_events); i++)
-		ret = add_events(plan, resolver, detailed_events[i], err);
+		ret = option_join(detailed_events[i], &plan->event_text, err);
+	if (!ret && plan->event_text)
+		ret = parse_events(plan, resolver, err);
 	/* Sessions ignore this event, and with none they would count their own defaults. */
 	if (!ret && !plan->event_text)
 		ret = option_join("duration_time", &plan->event_text, err);
-	ret = ret   ?:
-		      metric_set_resolve(&plan->metrics, resolver, flags->metrics, &plan->events,
+	if (!ret)
+		ret = metric_set_resolve(&plan->metrics, resolver, flags->metrics, &plan->events,
 					 err);
 	if (!ret && flags->metrics && !plan->events.count)
 		ret = resolver_parse(resolver, "duration_time", &plan->events, err);
