@@ -70,6 +70,12 @@ def test_wrong_usage_is_no_verdict(coretally, args):
     assert not done.stdout and args[-1] in done.stderr
 
 
+def test_a_mistake_leaves_an_older_verdict_alone(coretally, tmp_path):
+    (tmp_path / "verdict").write_text("precious")
+    coretally.run("check", "-e", "no-such-event", "-o", tmp_path / "verdict", status=2)
+    assert (tmp_path / "verdict").read_text() == "precious"
+
+
 def test_without_privileges_it_fails_and_says_why(processes):
     done = processes.run("setpriv", "--bounding-set=-all", "--inh-caps=-all", paths.CORETALLY,
                          "check", "--json", status=1)

@@ -17,7 +17,7 @@ from support.screen import Terminal, cells
 FAST, SLOW = sorted(os.sched_getaffinity(0))[:2]
 TYPES = ("--core-type", f"big={FAST}", "--core-type", f"little={SLOW}")
 TOP = ("coretally", "top", "-I", 200, "-e", "page-faults", *TYPES)
-DIM, COLOURS = 2, set(range(30, 38))
+DIM, REVERSE, COLOURS = 2, 7, set(range(30, 38))
 
 
 @pytest.fixture
@@ -63,6 +63,13 @@ def test_rows_and_header_show_where_pinned_tasks_run(top, pair):
         load = re.search(r"([\d.]+)% of +1 CPU ", screen.line(name))[1]
         assert load == f"{min(100, float(row['CPU'])):.1f}"
     assert screen.styles(hare["y"]) & COLOURS != screen.styles(tortoise["y"]) & COLOURS
+
+
+def test_the_cursor_stands_apart_from_the_heading(top):
+    screen = top.until(lambda now: len(now.rows) == 2)
+    first = screen.rows[0]["y"]
+    assert [REVERSE in screen.styles(y) for y in (first - 1, first, first + 1)] == \
+        [False, True, False]
 
 
 def test_a_spinner_is_always_running_or_waiting(top, spin):
@@ -211,9 +218,11 @@ def test_it_ends_with_its_command_and_takes_its_status(terminal):
 
 
 @pytest.mark.parametrize("argv, status, words", [
-    ((*TOP, "--sort", "height"), 2, "no column 'height'"),
+    ((*TOP, "--sort", "height"), 2, "no key 'height'"),
     ((*TOP, "--by", "cpu"), 2, "coretally watch"),
-    ((*TOP, "--socket"), 2, "serve chooses"),
+    ((*TOP, "--socket", "absent"), 2, "serve chooses"),
+    (("coretally", "top", "--socket=absent", "-M", "ipc"), 2, "serve chooses"),
+    (("coretally", "top", "--socket", "-C", 0), 2, "serve chooses"),
     (("env", "TERM=unheard-of", *TOP), 1, "unknown terminal"),
     (("coretally", "top", "--socket", "absent"), 1, "absent")])
 def test_a_mistake_is_explained_on_the_plain_screen(terminal, argv, status, words):
@@ -227,9 +236,17 @@ def test_without_a_terminal_it_prints_as_watch_does(coretally, group, pair):
     assert "\x1b" not in top and "tortoise" in top
     assert [line.split() for line in top.split("\n") if "PID" in line] == \
         [line.split() for line in watch.split("\n") if "PID" in line] != []
-    rows = coretally.json("top", "--sort", "slow", *options).rows
-    assert [(row["comm"], row["core_type"]) for row in rows] == \
-        [("tortoise", "little"), ("hare", "big")]
+
+
+@pytest.mark.parametrize("key, field, sign", [
+    ("runtime", "runtime_ns", -1), ("wait", "wait_ns", -1), ("Switches", "switches", -1),
+    ("pid", "pid", 1), ("start", "start_ns", 1), ("name", "comm", 1)])
+def test_it_sorts_by_the_keys_of_query(coretally, key, field, sign):
+    script = "spin -n c -b 100 -s 100 10; spin -n a 60; spin -n b 30; :"
+    rows = coretally.json("top", "-e", "page-faults", "--core-type", f"one={FAST}", "-s", key,
+                          "--", "taskset", "-c", FAST, "sh", "-c", script).rows
+    values = [row[field] for row in rows if row["comm"] in ("a", "b", "c")]
+    assert len(set(values)) > 1 and values == sorted(values, reverse=sign < 0)
 
 
 @pytest.fixture

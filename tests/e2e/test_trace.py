@@ -131,6 +131,42 @@ def test_the_table_and_csv_keep_names_as_text(coretally):
     assert int(rows[-1][f"{FAULTS}.cumulative"]) == sum(int(r[f"{FAULTS}.delta"]) for r in rows) > 0
 
 
+def test_csv_tells_of_lost_slices_in_lines_of_their_own(coretally, processes, cgroups):
+    group = cgroups.make("traced")
+    trace = coretally.start(*TRACE, "--csv", "-G", group.path, "--spill-bytes", "4k")
+    os.kill(trace.pid, signal.SIGSTOP)
+    processes.run("spin", "-b", 1, "-s", 1, 100, preexec_fn=group.enter)
+    os.kill(trace.pid, signal.SIGCONT)
+    ran = trace.stop()
+    rows = list(csv.DictReader(io.StringIO(ran.stdout), strict=True))
+    assert all(None not in row and None not in row.values() for row in rows)
+    assert {(row["kind"], bool(row["pid"]), bool(row["lost"])) for row in rows} == \
+        {("slice", True, False), ("lost", False, True)}
+    assert [row["lost"] for row in rows if row["lost"]] == re.findall(r"lost (\d+) ", ran.stderr)
+
+
+def test_command_lines_are_in_every_format(coretally, tmp_path):
+    path, command = tmp_path / "timeline.json", ("--cmdline", "--", "spin", "-n", "a,\x1b", 5)
+    ran = coretally.run(*TRACE, "--json", "--summary", "--timeline", path, *command)
+    drawn = Timeline(path.read_text()).slices[-1]["args"]
+    for told in slices_in(ran)[-1], ran.report.rows[0], drawn:
+        assert told["cmdline"] == "spin -n a,\x1b 5"
+    *_, last = csv.DictReader(io.StringIO(coretally.run(*TRACE, "--csv", *command).stdout))
+    assert last["cmdline"] == r"spin -n a,\x1b 5"
+    assert coretally.run(*TRACE, *command).stdout.endswith(" spin -n a,\\x1b 5 exited\n")
+
+
+def test_a_repeated_event_keeps_both_counts(coretally, tmp_path):
+    path = tmp_path / "timeline.json"
+    ran = coretally.run(*TRACE, "-e", FAULTS, "--json", "--timeline", path, "--", "true")
+    for told in slices_in(ran)[0], Timeline(path.read_text()).slices[0]["args"]:
+        assert list(told["events"]) == [FAULTS, f"{FAULTS}#2"]
+
+
+def test_the_timeline_can_go_to_standard_output(coretally):
+    assert Timeline(coretally.run(*TRACE, "--timeline", "-", "--", "true").stdout).slices
+
+
 def test_the_timeline_has_the_same_slices_on_a_track_for_each_cpu(coretally, tmp_path):
     path = tmp_path / "timeline.json"
     slices = slices_in(coretally.run(*TRACE, "--json", "--timeline", path, "-a", "--", *HOPS))
@@ -169,6 +205,8 @@ def test_a_closed_pipe_ends_it_quietly_with_a_whole_timeline(processes, tmp_path
     (("--timeline", "/dev/full"), 1, "No space left"),
     (("-o", "/dev/full"), 1, "No space left"),
     (("--timeline", "/dev/null/file"), 1, "give --timeline"),
+    (("--timeline", "-", "--json"), 2, "of its own"),
+    (("--timeline", "/dev/null", "-o", "/dev/null"), 2, "of its own"),
     (("--csv", "--summary"), 2, "--json"),
     (("--by", "thread"), 2, "--per-thread")])
 def test_a_failure_is_explained(coretally, options, status, words):

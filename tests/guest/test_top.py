@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
 """top in tmux, on two real core PMUs. The emulator runs at 1 GHz and an IPC of 0.5."""
 
+import json
 import re
 
 import pytest
 
 from support.guest import A53, A72
 from support.screen import Screen
+from support.trees import write
 
 PACKAGES = ["tmux", "ncurses-base", "libc-bin"]
 START = """
@@ -14,24 +16,30 @@ START = """
     spin -n tortoise -c 0 -b 500 -s 20000 2>&- &
     tmux -f /dev/null new-session -d -x 80 -y 24 'coretally top -I 200 -e cycles' \\; set status off
 """
+CPI = [{"MetricName": "cpi", "MetricExpr": "cycles / instructions"}]
 
 
-def screen_with(pattern, keys=""):
+def screen_with(pattern, keys="", start=START):
     return f"""
         export LC_ALL=C.UTF-8
         tmux() {{ command tmux -u -S /tmp/tmux "$@"; }}
         shows() {{ tmux capture-pane -p -e >/tmp/screen && grep -Eq '{pattern}' /tmp/screen; }}
-        {f"tmux send-keys {keys}" if keys else START}
+        {f"tmux send-keys {keys}" if keys else start}
         await shows; await shows; cat /tmp/screen"""
 
 
 @pytest.fixture(scope="module")
-def screens(guest):
+def screens(guest, tmp_path_factory):
+    tables = tmp_path_factory.mktemp("tables")
+    write(tables / "mapfile.csv", "0x410fd030,v1,both,core\n0x410fd080,v1,both,core")
+    write(tables / "both/metrics.json", json.dumps(CPI))
+    with_cpi = f"tmux respawn-window -k 'coretally top -I 200 --tables {tables} -M cpi -s cpi:a53'"
     ran = guest.run({
         "first": screen_with("tortoise.* - +0.50"),
         "slow": screen_with("sort SLOW", "Z / ha Enter Escape S"),
         "opened": screen_with("IPC a53 +.*(▅){3}", "Z / tortoise Enter Enter"),
-    }, packages=PACKAGES)
+        "metric": screen_with("tortoise.* - +2.00", start=with_cpi),
+    }, packages=PACKAGES, add=[tables])
     return lambda name: Screen(ran[name].expect().stdout.removesuffix("\n"))
 
 
@@ -57,3 +65,11 @@ def test_the_slow_order_puts_the_little_cores_first(screens):
 def test_a_process_has_a_history_of_ipc(screens):
     assert screens("opened").line("IPC a53").split()[-2] == "0.50"
     assert screens("opened").line("IPC a72").split()[-2] == "-"
+
+
+def test_a_metric_has_a_column_for_each_type(screens):
+    hare, tortoise = (screens("metric").row(name=name) for name in ("hare", "tortoise"))
+    assert (hare["cpi a72"], hare["cpi a53"]) == ("2.00", "-")
+    assert (tortoise["cpi a72"], tortoise["cpi a53"]) == ("-", "2.00")
+    assert screens("metric").title.endswith("sort cpi a53")
+    assert tortoise["y"] < hare["y"]

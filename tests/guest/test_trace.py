@@ -27,7 +27,7 @@ def ran(guest):
 def test_each_pmu_gets_its_share_of_a_loop_that_moves(ran):
     slices = slices_in(ran["split"])
     assert_in_order(slices)
-    assert_slices_sum_to_rows(ran["split"])
+    assert_slices_sum_to_rows(ran["split"], excused="unsupported")
     for name, length in (A53, 10_000_000), (A72, 30_000_000):
         counted = sum(piece["events"][INSTRUCTIONS]["delta"] for piece in slices
                       if piece["core_type"] == name and piece["comm"] == "loop")
@@ -48,7 +48,7 @@ def test_a_spinner_that_never_switches_sums_to_its_row(ran):
 
 
 def test_multiplexed_counts_are_marked_and_so_are_their_totals(ran):
-    assert_slices_sum_to_rows(ran["crowded"])
+    assert_slices_sum_to_rows(ran["crowded"], excused="not-counted")
     estimates = [count for piece in slices_in(ran["crowded"]) for count in piece["events"].values()
                  if count["status"] == "estimated"]
     assert estimates

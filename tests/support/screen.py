@@ -54,8 +54,9 @@ class Screen:
                 yield "id", int(line[:title.end()])
                 yield "exited", line[title.end()] == "*"
             else:
-                if name == "IPC":
-                    name += " " + units[:title.end()].split()[-1]
+                unit = (units[:title.end()].split() or [""])[-1]
+                if unit[:1].isalpha() and "/" not in unit:
+                    name += " " + unit
                 yield name, line[:title.end()].split()[-1]
 
     @property

@@ -24,23 +24,25 @@ def assert_accumulates(slices, key):
     sums = Counter()
     for piece in slices:
         for event, count in piece["events"].items():
-            sums[piece[key], event] += count["delta"] or 0
-            assert (count["cumulative"] or 0) == sums[piece[key], event], piece
+            sums[piece[key], event] += count["delta"]
+            assert count["cumulative"] == sums[piece[key], event], piece
 
 
-def assert_slices_sum_to_rows(result):
-    """For a trace with --summary --by thread."""
+def assert_slices_sum_to_rows(result, excused=None):
+    """For a trace with --summary --by thread. Only the status @excused may have no count."""
     in_slices, in_rows = Counter(), Counter()
     for piece in slices_in(result):
         key = piece["tid"], piece["core_type"]
         in_slices[key, "time"] += piece["duration_ns"]
         for event, count in piece["events"].items():
-            in_slices[key, event] += count.get("raw", count["delta"]) or 0
+            assert (count["delta"] is None) == (count["status"] == excused), piece
+            if count["status"] != excused:
+                in_slices[key, event] += count.get("raw", count["delta"])
     for row in result.report.rows:
         key = row["tid"], row["core_type"]
         in_rows[key, "time"] += row["runtime_ns"]
         for event, count in row["events"].items():
-            in_rows[key, event] += count["raw"] or 0
+            in_rows[key, event] += count["raw"]
     assert +in_rows and +in_slices == +in_rows
 
 

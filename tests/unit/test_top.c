@@ -123,7 +123,7 @@ TEST(what_is_missing_is_said)
 TEST(a_sum_with_an_uncounted_part_is_an_estimate)
 {
 	const struct coretally_event event = { .scale = 1 };
-	const struct measure column = { MEASURE_EVENT, 0 };
+	const struct measure column = { .kind = MEASURE_EVENT };
 	struct figure sum = { CORETALLY_UNSUPPORTED, 0 };
 
 	figure_add(&sum, &(struct coretally_count){ .status = CORETALLY_NOT_COUNTED }, &event);
@@ -140,6 +140,16 @@ TEST(no_figure_sorts_last_in_either_direction)
 	assert_true(id_at(0) == 30 && id_at(1) == 10 && id_at(2) == 20);
 	press("I");
 	assert_true(id_at(0) == 10 && id_at(1) == 30 && id_at(2) == 20);
+}
+
+TEST(a_metric_with_no_column_sorts_too)
+{
+	show(busy_second());
+	assert_int_equal(measure_find(top.snapshot, "ghz:cpu_atom", &top.order.measure, NULL), 0);
+	assert_true(top_relist(&top));
+	assert_int_equal(id_at(2), 30);
+	assert_non_null(strstr(screen_line(0), "sort ghz atom"));
+	assert_int_equal(measure_find(top.snapshot, "ghz:", &top.order.measure, NULL), -EINVAL);
 }
 
 TEST(the_cursor_follows_its_process)
@@ -224,6 +234,7 @@ int main(void)
 		screen_test(what_is_missing_is_said),
 		screen_test(a_sum_with_an_uncounted_part_is_an_estimate),
 		screen_test(no_figure_sorts_last_in_either_direction),
+		screen_test(a_metric_with_no_column_sorts_too),
 		screen_test(the_cursor_follows_its_process),
 		screen_test(history_has_gaps_for_sleep_and_nothing_stale),
 		screen_test(history_forgets_all_but_the_opened_process),

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether counts are right. These functions touch no machine; docs/check.md explains the margins.
- */
+/* Whether counts are right, without touching a machine. docs/check.md explains the margins. */
 #pragma once
 
 #include "check/verdict.h"

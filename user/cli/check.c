@@ -9,8 +9,14 @@ static const struct usage usage = {
 	.about =
 		"Runs a loop of known length on each core type, compares the counts with per-task\n"
 		"perf events, checks the balance, and measures the cost of a switch. Exits with 1\n"
-		"if anything is wrong. -e adds events, which must count while the loop runs.",
+		"if anything is wrong.",
 	.takes = TAKES_EVENTS | TAKES_TABLES | TAKES_CORE_TYPES | TAKES_JSON | TAKES_OUTPUT,
+	.reworded =
+		(const struct option_help[]){
+			{ "event", "also check these events, which the loop must cause" },
+			{ "json", "print one JSON object" },
+			{ 0 },
+		},
 };
 
 /* A check that cannot go on is a verdict too, and belongs in the bug report. */
@@ -23,7 +29,7 @@ static int add_error(struct verdict *verdict, struct coretally_error *err)
 	return verdict_add(verdict, &finding, err);
 }
 
-static int check_and_print(struct options *options, FILE *out)
+static int check_and_print(struct options *options)
 {
 	const struct check_request request = {
 		.events = options->events,
@@ -34,37 +40,34 @@ static int check_and_print(struct options *options, FILE *out)
 	};
 	struct verdict verdict __attribute__((cleanup(verdict_clear))) = { 0 };
 	struct coretally_error err;
+	FILE *out;
 
 	if (check_machine(&request, &verdict, &err) && (err.bad_input || add_error(&verdict, &err)))
 		return report_error(&err);
+	/* Only now, so that a mistake in the options does not empty the file. */
+	if (options_open_output(options, &out, &err))
+		return report_error(&err);
 	if ((options->format == FORMAT_JSON ? verdict_print_json : verdict_print)(&verdict, out)) {
 		error_no_memory(&err);
-		return report_error(&err);
+		return report_close_output(out, report_error(&err));
 	}
-	if (report_output_status(out) || verdict_count(&verdict, OUTCOME_FAILED))
-		return EXIT_FAILED;
-	return EXIT_DONE;
+	return report_close_output(out, verdict_count(&verdict, OUTCOME_FAILED) ? EXIT_FAILED :
+										  EXIT_DONE);
 }
 
-static int run_check(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-	struct options options __attribute__((cleanup(options_clear))) = { 0 };
+	struct options options;
 	int status = options_parse(&options, &usage, NULL, argc, argv);
-	struct coretally_error err;
-	FILE *out;
 
-	if (status != OPTIONS_PARSED)
-		return status;
-	if (options_open_output(&options, &out, &err))
-		return report_error(&err);
-	status = check_and_print(&options, out);
-	if (out != stdout)
-		fclose(out);
+	if (status == OPTIONS_PARSED)
+		status = check_and_print(&options);
+	options_clear(&options);
 	return status;
 }
 
 const struct command check_command = {
 	.name = "check",
 	.summary = "prove on this machine that the counts are right, and price a switch",
-	.run = run_check,
+	.run = run,
 };

@@ -31,3 +31,6 @@ void report_log(enum coretally_log_level level, const char *message, void *verbo
 
 /* Flushes @out. A reader that has gone is no failure; any other write error is reported. */
 int report_output_status(FILE *out);
+
+/* The same, and closes it unless it is stdout or NULL. Returns @status if nothing failed. */
+int report_close_output(FILE *out, int status);

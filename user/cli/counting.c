@@ -2,10 +2,12 @@
 #include "cli/counting.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/signals.h"
@@ -101,10 +103,12 @@ static void set_pace(struct counting *counting, const struct options *options)
 		counting->interval_ns = NS_PER_SEC;
 }
 
-void counting_open_pace(struct counting *counting, const struct options *options)
+int counting_open_remote(struct counting *counting, const struct options *options,
+			 const char *socket, struct coretally_error *err)
 {
 	set_pace(counting, options);
 	signals_catch();
+	return local_client_open(&counting->remote, socket, err);
 }
 
 int counting_open(struct counting *counting, const struct options *options,
@@ -237,6 +241,14 @@ int counting_wait(struct counting *counting, struct coretally_error *err)
 	}
 }
 
+int counting_take_interval(struct counting *counting, struct coretally_snapshot **snapshot,
+			   struct coretally_error *err)
+{
+	if (counting->remote)
+		return local_client_interval(counting->remote, snapshot, err);
+	return coretally_session_interval(counting->session, NULL, snapshot, err);
+}
+
 /* Passes on the signal that stopped us, or sends SIGTERM. A further one ends the wait. */
 static int end_workload(struct workload *workload, int request, bool from_terminal)
 {
@@ -266,6 +278,7 @@ int counting_close(struct counting *counting, int status)
 	signals_stopped();
 	coretally_session_close(counting->session);
 	counting->session = NULL;
+	local_client_close(take_ptr(counting->remote));
 	workload_abandon(&counting->workload);
 	command_status = end_workload(&counting->workload, request, from_terminal);
 	return status && !exec_failed ? status : command_status;

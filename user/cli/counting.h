@@ -2,22 +2,21 @@
 /* What watch, trace and top share: a session made from the options, its command, and its pace. */
 #pragma once
 
-#include <signal.h>
-
 #include "cli/options.h"
 #include "cli/workload.h"
+#include "serve/local/client.h"
 
 enum wakeup {
-	WAKE_INTERVAL, /* time for a report */
-	WAKE_LAST,   /* time for the last one: -n is reached, the targets are gone, or a signal came
-		      */
-	WAKE_INPUT,  /* input_fd is readable */
-	WAKE_RESIZE, /* the terminal changed its size */
+	WAKE_INTERVAL,	/* time for a report */
+	WAKE_LAST,	/* for the last one: after -n, the targets' end, or a signal */
+	WAKE_INPUT,	/* input_fd is readable */
+	WAKE_RESIZE,	/* the terminal changed its size */
 	WAKE_COLLECTED, /* the session filled up and was collected early */
 };
 
 struct counting {
 	struct coretally_session *session;
+	struct local_client *remote; /* in place of the session */
 	struct workload workload;
 	const struct options *options;
 	uint64_t interval_ns; /* 0: only the last report */
@@ -34,8 +33,9 @@ struct counting {
 int counting_open(struct counting *counting, const struct options *options,
 		  struct coretally_session_opts *opts, struct coretally_error *err);
 
-/* The same pace and signals with no session, for counts that come from elsewhere. */
-void counting_open_pace(struct counting *counting, const struct options *options);
+/* The same pace and signals, for the counts of the serve at @socket; NULL is the default one. */
+int counting_open_remote(struct counting *counting, const struct options *options,
+			 const char *socket, struct coretally_error *err);
 
 /* Enables the session and lets the command run. */
 int counting_start(struct counting *counting, struct coretally_error *err);
@@ -45,6 +45,10 @@ int counting_start(struct counting *counting, struct coretally_error *err);
  * At WAKE_LAST the session has been disabled, so all its slices are out.
  */
 int counting_wait(struct counting *counting, struct coretally_error *err);
+
+/* Takes the rows since the previous call. Those of a remote are by part. */
+int counting_take_interval(struct counting *counting, struct coretally_snapshot **snapshot,
+			   struct coretally_error *err);
 
 /* Ends a command that still runs. Returns @status if that is a failure, else the command's. */
 int counting_close(struct counting *counting, int status);

@@ -15,6 +15,7 @@ static const struct usage usage = {
 	.synopsis = "info [OPTION]...",
 	.about = "Shows the core types, fastest first, the PMUs, and what works here and why not.",
 	.takes = TAKES_CORE_TYPES | TAKES_ROOT | TAKES_TABLES | TAKES_JSON | TAKES_OUTPUT,
+	.reworded = (const struct option_help[]){ { "json", "print one JSON object" }, { 0 } },
 };
 
 static const char *pmu_kind(const struct pmu *pmu)
@@ -149,7 +150,7 @@ static int show(const struct options *options)
 	else if (!ret && print_json(out, machine, &features))
 		ret = error_no_memory(&err);
 	machine_free(machine);
-	return ret ? report_error(&err) : report_output_status(out);
+	return report_close_output(out, ret ? report_error(&err) : EXIT_DONE);
 }
 
 static int run(int argc, char **argv)

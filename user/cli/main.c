@@ -19,7 +19,8 @@ static int print_help(void)
 	     "Tells which task used which kind of core, and what it did there.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	puts("\nWith no COMMAND it runs watch. 'coretally COMMAND --help' lists the options.");
+	puts("\nWith no COMMAND it runs watch. 'coretally COMMAND --help' lists the options,\n"
+	     "and 'coretally --version' prints the version.");
 	return report_output_status(stdout);
 }
 

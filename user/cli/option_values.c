@@ -147,3 +147,14 @@ int option_join(const char *text, char **joined, struct coretally_error *err)
 	*joined = longer;
 	return 0;
 }
+
+int option_open_file(const char *option, const char *path, FILE **out, struct coretally_error *err)
+{
+	FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
+
+	if (!file)
+		return error_hint(err, error_set(err, errno, "cannot write '%s': %m", path),
+				  "give %s a file in a folder that you can write to", option);
+	*out = file;
+	return 0;
+}

@@ -100,6 +100,13 @@ struct parser {
 	int count;
 };
 
+static int argument_kind(const struct option_spec *spec)
+{
+	if (!spec->argument)
+		return no_argument;
+	return *spec->argument == '[' ? optional_argument : required_argument;
+}
+
 static void add_spec(struct parser *parser, const struct option_spec *spec, int shared_id)
 {
 	int index = parser->count;
@@ -111,7 +118,7 @@ static void add_spec(struct parser *parser, const struct option_spec *spec, int 
 	parser->specs[index] = spec;
 	parser->shared_id[index] = shared_id;
 	parser->longs[index] =
-		(struct option){ spec->name, spec->argument != NULL, NULL,
+		(struct option){ spec->name, argument_kind(spec), NULL,
 				 spec->letter ? spec->letter : FIRST_LONG_CODE + index };
 	if (spec->letter) {
 		end[0] = spec->letter;
@@ -276,6 +283,10 @@ int options_parse(struct options *options, const struct usage *usage, void *ctx,
 			return refuse_option(argv, code);
 		if (parser.shared_id[i] == OPT_HELP)
 			return print_help(&parser, usage);
+		/* getopt takes an optional value only after "=". */
+		if (parser.longs[i].has_arg == optional_argument && !optarg && optind < argc &&
+		    *argv[optind] != '-')
+			optarg = argv[optind++];
 		if (parser.specs[i]->apply ?
 			    parser.specs[i]->apply(ctx, optarg, &err) :
 			    apply_shared(options, usage, (enum shared_option)parser.shared_id[i],
@@ -302,13 +313,5 @@ void options_clear(struct options *options)
 
 int options_open_output(const struct options *options, FILE **out, struct coretally_error *err)
 {
-	bool to_file = options->output && strcmp(options->output, "-") != 0;
-	FILE *file = to_file ? fopen(options->output, "we") : stdout;
-
-	if (!file)
-		return error_hint(err,
-				  error_set(err, errno, "cannot write %s: %m", options->output),
-				  "give -o a file in a folder that you can write to");
-	*out = file;
-	return 0;
+	return option_open_file("-o", options->output ? options->output : "-", out, err);
 }

@@ -59,7 +59,7 @@ struct options {
 struct option_spec {
 	const char *name;
 	char letter;	      /* or 0 */
-	const char *argument; /* its name in the help, or NULL if it takes none */
+	const char *argument; /* its name in the help; in [] if optional; NULL for none */
 	const char *help;
 	int (*apply)(void *ctx, const char *argument, struct coretally_error *err);
 };
@@ -99,6 +99,8 @@ int option_ids(const char *option, const char *text, struct id_list *list,
 	       struct coretally_error *err);
 int option_strings(const char *text, struct string_list *list, struct coretally_error *err);
 int option_join(const char *text, char **joined, struct coretally_error *err);
+/* For writing; "-" is standard output. */
+int option_open_file(const char *option, const char *path, FILE **out, struct coretally_error *err);
 int string_list_add(struct string_list *list, const char *text, size_t length,
 		    struct coretally_error *err);
 void string_list_clear(struct string_list *list);

@@ -61,3 +61,14 @@ int report_output_status(FILE *out)
 	report_note("cannot write the output: %m");
 	return EXIT_FAILED;
 }
+
+int report_close_output(FILE *out, int status)
+{
+	int written = out ? report_output_status(out) : EXIT_DONE;
+
+	if (out && out != stdout && fclose(out) && !written && errno != EPIPE) {
+		report_note("cannot write the output: %m");
+		return EXIT_FAILED;
+	}
+	return written ? written : status;
+}

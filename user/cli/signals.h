@@ -9,8 +9,7 @@
 /* Catches SIGINT, SIGTERM and SIGHUP as requests to stop, and notes SIGWINCH and SIGCHLD. */
 void signals_catch(void);
 
-/* ppoll(), but it returns at once if a signal came since the last call. UINT64_MAX waits for ever.
- */
+/* ppoll() that returns at once if a signal came since the last call. UINT64_MAX is no timeout. */
 int signals_wait(struct pollfd *fds, nfds_t count, uint64_t timeout_ns);
 
 /* The first request to stop, or 0. @from_terminal: the whole process group has had it. */

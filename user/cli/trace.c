@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* coretally trace: one line for each time slice, or a timeline of them. */
+#include <string.h>
+
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/counting.h"
@@ -47,19 +49,29 @@ static int set_timeline(void *trace, const char *path, struct coretally_error *e
 static const struct usage usage = {
 	.synopsis = "trace [OPTION]... [-- COMMAND [ARG]...]",
 	.about = "Prints one line for each stay of a task on a CPU, in time order.",
-	.takes = TAKES_COUNTING | TAKES_COMMAND | TAKES_BY | TAKES_INTERVAL | TAKES_JSON |
-		 TAKES_CSV | TAKES_OUTPUT,
+	.takes = TAKES_COUNTING | TAKES_COMMAND | TAKES_BY | TAKES_CMDLINE | TAKES_INTERVAL |
+		 TAKES_JSON | TAKES_CSV | TAKES_OUTPUT,
 	.own =
 		(const struct option_spec[]){
 			{ "per-thread", 0, NULL, "accumulate counts by thread, not by CPU",
 			  set_per_thread },
 			{ "timeline", 0, "FILE", "write a trace for Perfetto's viewer",
 			  set_timeline },
-			{ "summary", 0, NULL, "also print the rows that watch would, by --by",
-			  set_summary },
+			{ "summary", 0, NULL, "also print the rows that watch would", set_summary },
+			{ 0 },
+		},
+	.reworded =
+		(const struct option_help[]){
+			{ "interval", "between flushes: milliseconds, or such as 10s" },
 			{ 0 },
 		},
 };
+
+static bool prints_lines(const struct trace *trace)
+{
+	return !trace->timeline_path || trace->options.output ||
+	       trace->options.format != FORMAT_TABLE;
+}
 
 static int check_options(const struct trace *trace, struct coretally_error *err)
 {
@@ -69,6 +81,11 @@ static int check_options(const struct trace *trace, struct coretally_error *err)
 	if (trace->options.by_given && !trace->summary)
 		return error_hint(err, error_input(err, "--by groups only the rows of --summary"),
 				  "add --summary, or use --per-thread for each thread's totals");
+	if (trace->timeline_path && (prints_lines(trace) || trace->summary) &&
+	    strcmp(trace->timeline_path, trace->options.output ? trace->options.output : "-") == 0)
+		return error_hint(
+			err, error_input(err, "the timeline and the lines cannot share one file"),
+			"give --timeline a file of its own");
 	return 0;
 }
 
@@ -90,35 +107,33 @@ static void on_slice(const struct coretally_slice *slice, void *ctx)
 
 static int open_timeline(struct trace *trace, struct coretally_error *err)
 {
+	int ret = option_open_file("--timeline", trace->timeline_path, &trace->timeline.out, err);
+
 	trace->timeline.layout = trace->layout;
-	trace->timeline.out = fopen(trace->timeline_path, "we");
-	if (!trace->timeline.out)
-		return error_hint(
-			err, error_set(err, errno, "cannot write %s: %m", trace->timeline_path),
-			"give --timeline a file in a folder that you can write to");
-	note_failure(trace, timeline_begin(&trace->timeline));
-	return 0;
+	return ret || !timeline_begin(&trace->timeline) ? ret : error_no_memory(err);
 }
 
 static int open_outputs(struct trace *trace, struct coretally_error *err)
 {
 	const struct options *options = &trace->options;
-	int ret = trace->timeline_path ? open_timeline(trace, err) : 0;
+	int ret = options_open_output(options, &trace->out, err);
 
-	if (!ret)
-		ret = options_open_output(options, &trace->out, err);
 	if (ret)
 		return ret;
 	/* Each write wakes the terminal, which is one more slice: by lines it would never end. */
 	setvbuf(trace->out, NULL, _IOFBF, 0);
-	trace->rows = (struct row_printer){ .out = trace->out, .format = options->format };
-	if (trace->timeline_path && !options->output && options->format == FORMAT_TABLE)
-		return 0;
+	trace->rows = (struct row_printer){ .out = trace->out,
+					    .format = options->format,
+					    .cmdline = options->cmdline &&
+						       options->by >= CORETALLY_BY_PROCESS };
+	ret = trace->timeline_path ? open_timeline(trace, err) : 0;
+	if (ret || !prints_lines(trace))
+		return ret;
 	trace->lines.out = trace->out;
 	trace->lines.format = options->format;
+	trace->lines.cmdline = options->cmdline;
 	trace->lines.layout = trace->layout;
-	note_failure(trace, slices_begin(&trace->lines));
-	return 0;
+	return slices_begin(&trace->lines) ? error_no_memory(err) : 0;
 }
 
 static int open_trace(struct trace *trace, struct coretally_error *err)
@@ -131,11 +146,18 @@ static int open_trace(struct trace *trace, struct coretally_error *err)
 		.slice_ctx = trace,
 	};
 	int ret = counting_open(counting, &trace->options, &opts, err);
+	const struct coretally_device_count *device;
 
 	if (!ret)
 		ret = coretally_session_snapshot(counting->session, NULL, &trace->layout, err);
 	if (ret)
 		return ret;
+	device = coretally_snapshot_device_count(trace->layout, 0);
+	if (device && !trace->summary)
+		return error_hint(err,
+				  error_input(err, "%s counts for a device, not for a slice",
+					      device->event->name),
+				  "add --summary, or use 'coretally watch'");
 	if (!counting->interval_ns) {
 		trace->one_summary = trace->summary;
 		counting->interval_ns = FLUSH_NS;
@@ -148,7 +170,7 @@ static int end_interval(struct trace *trace, struct coretally_error *err)
 {
 	const struct coretally_summary *span;
 	struct coretally_snapshot *snapshot;
-	int ret = coretally_session_interval(trace->counting.session, NULL, &snapshot, err);
+	int ret = counting_take_interval(&trace->counting, &snapshot, err);
 
 	if (ret)
 		return ret;
@@ -188,23 +210,14 @@ static int follow(struct trace *trace, struct coretally_error *err)
 	return ret;
 }
 
-static int close_stream(FILE *out, int status)
-{
-	if (!out)
-		return status;
-	if (report_output_status(out) != EXIT_DONE)
-		status = EXIT_FAILED;
-	if (out != stdout)
-		fclose(out);
-	return status;
-}
-
 static int close_outputs(struct trace *trace, int status)
 {
 	if (trace->timeline.out)
 		note_failure(trace, timeline_end(&trace->timeline));
 	slices_end(&trace->lines);
-	status = close_stream(trace->timeline.out, close_stream(trace->out, status));
+	status = report_close_output(trace->out, status);
+	if (trace->timeline.out != trace->out)
+		status = report_close_output(trace->timeline.out, status);
 	trace->lines.out = trace->timeline.out = NULL;
 	if (trace->failure == -ENOMEM) {
 		report_note("out of memory: the trace is incomplete");

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "cli/watch.h"
 
-#include <string.h>
 #include <sys/ioctl.h>
 
 #include "cli/command.h"
-#include "cli/counting.h"
 #include "machine/process.h"
 #include "output/losses.h"
 
@@ -22,9 +20,11 @@ static const struct usage usage = {
 		 TAKES_TREE | TAKES_INTERVAL | TAKES_JSON | TAKES_CSV | TAKES_OUTPUT,
 };
 
-struct parents {
+/* What the printer's callbacks get. */
+struct report {
 	const struct coretally_snapshot *snapshot;
-	struct process_stat stat;
+	const struct order *order;
+	struct process_stat parent;
 };
 
 /* procfs rounds start times to a tick; a row has the exact one, by which the tree finds it. */
@@ -47,16 +47,16 @@ static uint64_t exact_start(const struct coretally_snapshot *snapshot, pid_t pid
 /* A parent with no row was asleep, like make while its compilers run, so procfs still has it. */
 static bool find_sleeping_parent(struct coretally_owner *parent, void *ctx)
 {
-	struct parents *parents = ctx;
+	struct report *report = ctx;
 	struct process_stat above;
 
-	if (process_stat(parent->pid, &parents->stat) ||
-	    !process_started_at(&parents->stat, parent->start_ns))
+	if (process_stat(parent->pid, &report->parent) ||
+	    !process_started_at(&report->parent, parent->start_ns))
 		return false;
-	parent->comm = parents->stat.comm;
-	parent->ppid = parents->stat.ppid;
+	parent->comm = report->parent.comm;
+	parent->ppid = report->parent.ppid;
 	if (!process_stat(parent->ppid, &above))
-		parent->parent_start_ns = exact_start(parents->snapshot, parent->ppid, &above);
+		parent->parent_start_ns = exact_start(report->snapshot, parent->ppid, &above);
 	return true;
 }
 
@@ -73,43 +73,65 @@ static size_t rows_that_fit(const struct row_printer *printer,
 	return screen.ws_row > around + MIN_SCREEN_ROWS ? screen.ws_row - around : MIN_SCREEN_ROWS;
 }
 
-static int report(struct counting *counting, struct row_printer *printer,
-		  struct coretally_error *err)
+static int compare_owners(const struct coretally_snapshot *snapshot, size_t a, size_t b, void *ctx)
 {
-	struct coretally_snapshot *snapshot;
-	struct parents parents;
-	int ret = coretally_session_interval(counting->session, NULL, &snapshot, err);
+	const struct report *report = ctx;
 
-	if (ret)
-		return ret;
-	parents.snapshot = snapshot;
-	printer->ctx = &parents;
-	if (counting->interval_ns && counting->options->count != 1)
-		printer->max_lines = rows_that_fit(printer, coretally_snapshot_summary(snapshot));
-	ret = rows_print(printer, snapshot);
-	printer->ctx = NULL;
-	if (printer->format == FORMAT_CSV)
-		losses_print(stderr, "coretally: ", snapshot);
-	coretally_snapshot_free(snapshot);
-	return ret ? error_set(err, ret, "cannot write the output: %m") : 0;
+	return entry_compare((struct entry){ snapshot, a }, (struct entry){ snapshot, b },
+			     *report->order);
 }
 
-static int count_and_report(struct counting *counting, struct row_printer *printer,
-			    struct coretally_error *err)
+/* A write error stays in the stream. */
+static int print_interval(struct counting *counting, struct row_printer *printer,
+			  struct coretally_error *err)
 {
-	int ret = counting_start(counting, err), wakeup = WAKE_INTERVAL;
+	struct coretally_snapshot *taken = NULL, *grouped = NULL;
+	struct report *report = printer->ctx;
+	int ret = counting_take_interval(counting, &taken, err);
 
-	while (!ret && wakeup != WAKE_LAST) {
-		wakeup = counting_wait(counting, err);
+	if (!ret && counting->remote)
+		ret = coretally_snapshot_regroup(taken, counting->options->by, &grouped, err);
+	report->snapshot = grouped ? grouped : taken;
+	if (!ret && counting->interval_ns && counting->options->count != 1)
+		printer->max_lines = rows_that_fit(printer, coretally_snapshot_summary(taken));
+	if (!ret && rows_print(printer, report->snapshot) == -ENOMEM)
+		ret = error_no_memory(err);
+	if (!ret && printer->format == FORMAT_CSV)
+		losses_print(stderr, "coretally: ", taken);
+	coretally_snapshot_free(grouped);
+	coretally_snapshot_free(taken);
+	return ret;
+}
+
+int watch_print(struct counting *counting, const struct order *order)
+{
+	const struct options *options = counting->options;
+	struct row_printer printer = {
+		.format = options->format,
+		.cmdline = options->cmdline,
+		.tree = options->tree,
+		.compare = order ? compare_owners : NULL,
+		.find_parent = process_ids_are_ours() ? find_sleeping_parent : NULL,
+		.ctx = &(struct report){ .order = order },
+	};
+	struct coretally_error err;
+	int wakeup = WAKE_INTERVAL;
+	/* Only now, so that a mistake in the options does not empty the file. */
+	int ret = options_open_output(options, &printer.out, &err);
+
+	if (!ret)
+		ret = counting_start(counting, &err);
+	while (!ret && wakeup != WAKE_LAST && !ferror(printer.out)) {
+		wakeup = counting_wait(counting, &err);
 		if (wakeup < 0)
-			return wakeup;
-		if (wakeup == WAKE_INTERVAL || wakeup == WAKE_LAST)
-			ret = report(counting, printer, err);
+			ret = wakeup;
+		else if (wakeup == WAKE_INTERVAL || wakeup == WAKE_LAST)
+			ret = print_interval(counting, &printer, &err);
 	}
-	return ret == -EPIPE ? 0 : ret;
+	return report_close_output(printer.out, ret ? report_error(&err) : EXIT_DONE);
 }
 
-static int check_options(const struct options *options, struct coretally_error *err)
+int watch_check_options(const struct options *options, struct coretally_error *err)
 {
 	if (options->tree && options->by != CORETALLY_BY_PROCESS)
 		return error_input(err,
@@ -119,30 +141,17 @@ static int check_options(const struct options *options, struct coretally_error *
 	return 0;
 }
 
-int watch_run(const struct options *options)
+static int watch(const struct options *options)
 {
 	struct coretally_session_opts opts = { .by = options->by };
-	struct row_printer printer = {
-		.format = options->format,
-		.cmdline = options->cmdline,
-		.tree = options->tree,
-		.find_parent = process_ids_are_ours() ? find_sleeping_parent : NULL,
-	};
 	struct coretally_error err;
 	struct counting counting;
-	int ret;
 
-	if (check_options(options, &err))
+	if (watch_check_options(options, &err))
 		return report_error(&err);
-	ret = counting_open(&counting, options, &opts, &err);
-	/* Only now, so that a mistake in the options does not empty the file. */
-	if (!ret)
-		ret = options_open_output(options, &printer.out, &err);
-	if (!ret)
-		ret = count_and_report(&counting, &printer, &err);
-	if (printer.out && printer.out != stdout && fclose(printer.out) && !ret && errno != EPIPE)
-		ret = error_set(&err, errno, "cannot write %s: %m", options->output);
-	return counting_close(&counting, ret ? report_error(&err) : EXIT_DONE);
+	if (counting_open(&counting, options, &opts, &err))
+		return counting_close(&counting, report_error(&err));
+	return counting_close(&counting, watch_print(&counting, NULL));
 }
 
 static int run(int argc, char **argv)
@@ -151,7 +160,7 @@ static int run(int argc, char **argv)
 	int status = options_parse(&options, &usage, NULL, argc, argv);
 
 	if (status == OPTIONS_PARSED)
-		status = watch_run(&options);
+		status = watch(&options);
 	options_clear(&options);
 	return status;
 }

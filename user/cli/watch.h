@@ -2,7 +2,10 @@
 /* The watch command, for others that print as it does. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/counting.h"
+#include "top/entry.h"
 
-/* Counts and prints until it is time to stop. Returns the exit status. */
-int watch_run(const struct options *options);
+int watch_check_options(const struct options *options, struct coretally_error *err);
+
+/* Starts @counting and prints its intervals, in @order unless NULL. Returns an exit status. */
+int watch_print(struct counting *counting, const struct order *order);

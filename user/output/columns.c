@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "output/figures.h"
 
 #define MAX_FIXED_COLUMNS (COLUMN_METRIC + 1)
 #define SHORT_TITLE 6
@@ -36,17 +37,19 @@ static struct column fixed(enum column_kind kind, const char *title, int dispens
 }
 
 /* IPC and the metrics that were asked for always show; the other built-in ones if there is room. */
-static struct column metric_column(const struct coretally_metric *metric, size_t index)
+static struct column metric_column(const struct coretally_snapshot *snapshot, size_t index)
 {
+	const char *name = coretally_snapshot_metric(snapshot, index)->name;
 	struct column column = fixed(COLUMN_METRIC, "IPC", 0);
 
-	if (strcmp(metric->name, "ghz") == 0) {
+	if (strcmp(name, "ghz") == 0) {
 		column = fixed(COLUMN_METRIC, "GHz", 3);
-	} else if (strcmp(metric->name, "ipc") != 0) {
-		set_title(&column, metric->name);
-		if (strstr(metric->name, "_miss_rate") || strstr(metric->name, "_mpki"))
-			column.dispensable = 5;
+	} else if (strcmp(name, "ipc") != 0) {
+		set_title(&column, name);
+		column.dispensable = 5;
 	}
+	if (index < metrics_asked_for(snapshot))
+		column.dispensable = 0;
 	column.index = index;
 	return column;
 }
@@ -83,7 +86,7 @@ struct column *columns_choose(const struct lines *lines, size_t *count)
 	if (summary->has_moves && is_hybrid)
 		*next++ = fixed(COLUMN_MOVES, "MOVES", 2);
 	for (size_t i = 0; i < summary->nr_metrics; i++)
-		*next++ = metric_column(coretally_snapshot_metric(lines->snapshot, i), i);
+		*next++ = metric_column(lines->snapshot, i);
 	for (size_t i = 0; i < summary->nr_events; i++, next++) {
 		*next = (struct column){ .kind = COLUMN_EVENT, .index = i };
 		set_title(next, lines->event_keys[i]);
@@ -133,7 +136,7 @@ static struct cell metric_cell(const struct lines *lines, const struct coretally
 	enum coretally_status status =
 		coretally_snapshot_evaluate(lines->snapshot, row, metric, &value);
 
-	if (status > CORETALLY_ESTIMATED)
+	if (!status_has_value(status))
 		return cell_of("%s", status == CORETALLY_UNSUPPORTED ? "n/a" : "n/c");
 	return cell_of(
 		"%s%s%s", status == CORETALLY_ESTIMATED ? "~" : "",

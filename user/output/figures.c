@@ -1,21 +1,42 @@
 // SPDX-License-Identifier: MIT
 #include "output/figures.h"
 
-#include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
+#include "tally/snapshot.h"
+
+size_t metrics_asked_for(const struct coretally_snapshot *snapshot)
+{
+	return snapshot->schema->metrics ? metric_set_count_vendor(snapshot->schema->metrics) : 0;
+}
+
+bool metric_index(const struct coretally_snapshot *snapshot, const char *name, size_t *index)
+{
+	const struct coretally_metric *metric;
+
+	for (*index = 0; (metric = coretally_snapshot_metric(snapshot, *index)); ++*index)
+		if (strcasecmp(metric->name, name) == 0)
+			return true;
+	return false;
+}
+
+struct figure figure_metric_at(const struct coretally_snapshot *snapshot,
+			       const struct coretally_row *row, size_t index)
+{
+	struct figure figure = { 0 };
+
+	figure.status = coretally_snapshot_evaluate(snapshot, row, index, &figure.value);
+	return figure;
+}
 
 struct figure figure_metric(const struct coretally_snapshot *snapshot,
 			    const struct coretally_row *row, const char *name)
 {
-	struct figure figure = { CORETALLY_UNSUPPORTED, 0 };
-	const struct coretally_metric *metric;
+	size_t index;
 
-	for (size_t i = 0; (metric = coretally_snapshot_metric(snapshot, i)); i++)
-		if (strcmp(metric->name, name) == 0)
-			figure.status =
-				coretally_snapshot_evaluate(snapshot, row, i, &figure.value);
-	return figure;
+	return metric_index(snapshot, name, &index) ? figure_metric_at(snapshot, row, index) :
+						      (struct figure){ CORETALLY_UNSUPPORTED, 0 };
 }
 
 void figure_add(struct figure *sum, const struct coretally_count *count,

@@ -9,10 +9,24 @@ struct figure {
 	double value;
 };
 
+static inline bool status_has_value(enum coretally_status status)
+{
+	return status == CORETALLY_COUNTED || status == CORETALLY_ESTIMATED;
+}
+
 static inline bool figure_known(struct figure figure)
 {
-	return figure.status == CORETALLY_COUNTED || figure.status == CORETALLY_ESTIMATED;
+	return status_has_value(figure.status);
 }
+
+/* How many of the first metrics -M named. The rest are built in, and come with their events. */
+size_t metrics_asked_for(const struct coretally_snapshot *snapshot);
+
+/* Finds a metric by its name, in any letter case. */
+bool metric_index(const struct coretally_snapshot *snapshot, const char *name, size_t *index);
+
+struct figure figure_metric_at(const struct coretally_snapshot *snapshot,
+			       const struct coretally_row *row, size_t index);
 
 /* The metric called @name; unsupported if the snapshot's events do not give it. */
 struct figure figure_metric(const struct coretally_snapshot *snapshot,

@@ -18,7 +18,7 @@ struct lines {
 	struct line *items;
 	size_t count;
 	size_t nr_hidden_owners;
-	char **event_keys; /* the names as typed; a repeated one gets #2, #3 and so on */
+	char **event_keys;
 	struct table tree_nodes, strings; /* hold a tree's own rows */
 };
 

@@ -18,8 +18,8 @@ void losses_print(FILE *out, const char *prefix, const struct coretally_snapshot
 	if (summary->dropped)
 		fprintf(out,
 			"%sdropped %" PRIu64
-			" records: a few switches, names, moves or children were not seen\n",
-			prefix, summary->dropped);
+			" record%s: not every switch, name, move or child was seen\n",
+			prefix, summary->dropped, summary->dropped == 1 ? "" : "s");
 	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
 		if (type->blind_ns)
 			fprintf(out,

@@ -4,6 +4,5 @@
 
 #include <coretally.h>
 
-/* Prints a line, after @prefix, for lost slices, dropped records and blind time, if there are any.
- */
+/* Prints a line, after @prefix, for each of lost slices, dropped records and blind time. */
 void losses_print(FILE *out, const char *prefix, const struct coretally_snapshot *snapshot);

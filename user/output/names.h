@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The words for the library's enums, the same in every format. */
+/* The words for the library's enums and events, the same in every format. */
 #pragma once
 
 #include <coretally.h>
@@ -10,3 +10,7 @@ const char *grouping_name(enum coretally_by by);
 
 /* In any letter case. BY_PART is for programs and has no name. */
 bool grouping_from_name(const char *name, enum coretally_by *by);
+
+/* The events' names as typed, ended by NULL; a repeated one gets #2, #3 and so on. */
+int event_keys_make(const struct coretally_snapshot *snapshot, char ***keys);
+void event_keys_free(char **keys);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <string.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "output/lines.h"
+#include "output/names.h"
 
 int lines_add(struct lines *lines, const struct line *line)
 {
@@ -71,30 +71,9 @@ static void keep_first_owners(struct lines *lines)
 	lines->count = kept;
 }
 
-static int make_event_keys(struct lines *lines)
-{
-	lines->event_keys = calloc(lines->summary->nr_events + 1, sizeof(*lines->event_keys));
-	for (size_t i = 0; lines->event_keys && i < lines->summary->nr_events; i++) {
-		const char *name = coretally_snapshot_event(lines->snapshot, i)->name;
-		int ordinal = 1;
-		char *key;
-
-		for (size_t earlier = 0; earlier < i; earlier++)
-			ordinal += strcmp(coretally_snapshot_event(lines->snapshot, earlier)->name,
-					  name) == 0;
-		if ((ordinal > 1 ? asprintf(&key, "%s#%d", name, ordinal) :
-				   asprintf(&key, "%s", name)) < 0)
-			return -ENOMEM;
-		lines->event_keys[i] = key;
-	}
-	return lines->event_keys ? 0 : -ENOMEM;
-}
-
 static void lines_clear(struct lines *lines)
 {
-	for (char **key = lines->event_keys; key && *key; key++)
-		free(*key);
-	free(lines->event_keys);
+	event_keys_free(lines->event_keys);
 	free(lines->items);
 	table_clear(&lines->tree_nodes);
 	table_clear(&lines->strings);
@@ -102,7 +81,7 @@ static void lines_clear(struct lines *lines)
 
 static int print_lines(struct lines *lines, struct row_printer *printer)
 {
-	int ret = make_event_keys(lines);
+	int ret = event_keys_make(lines->snapshot, &lines->event_keys);
 
 	if (!ret)
 		ret = printer->tree ? lines_from_tree(lines) : lines_from_rows(lines);

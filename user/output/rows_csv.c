@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "output/csv.h"
+#include "output/figures.h"
 #include "output/lines.h"
 #include "output/names.h"
 
@@ -75,7 +76,7 @@ static void write_sums(struct writer *writer, const struct coretally_row *row)
 		const struct coretally_count *count = &row->counts[i];
 		const char *key = lines->event_keys[i];
 
-		if (column(writer, key, "", count->status <= CORETALLY_ESTIMATED))
+		if (column(writer, key, "", status_has_value(count->status)))
 			csv_u64(&writer->csv, count->value);
 		text(writer, key, ".status", status_name(count->status));
 		number(writer, key, ".raw", count->raw);
@@ -87,7 +88,7 @@ static void write_sums(struct writer *writer, const struct coretally_row *row)
 		enum coretally_status status =
 			coretally_snapshot_evaluate(lines->snapshot, row, i, &value);
 
-		if (column(writer, metric->name, "", status <= CORETALLY_ESTIMATED))
+		if (column(writer, metric->name, "", status_has_value(status)))
 			csv_number(&writer->csv, "%.6g", value);
 		text(writer, metric->name, ".status", status_name(status));
 	}
@@ -99,7 +100,7 @@ static void write_device(struct writer *writer, const struct coretally_device_co
 	text(writer, "event", "", device->event->name);
 	text(writer, "pmu", "", device->pmu);
 	number(writer, "cpu", "", (uint64_t)device->cpu);
-	if (column(writer, "value", "", device->count.status <= CORETALLY_ESTIMATED))
+	if (column(writer, "value", "", status_has_value(device->count.status)))
 		csv_number(&writer->csv, "%.15g",
 			   (double)device->count.value * device->event->scale);
 	text(writer, "unit", "", device->event->unit);

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "output/figures.h"
 #include "output/json.h"
 #include "output/lines.h"
 #include "output/names.h"
@@ -51,16 +52,11 @@ static int end_line(struct writer *writer, json_t *line)
 	return -ENOMEM;
 }
 
-static bool has_value(enum coretally_status status)
-{
-	return status == CORETALLY_COUNTED || status == CORETALLY_ESTIMATED;
-}
-
 static void put_count(struct writer *writer, json_t *object, const struct coretally_count *count,
 		      const struct coretally_event *event, json_t *value)
 {
 	put(writer, object, "status", json_string(status_name(count->status)));
-	if (!has_value(count->status)) {
+	if (!status_has_value(count->status)) {
 		json_decref(value);
 		value = json_null();
 	}
@@ -87,7 +83,8 @@ static void put_metrics(struct writer *writer, json_t *object, const struct core
 			coretally_snapshot_evaluate(snapshot, row, i, &value);
 
 		put(writer, entry, "status", json_string(status_name(status)));
-		put(writer, entry, "value", has_value(status) ? json_real(value) : json_null());
+		put(writer, entry, "value",
+		    status_has_value(status) ? json_real(value) : json_null());
 		if (*metric->unit)
 			put(writer, entry, "unit", json_text(metric->unit));
 	}

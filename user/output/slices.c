@@ -8,7 +8,9 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "output/csv.h"
+#include "output/figures.h"
 #include "output/format.h"
 #include "output/json.h"
 #include "output/names.h"
@@ -17,11 +19,6 @@
 #define NAME_COLUMNS 15
 #define SUM_COLUMNS 14
 #define DELTA_COLUMNS 12
-
-static const char *event_name(const struct slice_printer *printer, size_t event)
-{
-	return coretally_snapshot_event(printer->layout, event)->name;
-}
 
 static const char *type_name(const struct slice_printer *printer, const struct coretally_row *row)
 {
@@ -32,7 +29,7 @@ static const char *type_name(const struct slice_printer *printer, const struct c
 
 static int sum_columns(const struct slice_printer *printer, size_t event)
 {
-	int length = (int)strlen(event_name(printer, event));
+	int length = (int)strlen(printer->event_keys[event]);
 
 	return length > SUM_COLUMNS ? length : SUM_COLUMNS;
 }
@@ -42,9 +39,9 @@ static void print_table_header(const struct slice_printer *printer)
 	fprintf(printer->out, "%14s %6s %3s %-*s %7s %7s %-*s", "TIME", "RAN", "CPU", TYPE_COLUMNS,
 		"TYPE", "PID", "TID", NAME_COLUMNS, "NAME");
 	for (size_t i = 0; i < printer->sums.nr_events; i++)
-		fprintf(printer->out, " %*s %*s", SUM_COLUMNS, event_name(printer, i),
+		fprintf(printer->out, " %*s %*s", SUM_COLUMNS, printer->event_keys[i],
 			DELTA_COLUMNS, "change");
-	fputc('\n', printer->out);
+	fprintf(printer->out, "%s\n", printer->cmdline ? " COMMAND" : "");
 }
 
 static void print_table_count(const struct slice_printer *printer, size_t event,
@@ -52,7 +49,7 @@ static void print_table_count(const struct slice_printer *printer, size_t event,
 {
 	struct cell total, delta;
 
-	if (count_has_value(count))
+	if (status_has_value(count->status))
 		snprintf(delta.text, sizeof(delta.text), "%s+%" PRIu64,
 			 count->status == CORETALLY_ESTIMATED ? "~" : "", count->value);
 	else
@@ -71,8 +68,9 @@ static int print_table_line(const struct slice_printer *printer,
 {
 	const struct coretally_row *row = slice->row;
 	autofree char *name = format_name(row->owner->thread_comm, NAME_COLUMNS);
+	autofree char *cmdline = text_printable(row->owner->cmdline ? row->owner->cmdline : "");
 
-	if (!name)
+	if (!name || !cmdline)
 		return -ENOMEM;
 	fprintf(printer->out, "%7" PRIu64 ".%06" PRIu64 " %6s %3d %-*s %7d %7d %s",
 		slice->time_ns / NS_PER_SEC, slice->time_ns % NS_PER_SEC / NS_PER_US,
@@ -81,8 +79,8 @@ static int print_table_line(const struct slice_printer *printer,
 		name);
 	for (size_t i = 0; i < printer->sums.nr_events; i++)
 		print_table_count(printer, i, &row->counts[i], &sums[i]);
-	fprintf(printer->out, "%s%s\n", row->moves ? " moved" : "",
-		row->owner->thread_end_ns ? " exited" : "");
+	fprintf(printer->out, "%s%s%s%s\n", *cmdline ? " " : "", cmdline,
+		row->moves ? " moved" : "", row->owner->thread_end_ns ? " exited" : "");
 	return 0;
 }
 
@@ -92,7 +90,7 @@ static json_t *count_json(const struct coretally_count *count, const struct runn
 {
 	json_t *object =
 		json_pack("{s:o, s:o, s:s}", "delta",
-			  count_has_value(count) ? json_u64(count->value) : json_null(),
+			  status_has_value(count->status) ? json_u64(count->value) : json_null(),
 			  "cumulative", sum->has_value ? json_u64(sum->value) : json_null(),
 			  "status", status_name(count->status));
 	int failed = 0;
@@ -114,42 +112,57 @@ static int print_json_line(const struct slice_printer *printer, const struct cor
 {
 	const struct coretally_row *row = slice->row;
 	const struct coretally_owner *owner = row->owner;
-	json_t *events = json_object();
+	json_t *events = json_object(), *line;
 
 	for (size_t i = 0; events && i < printer->sums.nr_events; i++)
-		if (json_object_set_new(events, event_name(printer, i),
+		if (json_object_set_new(events, printer->event_keys[i],
 					count_json(&row->counts[i], &sums[i])))
 			json_decref(take_ptr(events));
-	return json_print_line(
-		printer->out,
-		json_pack("{s:s, s:o, s:o, s:i, s:o, s:i, s:i, s:o, s:o, s:b, s:b, s:o}", "kind",
-			  "slice", "time_ns", json_u64(slice->time_ns), "duration_ns",
-			  json_u64(row->runtime_ns), "cpu", owner->cpu, "core_type",
-			  json_text(type_name(printer, row)), "pid", owner->pid, "tid", owner->tid,
-			  "comm", json_text(owner->thread_comm), "wait_ns", json_u64(row->wait_ns),
-			  "moved", row->moves != 0, "exited", owner->thread_end_ns != 0, "events",
-			  events));
+	line = json_pack("{s:s, s:o, s:o, s:i, s:o, s:i, s:i, s:o, s:o, s:b, s:b, s:o}", "kind",
+			 "slice", "time_ns", json_u64(slice->time_ns), "duration_ns",
+			 json_u64(row->runtime_ns), "cpu", owner->cpu, "core_type",
+			 json_text(type_name(printer, row)), "pid", owner->pid, "tid", owner->tid,
+			 "comm", json_text(owner->thread_comm), "wait_ns", json_u64(row->wait_ns),
+			 "moved", row->moves != 0, "exited", owner->thread_end_ns != 0, "events",
+			 events);
+	if (printer->cmdline && json_object_set_new(line, "cmdline", json_text(owner->cmdline)))
+		json_decref(take_ptr(line));
+	return json_print_line(printer->out, line);
 }
 
 /* CSV */
 
+static const char *const slice_columns[] = { "duration_ns", "cpu",    "core_type", "pid",
+					     "tid",	    "comm",   "wait_ns",   "moved",
+					     "exited",	    "cmdline" };
+static const char *const event_columns[] = { "delta", "cumulative", "status",
+					     "cumulative_estimated" };
+
+static size_t nr_slice_columns(const struct slice_printer *printer)
+{
+	return ARRAY_SIZE(slice_columns) - !printer->cmdline;
+}
+
 static int print_csv_header(const struct slice_printer *printer)
 {
-	static const char *const parts[] = { "delta", "cumulative", "status",
-					     "cumulative_estimated" };
-	struct csv csv = { .out = printer->out, .in_line = true };
+	struct csv csv = { .out = printer->out };
 
-	fputs("time_ns,duration_ns,cpu,core_type,pid,tid,comm,wait_ns,moved,exited", csv.out);
+	csv_text(&csv, "kind");
+	csv_text(&csv, "time_ns");
+	for (size_t i = 0; i < nr_slice_columns(printer); i++)
+		csv_text(&csv, slice_columns[i]);
 	for (size_t i = 0; i < printer->sums.nr_events; i++) {
-		for (size_t part = 0; part < ARRAY_SIZE(parts); part++) {
+		for (size_t part = 0; part < ARRAY_SIZE(event_columns); part++) {
 			char *title;
 
-			if (asprintf(&title, "%s.%s", event_name(printer, i), parts[part]) < 0)
+			if (asprintf(&title, "%s.%s", printer->event_keys[i], event_columns[part]) <
+			    0)
 				return -ENOMEM;
 			csv_text(&csv, title);
 			free(title);
 		}
 	}
+	csv_text(&csv, "lost");
 	csv_end_line(&csv);
 	return 0;
 }
@@ -169,27 +182,47 @@ static int print_csv_line(const struct slice_printer *printer, const struct core
 	const struct coretally_owner *owner = row->owner;
 	struct csv csv = { .out = printer->out };
 
-	csv_number(&csv, "%" PRIu64 ",%" PRIu64 ",%d", slice->time_ns, row->runtime_ns, owner->cpu);
+	csv_number(&csv, "slice,%" PRIu64 ",%" PRIu64 ",%d", slice->time_ns, row->runtime_ns,
+		   owner->cpu);
 	csv_text(&csv, type_name(printer, row));
 	csv_number(&csv, "%d,%d", owner->pid, owner->tid);
 	csv_text(&csv, owner->thread_comm);
 	csv_u64(&csv, row->wait_ns);
 	csv_text(&csv, row->moves ? "true" : "false");
 	csv_text(&csv, owner->thread_end_ns ? "true" : "false");
+	if (printer->cmdline)
+		csv_text(&csv, owner->cmdline);
 	for (size_t i = 0; i < printer->sums.nr_events; i++) {
-		print_csv_count(&csv, count_has_value(&row->counts[i]), row->counts[i].value);
+		print_csv_count(&csv, status_has_value(row->counts[i].status),
+				row->counts[i].value);
 		print_csv_count(&csv, sums[i].has_value, sums[i].value);
 		csv_text(&csv, status_name(row->counts[i].status));
 		csv_text(&csv, sums[i].has_value && sums[i].inexact ? "true" : "false");
 	}
+	csv_text(&csv, NULL);
 	csv_end_line(&csv);
 	return 0;
+}
+
+static void print_csv_gap(const struct slice_printer *printer, uint64_t time_ns, uint64_t lost)
+{
+	size_t nr_empty =
+		nr_slice_columns(printer) + printer->sums.nr_events * ARRAY_SIZE(event_columns);
+	struct csv csv = { .out = printer->out };
+
+	csv_number(&csv, "lost,%" PRIu64, time_ns);
+	while (nr_empty--)
+		csv_text(&csv, NULL);
+	csv_u64(&csv, lost);
+	csv_end_line(&csv);
 }
 
 int slices_begin(struct slice_printer *printer)
 {
 	slice_sums_init(&printer->sums, coretally_snapshot_summary(printer->layout)->nr_events,
 			printer->per_thread);
+	if (event_keys_make(printer->layout, &printer->event_keys))
+		return -ENOMEM;
 	if (printer->format == FORMAT_TABLE)
 		print_table_header(printer);
 	return printer->format == FORMAT_CSV ? print_csv_header(printer) : 0;
@@ -214,7 +247,9 @@ int slices_print_gap(struct slice_printer *printer, uint64_t time_ns, uint64_t l
 		return json_print_line(printer->out,
 				       json_pack("{s:s, s:o, s:o}", "kind", "lost", "time_ns",
 						 json_u64(time_ns), "lost", json_u64(lost)));
-	if (printer->format == FORMAT_TABLE)
+	if (printer->format == FORMAT_CSV)
+		print_csv_gap(printer, time_ns, lost);
+	else
 		fprintf(printer->out, "-- %" PRIu64 " slices are missing above this line --\n",
 			lost);
 	return 0;
@@ -223,4 +258,5 @@ int slices_print_gap(struct slice_printer *printer, uint64_t time_ns, uint64_t l
 void slices_end(struct slice_printer *printer)
 {
 	slice_sums_clear(&printer->sums);
+	event_keys_free(take_ptr(printer->event_keys));
 }

@@ -10,11 +10,13 @@ struct slice_printer {
 	enum output_format format;
 	/* Any snapshot of the session: it names the core types and the events. */
 	const struct coretally_snapshot *layout;
-	bool per_thread;
-	struct slice_sums sums; /* private */
+	bool per_thread, cmdline;
+	/* private */
+	struct slice_sums sums;
+	char **event_keys;
 };
 
-/* These return 0 or -ENOMEM, and leave write errors in the stream. */
+/* These return 0 or -ENOMEM, and leave write errors in the stream. After a failure, only end. */
 int slices_begin(struct slice_printer *printer);
 int slices_print(struct slice_printer *printer, const struct coretally_slice *slice);
 

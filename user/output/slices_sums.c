@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "output/figures.h"
+
 struct account {
 	uint64_t thread_start_ns;
 	bool ended, in_ring;
@@ -75,7 +77,7 @@ const struct running_sum *slice_sums_add(struct slice_sums *sums, const struct c
 		const struct coretally_count *count = &row->counts[i];
 		struct running_sum *sum = &account->sums[i];
 
-		if (count_has_value(count)) {
+		if (status_has_value(count->status)) {
 			sum->value += count->value;
 			sum->has_value = true;
 		}

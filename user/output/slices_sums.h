@@ -23,11 +23,6 @@ struct slice_sums {
 	size_t next_ended;
 };
 
-static inline bool count_has_value(const struct coretally_count *count)
-{
-	return count->status == CORETALLY_COUNTED || count->status == CORETALLY_ESTIMATED;
-}
-
 void slice_sums_init(struct slice_sums *sums, size_t nr_events, bool per_thread);
 void slice_sums_clear(struct slice_sums *sums);
 

@@ -97,16 +97,18 @@ static json_t *count_json(const struct coretally_count *count)
 static json_t *slice_details(const struct timeline *timeline, const struct coretally_slice *slice)
 {
 	const struct coretally_row *row = slice->row;
-	const struct coretally_event *event;
+	const char *cmdline = row->owner->cmdline;
 	json_t *events = json_object();
 
-	for (size_t i = 0; events && (event = coretally_snapshot_event(timeline->layout, i)); i++)
-		if (json_object_set_new(events, event->name, count_json(&row->counts[i])))
+	for (size_t i = 0; events && timeline->event_keys[i]; i++)
+		if (json_object_set_new(events, timeline->event_keys[i],
+					count_json(&row->counts[i])))
 			json_decref(take_ptr(events));
-	return json_pack("{s:i, s:i, s:o, s:o, s:o, s:b, s:o}", "pid", row->owner->pid, "tid",
+	return json_pack("{s:i, s:i, s:o, s:o, s:o, s:b, s:o*, s:o}", "pid", row->owner->pid, "tid",
 			 row->owner->tid, "time_ns", json_u64(slice->time_ns), "duration_ns",
 			 json_u64(row->runtime_ns), "wait_ns", json_u64(row->wait_ns), "moved",
-			 row->moves != 0, "events", events);
+			 row->moves != 0, "cmdline", cmdline ? json_text(cmdline) : NULL, "events",
+			 events);
 }
 
 static int emit_slice(struct timeline *timeline, const struct track *track,
@@ -125,8 +127,8 @@ static int emit_slice(struct timeline *timeline, const struct track *track,
 
 int timeline_begin(struct timeline *timeline)
 {
+	int ret = event_keys_make(timeline->layout, &timeline->event_keys);
 	const struct coretally_core_type *type;
-	int ret = 0;
 
 	timeline->tracks = (struct table){ .value_size = sizeof(struct track) };
 	for (int i = 0; !ret && (type = coretally_snapshot_core_type(timeline->layout, i)); i++)
@@ -170,6 +172,7 @@ int timeline_end(struct timeline *timeline)
 	table_for_each(track, &timeline->tracks)
 		ret = ret ? ret : end_ipc(timeline, track);
 	table_clear(&timeline->tracks);
+	event_keys_free(take_ptr(timeline->event_keys));
 	fputs(timeline->has_events ? "]" : "[]", timeline->out);
 	return ret;
 }

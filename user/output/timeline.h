@@ -15,10 +15,11 @@ struct timeline {
 	const struct coretally_snapshot *layout;
 	/* private */
 	struct table tracks; /* by CPU */
+	char **event_keys;
 	bool has_events;
 };
 
-/* These return 0 or -ENOMEM, and leave write errors in the stream. */
+/* These return 0 or -ENOMEM, and leave write errors in the stream. After a failure, only end. */
 int timeline_begin(struct timeline *timeline);
 int timeline_add(struct timeline *timeline, const struct coretally_slice *slice);
 

@@ -119,7 +119,7 @@ static void draw_settings(struct pen *pen, const struct top *top)
 		pen_write(pen, top->only_own ? " of your tasks" : " of targets");
 	pen_printf(pen, "%s  by %s  sort %s", top->remote ? " from serve" : "",
 		   grouping_name(summary->by), measure_title(snapshot, sorted));
-	if (sorted.kind == MEASURE_IPC)
+	if (measure_is_metric(sorted))
 		pen_printf(pen, " %s", measure_unit(snapshot, sorted).text);
 	if (top->order.reversed)
 		pen_write(pen, " inverted");
@@ -156,7 +156,8 @@ static void draw_gaps(const struct coretally_snapshot *snapshot, int y)
 	if (summary->lost)
 		pen_printf(&pen, "%" PRIu64 " slices are in no row.  ", summary->lost);
 	if (summary->dropped)
-		pen_printf(&pen, "%" PRIu64 " records were missed.  ", summary->dropped);
+		pen_printf(&pen, "%" PRIu64 " record%s missed.  ", summary->dropped,
+			   summary->dropped == 1 ? " was" : "s were");
 	if (blind_ns)
 		pen_printf(&pen, "%s of CPU time had no counters.", format_duration(blind_ns).text);
 }

@@ -26,7 +26,8 @@ static int column_width(const struct coretally_snapshot *snapshot, struct measur
 	int title = text_columns(measure_title(snapshot, column));
 	int unit = text_columns(measure_unit(snapshot, column).text);
 
-	return MAX(column.kind == MEASURE_EVENT ? 6 : 5, MIN(MAX(title, unit), MAX_TITLE_COLUMNS));
+	return MAX(column.kind == MEASURE_EVENT || column.kind == MEASURE_METRIC ? 6 : 5,
+		   MIN(MAX(title, unit), MAX_TITLE_COLUMNS));
 }
 
 static int widest_name(const struct list *list, size_t height)
@@ -72,26 +73,29 @@ static struct layout plan(const struct top *top, size_t height)
 static void draw_title(struct pen *pen, const struct layout *layout, struct measure column,
 		       int width, bool units)
 {
-	bool sorted = measure_equal(column, layout->sorted);
+	attr_t plain = pen->style;
 
-	pen->style = sorted ? A_BOLD : A_REVERSE;
+	if (!units && measure_equal(column, layout->sorted))
+		pen->style |= A_REVERSE;
 	pen_fit(pen,
 		units ? measure_unit(layout->snapshot, column).text :
 			measure_title(layout->snapshot, column),
 		width, column.kind == MEASURE_NAME ? FIT_LEFT : FIT_RIGHT);
-	pen->style = A_REVERSE;
+	pen->style = plain;
 }
 
+/* No reverse video on its second line, or the cursor on the first row would blend into it. */
 static void draw_heading(const struct layout *layout, int y, bool units)
 {
-	struct pen pen = { y, 0, A_REVERSE };
+	struct pen pen = { y, 0, units ? A_UNDERLINE : A_BOLD };
 	struct measure column;
 
 	if (layout->has_id) {
-		draw_title(&pen, layout, (struct measure){ MEASURE_ID, 0 }, ID_COLUMNS, units);
+		draw_title(&pen, layout, (struct measure){ .kind = MEASURE_ID }, ID_COLUMNS, units);
 		pen_write(&pen, " ");
 	}
-	draw_title(&pen, layout, (struct measure){ MEASURE_NAME, 0 }, layout->name_columns, units);
+	draw_title(&pen, layout, (struct measure){ .kind = MEASURE_NAME }, layout->name_columns,
+		   units);
 	if (layout->has_split)
 		pen_fit(&pen, units ? "" : " SPLIT", SPLIT_COLUMNS + 1, FIT_LEFT);
 	for (size_t i = layout->first; i < layout->end; i++) {
@@ -106,12 +110,13 @@ static void draw_heading(const struct layout *layout, int y, bool units)
 /* Rounding the running sum, not each part, makes the parts fill the bar exactly. */
 static void draw_split(struct pen *pen, struct entry entry)
 {
-	double whole = entry_figure(entry, (struct measure){ MEASURE_CPU, 0 }).value, sum = 0;
+	double whole = entry_figure(entry, (struct measure){ .kind = MEASURE_CPU }).value, sum = 0;
 	/* Reversed, the textures would turn into each other. */
 	struct pen bar = { pen->y, pen->x, pen->style & ~A_REVERSE };
 
 	for (size_t i = 0; whole > 0 && coretally_snapshot_core_type(entry.snapshot, i); i++) {
-		sum += entry_figure(entry, (struct measure){ MEASURE_TYPE_CPU, i }).value;
+		sum += entry_figure(entry, (struct measure){ .kind = MEASURE_TYPE_CPU, .index = i })
+			       .value;
 		pen_repeat(&bar, type_colour(i), type_texture(i),
 			   pen->x + (int)lround(sum / whole * SPLIT_COLUMNS) - bar.x);
 	}
@@ -137,7 +142,7 @@ static void draw_entry(const struct layout *layout, struct entry entry, int y, b
 	for (size_t i = layout->first; i < layout->end; i++) {
 		measure_at(layout->snapshot, i, &column);
 		pen_fit(&pen,
-			column.kind == MEASURE_IPC && !entry_row(entry, column.index) ?
+			measure_is_metric(column) && !entry_row(entry, column.index) ?
 				"-" :
 				measure_format(column, entry_figure(entry, column)).text,
 			column_width(layout->snapshot, column) + 1, FIT_RIGHT);

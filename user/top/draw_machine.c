@@ -48,7 +48,7 @@ static struct figure load_of(const struct coretally_snapshot *snapshot, size_t t
 
 static struct cell two_decimals(struct figure figure)
 {
-	return measure_format((struct measure){ MEASURE_IPC, 0 }, figure);
+	return measure_format((struct measure){ .kind = MEASURE_IPC }, figure);
 }
 
 static void draw_core_type(const struct coretally_snapshot *snapshot, size_t index, int y)
@@ -68,7 +68,7 @@ static void draw_core_type(const struct coretally_snapshot *snapshot, size_t ind
 	pen_repeat(&pen, type_colour(index), type_texture(index), filled);
 	pen_repeat(&pen, A_NORMAL, " ", bar - filled);
 	pen_printf(&pen, "] %5s%% of %2d CPU%c %5s GHz  IPC %s",
-		   measure_format((struct measure){ MEASURE_CPU, 0 }, load).text, cpus,
+		   measure_format((struct measure){ .kind = MEASURE_CPU }, load).text, cpus,
 		   cpus == 1 ? ' ' : 's', two_decimals(figure_metric(snapshot, tasks, "ghz")).text,
 		   two_decimals(figure_metric(snapshot, tasks, "ipc")).text);
 }
@@ -106,9 +106,10 @@ static int draw_devices(const struct coretally_snapshot *snapshot, int y)
 		if (strcasecmp(event->name, POWER_EVENT) == 0)
 			pen_printf(&pen, "package power %s W   ", two_decimals(sum).text);
 		else
-			pen_printf(&pen, "%s %s %s%s   ", event->name,
-				   measure_format((struct measure){ MEASURE_EVENT, 0 }, sum).text,
-				   event->unit, device->is_snapshot ? "" : "/s");
+			pen_printf(
+				&pen, "%s %s %s%s   ", event->name,
+				measure_format((struct measure){ .kind = MEASURE_EVENT }, sum).text,
+				event->unit, device->is_snapshot ? "" : "/s");
 	}
 	return pen.x ? y + 1 : y;
 }

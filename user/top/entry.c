@@ -56,6 +56,13 @@ pid_t entry_id(struct entry entry)
 	return grouping(entry) == CORETALLY_BY_THREAD ? owner->tid : owner->pid;
 }
 
+static uint64_t start_ns(struct entry entry)
+{
+	const struct coretally_owner *owner = entry_owner(entry);
+
+	return grouping(entry) == CORETALLY_BY_THREAD ? owner->thread_start_ns : owner->start_ns;
+}
+
 const char *entry_name(struct entry entry, struct cell *room)
 {
 	const struct coretally_owner *owner = entry_owner(entry);
@@ -81,6 +88,8 @@ static double row_amount(const struct coretally_row *row, struct measure measure
 {
 	if (measure.kind == MEASURE_MOVES)
 		return (double)row->moves;
+	if (measure.kind == MEASURE_SWITCHES)
+		return (double)row->switches;
 	if (measure.kind == MEASURE_WAIT)
 		return (double)row->wait_ns * PERCENT_PER_NS;
 	if ((measure.kind == MEASURE_SLOW && row->core_type == 0) ||
@@ -96,9 +105,9 @@ struct figure entry_figure(struct entry entry, struct measure measure)
 	struct figure sum = { CORETALLY_UNSUPPORTED, 0 };
 	const struct coretally_row *row;
 
-	if (measure.kind == MEASURE_IPC) {
+	if (measure_is_metric(measure)) {
 		row = entry_row(entry, measure.index);
-		return row ? figure_metric(snapshot, row, "ipc") : sum;
+		return row ? figure_metric_at(snapshot, row, measure.metric) : sum;
 	}
 	if ((measure.kind == MEASURE_MOVES && !summary->has_moves) ||
 	    (measure.kind == MEASURE_WAIT && !summary->has_wait))
@@ -120,6 +129,8 @@ int entry_compare(struct entry a, struct entry b, struct order order)
 
 	if (order.measure.kind == MEASURE_ID) {
 		result = entry_id(a) - entry_id(b);
+	} else if (order.measure.kind == MEASURE_START) {
+		result = (start_ns(a) > start_ns(b)) - (start_ns(a) < start_ns(b));
 	} else if (order.measure.kind == MEASURE_NAME) {
 		struct cell room_a, room_b;
 

@@ -12,7 +12,7 @@ struct entry {
 
 struct order {
 	struct measure measure;
-	bool reversed; /* numbers otherwise go down, and ids and names up */
+	bool reversed; /* numbers otherwise go down, and ids, starts and names up */
 };
 
 /* Steps over one owner's rows. */

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "api/default_events.h"
 #include "base/cleanup.h"
 #include "base/cpuset.h"
 #include "base/error.h"
@@ -61,31 +62,34 @@ static int add(struct coretally_catalog *catalog, char **events, const char *nam
 	return 0;
 }
 
-static int complete(struct coretally_catalog *catalog, char **events)
+/* The default set has IPC and GHz, but nothing can be added to it without spelling it out. */
+static int complete_default(struct coretally_catalog *catalog, char **events)
 {
-	bool typed = *events, failed = false;
-
-	/* The default set has the rest, but nothing can be added to it without spelling it out. */
-	if (!typed && !(opens(catalog, POWER_EVENT) && opens(catalog, "cycles")))
+	if (!opens(catalog, POWER_EVENT) || !opens(catalog, "cycles"))
 		return 0;
-	if (!lists(catalog, *events, "cycles", is_named_with_modifiers) ||
-	    !lists(catalog, *events, "instructions", is_named_with_modifiers))
-		failed = add(catalog, events, "cycles") || add(catalog, events, "instructions");
-	if (!typed && !failed)
-		failed = add(catalog, events, "cache-misses") ||
-			 add(catalog, events, "branch-misses");
-	return failed ? -ENOMEM : add(catalog, events, POWER_EVENT);
+	*events = strdup(DEFAULT_HARDWARE_EVENTS "," POWER_EVENT);
+	return *events ? 0 : -ENOMEM;
 }
 
-int top_complete_events(char **events, const struct coretally_catalog_opts *machine,
-			struct coretally_error *err)
+static int complete(struct coretally_catalog *catalog, char **events)
+{
+	int ret = 0;
+
+	if (!lists(catalog, *events, "cycles", is_named_with_modifiers) ||
+	    !lists(catalog, *events, "instructions", is_named_with_modifiers))
+		ret = add(catalog, events, "cycles") ?: add(catalog, events, "instructions");
+	return ret ?: add(catalog, events, POWER_EVENT);
+}
+
+int top_complete_events(char **events, bool by_default,
+			const struct coretally_catalog_opts *machine, struct coretally_error *err)
 {
 	struct coretally_catalog *catalog;
 	int ret = coretally_catalog_open(&catalog, machine, err);
 
 	if (ret)
 		return ret;
-	ret = complete(catalog, events);
+	ret = by_default ? complete_default(catalog, events) : complete(catalog, events);
 	coretally_catalog_close(catalog);
 	return ret ? error_no_memory(err) : 0;
 }

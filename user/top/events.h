@@ -7,8 +7,8 @@
 #define POWER_EVENT "power/energy-pkg/"
 
 /*
- * Adds to @events, a malloc'd list or NULL for the default set, what IPC, GHz and package power
- * need, as far as this machine counts it.
+ * Adds to @events, a malloc'd list or NULL, what IPC, GHz and package power need, as far as this
+ * machine counts it. @by_default says that NULL stands for the default set.
  */
-int top_complete_events(char **events, const struct coretally_catalog_opts *machine,
-			struct coretally_error *err);
+int top_complete_events(char **events, bool by_default,
+			const struct coretally_catalog_opts *machine, struct coretally_error *err);

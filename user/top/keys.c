@@ -37,7 +37,7 @@ static bool sortable_at(const struct top *top, size_t position, struct measure *
 		position++;
 	if (position >= 2)
 		return measure_at(top->list.snapshot, position - 2, column);
-	*column = (struct measure){ position ? MEASURE_NAME : MEASURE_ID, 0 };
+	*column = (struct measure){ .kind = position ? MEASURE_NAME : MEASURE_ID };
 	return true;
 }
 
@@ -62,7 +62,7 @@ static bool press_to_sort(struct top *top, int key)
 	const char *letter = key > 0 && key < DELETE ? memchr(letters, key, sizeof(letters)) : NULL;
 
 	if (letter) {
-		sort_by(top, (struct measure){ (enum measure_kind)(letter - letters), 0 });
+		sort_by(top, (struct measure){ .kind = (enum measure_kind)(letter - letters) });
 	} else if (key == '>' || key == '.' || key == CODE(KEY_F(6))) {
 		sort_by_neighbour(top, true);
 	} else if (key == '<' || key == ',') {

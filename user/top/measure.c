@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "top/measure.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -11,86 +12,105 @@ static const struct {
 	const char *key; /* for --sort, where it needs no index */
 	const char *title, *unit;
 } kinds[] = {
-	[MEASURE_CPU] = { "cpu", "CPU", "%" },	      [MEASURE_SLOW] = { "slow", "SLOW", "%" },
-	[MEASURE_MOVES] = { "moves", "MOVES", "/s" }, [MEASURE_WAIT] = { "wait", "WAIT", "%" },
-	[MEASURE_TYPE_CPU] = { NULL, "CPU%", "" },    [MEASURE_IPC] = { NULL, "IPC", "" },
-	[MEASURE_EVENT] = { NULL, "", "/s" },	      [MEASURE_ID] = { "pid", "PID", "" },
+	[MEASURE_CPU] = { "runtime", "CPU", "%" },
+	[MEASURE_SLOW] = { "slow", "SLOW", "%" },
+	[MEASURE_MOVES] = { "moves", "MOVES", "/s" },
+	[MEASURE_WAIT] = { "wait", "WAIT", "%" },
+	[MEASURE_TYPE_CPU] = { NULL, "CPU%", "" },
+	[MEASURE_IPC] = { NULL, "IPC", "" },
+	[MEASURE_METRIC] = { NULL, "", "" },
+	[MEASURE_EVENT] = { NULL, "", "/s" },
+	[MEASURE_SWITCHES] = { "switches", "switches", "/s" },
+	[MEASURE_START] = { "start", "start", "" },
+	[MEASURE_ID] = { "pid", "PID", "" },
 	[MEASURE_NAME] = { "name", "NAME", "" },
 };
 
-static bool has_ipc(const struct coretally_snapshot *snapshot)
+/* The metrics that were asked for, less IPC, which has its own place. */
+static size_t count_other_metrics(const struct coretally_snapshot *snapshot, size_t ipc)
 {
-	const struct coretally_metric *metric;
-
-	for (size_t i = 0; (metric = coretally_snapshot_metric(snapshot, i)); i++)
-		if (strcmp(metric->name, "ipc") == 0)
-			return true;
-	return false;
+	return metrics_asked_for(snapshot) - (ipc < metrics_asked_for(snapshot));
 }
 
 bool measure_at(const struct coretally_snapshot *snapshot, size_t position, struct measure *measure)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
-	const bool hybrid = summary->nr_core_types > 1;
+	const size_t nr_types = summary->nr_core_types;
+	size_t ipc, run = 0;
+	const bool has_ipc = metric_index(snapshot, "ipc", &ipc);
 	const struct {
 		enum measure_kind kind;
 		size_t count;
 	} runs[] = {
 		{ MEASURE_CPU, 1 },
-		{ MEASURE_SLOW, hybrid },
-		{ MEASURE_IPC, has_ipc(snapshot) ? summary->nr_core_types : 0 },
-		{ MEASURE_MOVES, hybrid && summary->has_moves },
+		{ MEASURE_SLOW, nr_types > 1 },
+		{ MEASURE_IPC, has_ipc ? nr_types : 0 },
+		{ MEASURE_METRIC, count_other_metrics(snapshot, ipc) * nr_types },
+		{ MEASURE_MOVES, nr_types > 1 && summary->has_moves },
 		{ MEASURE_WAIT, summary->has_wait },
 		{ MEASURE_EVENT, summary->nr_events },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(runs); position -= runs[i++].count) {
-		if (position < runs[i].count) {
-			*measure = (struct measure){ runs[i].kind, position };
-			return true;
-		}
+	while (run < ARRAY_SIZE(runs) && position >= runs[run].count)
+		position -= runs[run++].count;
+	if (run == ARRAY_SIZE(runs))
+		return false;
+	*measure = (struct measure){ .kind = runs[run].kind, .index = position };
+	if (measure->kind == MEASURE_IPC) {
+		measure->metric = ipc;
+	} else if (measure->kind == MEASURE_METRIC) {
+		measure->index = position % nr_types;
+		measure->metric = position / nr_types + (position / nr_types >= ipc);
 	}
-	return false;
+	return true;
 }
 
-static bool is_named(const struct coretally_snapshot *snapshot, struct measure measure,
-		     const char *name)
+/* "NAME:TYPE", or "NAME" for the fastest type. */
+static bool find_metric(const struct coretally_snapshot *snapshot, const char *key,
+			struct measure *measure)
 {
-	static const char ipc[] = "ipc:";
-	const char *type = name + strnlen(name, strlen(ipc));
+	const char *typed = strchrnul(key, ':');
+	const struct coretally_core_type *type;
+	char name[256];
+	size_t metric;
 
-	if (measure.kind == MEASURE_EVENT)
-		return strcasecmp(name, measure_title(snapshot, measure)) == 0;
-	if (measure.kind != MEASURE_IPC)
+	snprintf(name, sizeof(name), "%.*s", (int)(typed - key), key);
+	if (!metric_index(snapshot, name, &metric))
 		return false;
-	if (strcasecmp(name, "ipc") == 0)
+	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++) {
+		if (*typed && strcasecmp(typed + 1, type->name) != 0 &&
+		    strcasecmp(typed + 1, format_core_type(snapshot, i)) != 0)
+			continue;
+		*measure = (struct measure){ strcasecmp(name, "ipc") == 0 ? MEASURE_IPC :
+									    MEASURE_METRIC,
+					     i, metric };
 		return true;
-	return strncasecmp(name, ipc, strlen(ipc)) == 0 &&
-	       (strcasecmp(type, coretally_snapshot_core_type(snapshot, measure.index)->name) ==
-			0 ||
-		strcasecmp(type, format_core_type(snapshot, measure.index)) == 0);
+	}
+	return false;
 }
 
 int measure_find(const struct coretally_snapshot *snapshot, const char *name,
 		 struct measure *measure, struct coretally_error *err)
 {
-	struct measure candidate;
+	const struct coretally_event *event;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		if (kinds[i].key && strcasecmp(name, kinds[i].key) == 0) {
-			*measure = (struct measure){ (enum measure_kind)i, 0 };
+			*measure = (struct measure){ .kind = (enum measure_kind)i };
 			return 0;
 		}
 	}
-	for (size_t i = 0; measure_at(snapshot, i, &candidate); i++) {
-		if (is_named(snapshot, candidate, name)) {
-			*measure = candidate;
+	for (size_t i = 0; (event = coretally_snapshot_event(snapshot, i)); i++) {
+		if (strcasecmp(name, event->name) == 0) {
+			*measure = (struct measure){ .kind = MEASURE_EVENT, .index = i };
 			return 0;
 		}
 	}
-	return error_hint(err, error_input(err, "--sort: there is no column '%.100s'", name),
-			  "use cpu, slow, moves, wait, pid, name, %san event that is counted",
-			  has_ipc(snapshot) ? "ipc:TYPE, or " : "or ");
+	if (find_metric(snapshot, name, measure))
+		return 0;
+	return error_hint(
+		err, error_input(err, "--sort: there is no key '%.100s'", name),
+		"use runtime, slow, wait, switches, moves, pid, start, name, or an event or METRIC[:TYPE] that is counted");
 }
 
 const char *measure_title(const struct coretally_snapshot *snapshot, struct measure measure)
@@ -99,6 +119,8 @@ const char *measure_title(const struct coretally_snapshot *snapshot, struct meas
 
 	if (measure.kind == MEASURE_EVENT)
 		return coretally_snapshot_event(snapshot, measure.index)->name;
+	if (measure.kind == MEASURE_METRIC)
+		return coretally_snapshot_metric(snapshot, measure.metric)->name;
 	if (measure.kind == MEASURE_ID && by == CORETALLY_BY_THREAD)
 		return "TID";
 	if (measure.kind == MEASURE_NAME && by == CORETALLY_BY_CGROUP)
@@ -110,14 +132,17 @@ const char *measure_title(const struct coretally_snapshot *snapshot, struct meas
 
 struct cell measure_unit(const struct coretally_snapshot *snapshot, struct measure measure)
 {
-	const char *of = "";
+	const char *of = "", *unit = kinds[measure.kind].unit;
 	struct cell cell;
 
 	if (measure.kind == MEASURE_EVENT)
 		of = coretally_snapshot_event(snapshot, measure.index)->unit;
-	else if (measure.kind == MEASURE_IPC || measure.kind == MEASURE_TYPE_CPU)
+	else if (measure_is_metric(measure) || measure.kind == MEASURE_TYPE_CPU)
 		of = format_core_type(snapshot, measure.index);
-	snprintf(cell.text, sizeof(cell.text), "%.28s%s", of, kinds[measure.kind].unit);
+	if (measure.kind == MEASURE_METRIC &&
+	    *coretally_snapshot_metric(snapshot, measure.metric)->unit == '%')
+		unit = " %";
+	snprintf(cell.text, sizeof(cell.text), "%.28s%s", of, unit);
 	return cell;
 }
 
@@ -129,11 +154,12 @@ struct cell measure_format(struct measure measure, struct figure figure)
 	if (!figure_known(figure))
 		return format_count(&(struct coretally_count){ .status = figure.status },
 				    &(struct coretally_event){ .unit = "" });
-	if (measure.kind == MEASURE_EVENT || figure.value >= 999.95)
+	if (measure.kind == MEASURE_EVENT || fabs(figure.value) >= 999.95)
 		snprintf(cell.text, sizeof(cell.text), "%s%.30s", mark,
 			 format_amount(figure.value).text);
 	else
 		snprintf(cell.text, sizeof(cell.text), "%s%.*f", mark,
-			 measure.kind == MEASURE_IPC && figure.value < 9.995 ? 2 : 1, figure.value);
+			 measure_is_metric(measure) && fabs(figure.value) < 9.995 ? 2 : 1,
+			 figure.value);
 	return cell;
 }

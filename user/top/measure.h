@@ -12,7 +12,10 @@ enum measure_kind {
 	MEASURE_WAIT,
 	MEASURE_TYPE_CPU, /* the part of CPU that was on one type */
 	MEASURE_IPC,
+	MEASURE_METRIC, /* any other */
 	MEASURE_EVENT,
+	MEASURE_SWITCHES,
+	MEASURE_START,
 	MEASURE_ID,
 	MEASURE_NAME,
 };
@@ -20,11 +23,18 @@ enum measure_kind {
 struct measure {
 	enum measure_kind kind;
 	size_t index; /* of the core type or the event, for the kinds that have one */
+	size_t metric;
 };
 
 static inline bool measure_equal(struct measure a, struct measure b)
 {
-	return a.kind == b.kind && a.index == b.index;
+	return a.kind == b.kind && a.index == b.index && a.metric == b.metric;
+}
+
+/* A metric has a column for each core type. */
+static inline bool measure_is_metric(struct measure measure)
+{
+	return measure.kind == MEASURE_IPC || measure.kind == MEASURE_METRIC;
 }
 
 /* The columns of numbers, from left to right. Returns false past the last. */

@@ -10,7 +10,7 @@ bool recent_series(const struct coretally_snapshot *snapshot, size_t series,
 	size_t position = coretally_snapshot_summary(snapshot)->nr_core_types;
 
 	if (series < position) {
-		*measure = (struct measure){ MEASURE_TYPE_CPU, series };
+		*measure = (struct measure){ .kind = MEASURE_TYPE_CPU, .index = series };
 		return true;
 	}
 	for (size_t i = 0; measure_at(snapshot, i, measure); i++)

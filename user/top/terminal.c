@@ -91,7 +91,8 @@ void terminal_resize(void)
 	clearok(curscr, true);
 }
 
-const char *glyph(const char *unicode, const char *ascii)
+/* @unicode, or @ascii where the locale has no more. */
+static const char *glyph(const char *unicode, const char *ascii)
 {
 	return strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? unicode : ascii;
 }

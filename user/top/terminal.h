@@ -23,9 +23,6 @@ const char *type_texture(size_t core_type);
 /* A bar of the height @share, from 0 to 1, in one character. */
 const char *spark(double share);
 
-/* @unicode, or @ascii where the locale has no more. */
-const char *glyph(const char *unicode, const char *ascii);
-
 /* Writes along one line. What passes the edge is left out. */
 struct pen {
 	int y, x;

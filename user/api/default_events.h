@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: MIT */
+/* What is counted where no event is named and the machine has a PMU. */
+#pragma once
+
+/* A weak group: its events open singly where they do not fit together. */
+#define DEFAULT_HARDWARE_EVENTS "{cycles,instructions,cache-misses,branch-misses}:W"
