@@ -158,6 +158,8 @@ def test_tracepoints(tree):
     ("{cycles", 8, "closing '}'"),
     ("cycles cs", 8, "comma"),
     ("cycles,,cs", 8, "expected an event"),
+    ("cs,ipc", 4, "give it to -M"),
+    ("mem:0x1000:w", 1, "breakpoints"),
     ("inst_retired.any", 1, "coretally-fetch-tables"),
 ])
 def test_a_mistake_is_pointed_at(tree, text, column, words):

@@ -49,6 +49,7 @@ def test_patterns(tree):
     assert found("cpu_atom/my*") == ["cpu_atom/MY.BOTH/"]
     assert found("--metrics", "my") == ["my_metric"]
     assert "no event matches" in tree.run("list", "nothing-like-it").stderr
+    assert "add --metrics" in tree.run("list", "my_metric").stderr
 
 
 def test_the_table_says_which_types_have_an_event(tree):

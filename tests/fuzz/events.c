@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The syntax and all that follows it, on the small machine and tables beside this file. */
 #include "events/resolver.h"
+#include "events/topdown.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz_text(char *text)
@@ -19,6 +20,8 @@ static void fuzz_text(char *text)
 		abort();
 	if (resolver_parse(resolver, text, &list, wanted))
 		assert(!list.count && (!wanted || *err.message));
+	if (topdown_regroup(&list, NULL))
+		abort();
 	for (size_t i = 0; i < list.count; i++) {
 		const struct event *event = &list.events[i];
 

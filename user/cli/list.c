@@ -16,7 +16,7 @@
 
 struct listing {
 	bool metrics;
-	bool is_hybrid, has_tables;
+	bool is_hybrid, has_tables, has_metrics;
 	json_t *names;	/* objects, as --json prints them */
 	json_t *owners; /* from a name in lower case to the set of core types that have it */
 	struct table seen;
@@ -77,6 +77,7 @@ static int gather(const struct coretally_event_name *name, void *ctx)
 	int failed = 0;
 
 	listing->has_tables |= !strcmp(name->source, "table");
+	listing->has_metrics |= name->is_metric;
 	if (name->is_metric != listing->metrics || is_repeat(listing, name))
 		return 0;
 	types = json_array();
@@ -178,6 +179,10 @@ static void note_gaps(const struct listing *listing, const struct options *optio
 	bool is_whole = !options->operands && options->format != FORMAT_JSON;
 	bool is_empty = !json_array_size(listing->names);
 
+	if (is_empty && listing->has_metrics) {
+		report_note("no event matches, but metrics do: add --metrics");
+		return;
+	}
 	if (is_empty)
 		report_note("no %s matches", listing->metrics ? "metric" : "event");
 	if (!listing->has_tables && (is_whole || (is_empty && !options->tables)))

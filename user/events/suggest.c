@@ -19,6 +19,7 @@ struct offers {
 	const char *typed;
 	const struct pmu *pmu; /* offer only its names, unless this is NULL */
 	bool metrics;
+	bool is_other_kind; /* the very name is a metric's and not an event's, or the reverse */
 	const struct pmu *elsewhere; /* another PMU that has the very name */
 	size_t count, distances[MAX_OFFERS];
 	char names[MAX_OFFERS][MAX_LENGTH];
@@ -84,8 +85,10 @@ static int consider_name(const struct name *name, void *ctx)
 	struct offers *offers = ctx;
 	const char *model_end = strstr(name->name, "::");
 
-	if (name->is_metric != offers->metrics)
+	if (name->is_metric != offers->metrics) {
+		offers->is_other_kind |= !strcasecmp(name->name, offers->typed);
 		return 0;
+	}
 	if (offers->pmu && name->pmu != offers->pmu) {
 		if (!offers->elsewhere && !strcasecmp(name->name, offers->typed))
 			offers->elsewhere = name->pmu;
@@ -142,6 +145,8 @@ int refuse_event(struct resolver *resolver, const char *name, const struct pmu *
 		error_input(err, "%s has no event or field '%.200s'", pmu->name, name);
 	else
 		error_input(err, "unknown event '%.200s'", name);
+	if (offers.is_other_kind)
+		return error_hint(err, -EINVAL, "it is a metric: give it to -M");
 	if (offers.elsewhere)
 		return error_hint(err, -EINVAL, "%s has it: try %s/%s/", offers.elsewhere->name,
 				  offers.elsewhere->name, name);
@@ -158,6 +163,8 @@ int refuse_metric(struct resolver *resolver, const char *name, struct coretally_
 	if (ret)
 		return ret;
 	error_input(err, "unknown metric or metric group '%.200s'", name);
+	if (offers.is_other_kind)
+		return error_hint(err, -EINVAL, "it is an event: give it to -e");
 	hint_offers(&offers, err);
 	hint_sources(resolver, &offers, err);
 	return -EINVAL;
@@ -186,6 +193,9 @@ int refuse_colon_name(struct request *request, const char *name)
 	bool may_be_tracepoint = *rest && !strchr(rest, ':') && !isupper((unsigned char)*name);
 	int ret;
 
+	if (!strncasecmp(name, "mem:", strlen("mem:")))
+		return error_hint(err, error_input(err, "breakpoints are not supported"),
+				  "count them with perf stat");
 	if (!LIBPFM_BUILT_IN && *rest == ':')
 		return error_hint(
 			err, error_input(err, "this build has no libpfm4 for '%.200s'", name),
