@@ -11,6 +11,9 @@ import pytest
 from support import paths
 from support.perf_stat import csv_rows, data_lines, values
 
+pytest_plugins = ["support.drops"]
+pytestmark = pytest.mark.usefixtures("exact_counts")
+
 FAULTS = ["-x,", "-e", "page-faults"]
 START_UP = 400  # faults that a program takes before and after its work
 
@@ -27,15 +30,18 @@ def gated(processes, script, **options):
     return process
 
 
+def less_remarks(result):
+    return "\n".join(line for line in result.stderr.splitlines()
+                     if not line.startswith("coretally: "))
+
+
 def run_while(coretally, subjects, *args):
     """The report of a stat that watches @subjects from their go() to their end."""
     stat = coretally.start("stat", *args)
     for subject in subjects:
         subject.go()
         subject.wait()
-    result = stat.wait() if {"-p", "-t"} & set(args) else stat.stop()
-    return "\n".join(line for line in result.stderr.splitlines()
-                     if not line.startswith("coretally: "))
+    return less_remarks(stat.wait() if {"-p", "-t"} & set(args) else stat.stop())
 
 
 def test_a_command_includes_its_children_unless_told(coretally):
@@ -45,8 +51,8 @@ def test_a_command_includes_its_children_unless_told(coretally):
 
 
 def test_per_process_has_children_that_exited(coretally):
-    result = coretally.run("stat", *FAULTS, "--per-process", "storm", "-p", 1000, 20)
-    rows = {row["who"]: row["value"] for row in csv_rows(result.stderr, ["who"])}
+    result = coretally.run("stat", "-v", *FAULTS, "--per-process", "storm", "-p", 1000, 20)
+    rows = {row["who"]: row["value"] for row in csv_rows(less_remarks(result), ["who"])}
     facts = result.facts[-1]
     assert_faults(rows.pop(f"storm-{facts['pid']}"), 0, 2)
     assert set(rows) == {f"storm-child-{pid}" for pid in facts["children"]}
@@ -258,7 +264,7 @@ def test_every_option_of_perf_is_taken_or_refused_by_name(coretally, processes):
     ("-D soon", "soon"), ("-C x", "x"), ("--cputype none", "none"), ("--control fd:99", "99"),
     ("--control pipe", "fifo:"), ("-e no-such-event", "no-such-event"), ("--nonsense", "nonsense"),
     ("-o out --log-fd 3", "--log-fd"), ("-a --for-each-cgroup [", "regular expression"),
-    ("-a --metric-only -e cs,cs -G /,", "one cgroup"),
+    ("-a --metric-only -e cs,cs -G /,", "one cgroup"), ("-M faults", "give it to -e"),
 ])
 def test_mistakes_are_named_before_the_command_runs(coretally, flags, word):
     result = coretally.run("stat", *flags.split(), "echo", "ran", status=2)

@@ -107,6 +107,7 @@ static void tell_rows(struct coretally_session *session, int wakeups)
 	uint64_t blind_ns = 0;
 
 	must(coretally_session_snapshot(session, NULL, &snapshot, &failure));
+	tell_drops(snapshot);
 	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++)
 		tell("\"row\":%zu,\"cpu\":%d,\"raw\":%" PRIu64 ",\"switches\":%" PRIu64, i,
 		     row->owner->cpu, row->counts[0].raw, row->switches);

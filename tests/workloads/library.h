@@ -70,6 +70,16 @@ static inline struct coretally_target *add_with(struct coretally_session *sessio
 	return target;
 }
 
+/* A kernel that hides switches upsets exact counts: see tests/support/drops.py. */
+static inline bool tell_drops(const struct coretally_snapshot *snapshot)
+{
+	uint64_t dropped = coretally_snapshot_summary(snapshot)->dropped;
+
+	if (dropped)
+		warnx("%" PRIu64 " records were dropped", dropped);
+	return dropped;
+}
+
 static inline double total_of(struct coretally_session *session, struct coretally_target *target,
 			      const char *event)
 {
@@ -78,6 +88,7 @@ static inline double total_of(struct coretally_session *session, struct coretall
 
 	must(coretally_session_read(session, target, &reading, &failure));
 	total = coretally_reading_total(reading, event);
+	tell_drops(coretally_reading_snapshot(reading));
 	coretally_reading_free(reading);
 	return total;
 }

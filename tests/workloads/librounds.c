@@ -96,10 +96,14 @@ static void round_trip(void)
 	struct coretally_session *session =
 		start_session(FAULTS ",task-clock", CORETALLY_BY_PROCESS);
 	struct coretally_target *self = add(session, .kind = CORETALLY_TARGET_SELF);
+	struct coretally_reading *reading;
 	struct coretally_session *none;
 
 	touch_pages(10);
-	check_faults(session, self, 10);
+	must(coretally_session_read(session, self, &reading, &failure));
+	if (!tell_drops(coretally_reading_snapshot(reading)))
+		check_between(coretally_reading_total(reading, FAULTS), 10, 10 + STRAY_FAULTS);
+	coretally_reading_free(reading);
 	note_objects();
 	coretally_session_close(session);
 	check(coretally_session_start_cpus(&none, FAULTS ",{", NULL, NULL) < 0);

@@ -255,6 +255,7 @@ static void walk(void)
 	puppet_end(&puppets[1]);
 	must(coretally_session_snapshot(session, NULL, &snapshot, &failure));
 	coretally_session_close(session);
+	tell_drops(snapshot);
 	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++) {
 		bool second = row->owner->pid == puppets[1].pid;
 
@@ -285,6 +286,7 @@ static void last_name(void)
 	puppet_do(&puppet, rename_and_exit, 100);
 	check(!waitid(P_PID, puppet.pid, &status, WEXITED | WNOWAIT));
 	must(coretally_session_snapshot(session, NULL, &snapshot, &failure));
+	tell_drops(snapshot);
 	row = coretally_snapshot_row(snapshot, 0);
 	check(row && row->owner->tid == puppet.pid && !strcmp(row->owner->thread_comm, "renamed"));
 }

@@ -68,12 +68,14 @@ static void print_entry(const struct coretally_entry *entry, const struct widths
 
 static void print_losses(const struct coretally_snapshot *snapshot, FILE *out)
 {
-	uint64_t lost = coretally_snapshot_summary(snapshot)->lost;
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	const struct coretally_core_type *type;
 
-	if (lost)
+	if (summary->lost)
 		fprintf(out, "warning: %" PRIu64 " time slices found no room, and are no task's\n",
-			lost);
+			summary->lost);
+	if (summary->dropped)
+		fprintf(out, "warning: %" PRIu64 " records were dropped\n", summary->dropped);
 	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
 		if (type->blind_ns)
 			fprintf(out,

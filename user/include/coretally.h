@@ -494,7 +494,7 @@ coretally_reading_snapshot(const struct coretally_reading *reading);
 
 /**
  * Prints a line for each entry, with the share of its time that it had a counter, then a warning
- * if time slices were lost or a CPU had no counters, and flushes.
+ * for each kind of loss that the snapshot tells, and flushes.
  */
 CORETALLY_API int coretally_reading_print(const struct coretally_reading *reading, FILE *out);
 

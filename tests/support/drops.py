@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: MIT
+"""Two more tries for a test that uses `exact_counts`, if coretally said that counts were off.
+
+Some kernels keep a few switches from the tracepoint. One task's counts then go to another, and
+coretally tells of it as dropped records. A failure with no such word stands, as does the third.
+"""
+
+import re
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+TRIES = 3
+TOLD = re.compile(rb'records were dropped|"dropped":[1-9]')
+
+
+@pytest.fixture
+def exact_counts():
+    """Marks a test that compares BPF's counts with known ones."""
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    processes = call.when == "call" and report.failed and item.funcargs.get("processes")
+    report.is_excused = processes and any(TOLD.search(path.read_bytes())
+                                          for path in processes.folder.iterdir())
+
+
+def pytest_runtest_protocol(item, nextitem):
+    if "exact_counts" not in getattr(item, "fixturenames", ()):
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    for _ in range(TRIES):
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+        if not any(report.is_excused for report in reports):
+            break
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
