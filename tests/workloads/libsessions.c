@@ -187,6 +187,8 @@ static void refusals(void)
 	opts.kind = CORETALLY_TARGET_PIDFD;
 	opts.id = STDERR_FILENO;
 	check(coretally_session_add_target(session, &opts, NULL, &failure) < 0);
+	opts.kind = CORETALLY_TARGET_SELF;
+	check(coretally_session_add_target(session, &opts, NULL, &failure) == -EINVAL);
 	check(coretally_session_read(session, foreign, &reading, &failure) == -EINVAL);
 	check(coretally_session_remove_target(session, foreign, &failure) == -EINVAL);
 	check(!none && !reading);

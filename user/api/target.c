@@ -57,6 +57,11 @@ static int resolve(struct backend_target *target, const struct coretally_target_
 {
 	if ((unsigned int)opts->by > CORETALLY_BY_PART)
 		return error_input(err, "the target's by is out of range");
+	/* A forgotten kind would otherwise count the caller. */
+	if (opts->kind == CORETALLY_TARGET_SELF && (opts->id || opts->cgroup))
+		return error_hint(err,
+				  error_input(err, "the target has an id or a cgroup, but no kind"),
+				  "set .kind, such as to CORETALLY_TARGET_PID");
 	switch (opts->kind) {
 	case CORETALLY_TARGET_SELF:
 		return resolve_process(target, getpid(), err);
