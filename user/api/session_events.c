@@ -2,13 +2,13 @@
 /* A session's events: the defaults, the schema, and the refusal of what cannot be counted. */
 #include <unistd.h>
 
+#include "api/default_events.h"
 #include "api/session.h"
 #include "base/cleanup.h"
 #include "collect/perf_event.h"
 #include "events/metric.h"
 #include "events/topdown.h"
 
-#define HARDWARE_DEFAULTS "{cycles,instructions,cache-misses,branch-misses}"
 #define SOFTWARE_DEFAULTS "task-clock,page-faults,context-switches,cpu-migrations"
 
 /* A virtual machine may list a PMU that opens nothing. Lack of privilege is reported later. */
@@ -33,10 +33,8 @@ static int resolve_defaults(struct coretally_session *session, struct resolver *
 
 	session->has_default_events = true;
 	if (session->machine->nr_core_pmus) {
-		int ret = resolver_parse(resolver, HARDWARE_DEFAULTS, events, err);
+		int ret = resolver_parse(resolver, DEFAULT_HARDWARE_EVENTS, events, err);
 
-		for (size_t i = 0; i < events->count; i++)
-			events->events[i].weak_group = true;
 		if (ret || can_count(session, &events->events[0]))
 			return ret;
 		event_list_clear(events);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "machine/process.h"
 
+#include <dirent.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/file.h"
 
 /* Places in /proc/PID/stat, as proc(5) numbers them. */
@@ -53,6 +56,27 @@ int process_stat(pid_t id, struct process_stat *stat)
 bool process_started_at(const struct process_stat *stat, uint64_t start_ns)
 {
 	return stat->start_ns / tick_ns() == start_ns / tick_ns();
+}
+
+int process_list_threads(pid_t pid, pid_t **tids, size_t *count, struct coretally_error *err)
+{
+	const struct dirent *entry;
+	char path[32];
+	DIR *dir;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	dir = opendir(path);
+	if (!dir)
+		return errno == ENOENT ? 0 : error_set(err, errno, "cannot read %s: %m", path);
+	while ((entry = readdir(dir))) {
+		if (*entry->d_name == '.')
+			continue;
+		if (!array_push(*tids, *count))
+			break;
+		(*tids)[*count - 1] = (pid_t)strtol(entry->d_name, NULL, 10);
+	}
+	closedir(dir);
+	return entry ? error_no_memory(err) : 0;
 }
 
 static pid_t id_after(const char *text, const char *label, int if_absent)

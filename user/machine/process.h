@@ -18,6 +18,9 @@ int process_stat(pid_t id, struct process_stat *stat);
 /* Whether it is the task that started at @start_ns, and not a later one with the same id. */
 bool process_started_at(const struct process_stat *stat, uint64_t start_ns);
 
+/* Appends the threads of @pid, none if it is gone, to an array of array_push(). */
+int process_list_threads(pid_t pid, pid_t **tids, size_t *count, struct coretally_error *err);
+
 /* The process that a thread belongs to, or -ESRCH. */
 pid_t process_of_thread(pid_t tid);
 

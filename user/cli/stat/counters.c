@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "cli/counting.h"
-#include "cli/stat/places.h"
 #include "machine/process.h"
 
 static enum coretally_by rows_for(enum perf_split split)
@@ -67,7 +66,7 @@ static int add_each_thread(struct stat_counters *counters, pid_t pid, struct cor
 {
 	struct coretally_target_opts opts = { .kind = CORETALLY_TARGET_TID };
 	struct id_list tids = { 0 };
-	int ret = stat_list_threads(pid, &tids) ? error_no_memory(err) : 0;
+	int ret = process_list_threads(pid, &tids.ids, &tids.count, err);
 
 	if (!ret && !tids.count)
 		ret = error_set(err, ESRCH, "there is no process %d", pid);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/stat/places.h"
 
-#include <dirent.h>
-
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "machine/process.h"
@@ -85,22 +83,10 @@ static int add_id(struct id_list *list, pid_t id)
 	return 0;
 }
 
-int stat_list_threads(pid_t pid, struct id_list *tids)
+/* What cannot be listed has no lines. */
+static int add_threads(struct id_list *list, pid_t pid)
 {
-	struct dirent *entry;
-	char path[32];
-	DIR *folder;
-	int ret = 0;
-
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	folder = opendir(path);
-	if (!folder)
-		return 0;
-	while (!ret && (entry = readdir(folder)))
-		if (*entry->d_name != '.')
-			ret = add_id(tids, (pid_t)strtol(entry->d_name, NULL, 10));
-	closedir(folder);
-	return ret;
+	return process_list_threads(pid, &list->ids, &list->count, NULL) == -ENOMEM ? -ENOMEM : 0;
 }
 
 static int list_attached(const struct stat_flags *flags, struct id_list *ids)
@@ -109,7 +95,7 @@ static int list_attached(const struct stat_flags *flags, struct id_list *ids)
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < flags->pids.count; i++)
-		ret = by_thread ? stat_list_threads(flags->pids.ids[i], ids) :
+		ret = by_thread ? add_threads(ids, flags->pids.ids[i]) :
 				  add_id(ids, process_of_thread(flags->pids.ids[i]));
 	for (size_t i = 0; !ret && i < flags->tids.count; i++)
 		ret = add_id(ids, by_thread ? flags->tids.ids[i] :

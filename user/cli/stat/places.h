@@ -16,6 +16,3 @@ int stat_places_add_cpus(struct stat_sheet *sheet);
 
 /* Adds the tasks of -p and -t that did not run. Do it last: their keys are not those of rows. */
 int stat_places_add_sleepers(struct stat_sheet *sheet);
-
-/* Appends the threads that process @pid has now. */
-int stat_list_threads(pid_t pid, struct id_list *tids);

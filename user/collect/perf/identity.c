@@ -20,8 +20,7 @@ static bool has_cgroups_below(const struct cgroup_ref *cgroup)
 	return stat(cgroup->folder, &folder) || folder.st_nlink > 2;
 }
 
-/* The kernel adds the counts of a new task to those of the task that it inherited its events from.
- */
+/* The kernel adds a new task's counts to those of the task whose events it inherited. */
 static const char *why_not(const struct backend_target *target, enum coretally_by by)
 {
 	if (by == CORETALLY_BY_TYPE || by == CORETALLY_BY_CPU)

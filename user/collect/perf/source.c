@@ -2,8 +2,6 @@
 /* Puts sets on the threads of a process, or on CPUs. */
 #include "collect/perf/source.h"
 
-#include <dirent.h>
-
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/table.h"
@@ -13,27 +11,18 @@
 /* Adds the threads of @pid to @tids, and returns how many of them are new there. */
 static int list_threads(pid_t pid, struct table *tids, struct coretally_error *err)
 {
-	size_t before = tids->count;
-	const struct dirent *entry;
-	char path[32];
-	DIR *dir;
+	size_t before = tids->count, count = 0;
+	autofree pid_t *listed = NULL;
+	int ret = process_list_threads(pid, &listed, &count, err);
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	dir = opendir(path);
-	if (!dir)
-		return errno == ENOENT ? 0 : error_set(err, errno, "cannot read %s: %m", path);
-	while ((entry = readdir(dir))) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10), *slot;
+	for (size_t i = 0; !ret && i < count; i++) {
+		pid_t *slot = table_insert(tids, &listed[i], sizeof(*slot), NULL);
 
-		if (tid <= 0)
-			continue;
-		slot = table_insert(tids, &tid, sizeof(tid), NULL);
 		if (!slot)
-			break;
-		*slot = tid;
+			return error_no_memory(err);
+		*slot = listed[i];
 	}
-	closedir(dir);
-	return entry ? error_no_memory(err) : (int)(tids->count - before);
+	return ret ?: (int)(tids->count - before);
 }
 
 /* A thread that is gone has nothing left to count, which is no failure. */
