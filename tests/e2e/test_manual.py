@@ -90,6 +90,7 @@ def test_completes_every_option(command):
     ("coretally help q", {"query"}),
     ("coretally --js", {"--json"}),
     ("coretally watch --by c", {"comm", "cgroup", "cpu"}),
+    ("coretally query --by c", {"comm", "cgroup"}),
     ("coretally watch --by=th", {"thread"}),
     ("coretally watch -I ", set()),
     ("coretally stat -e page-fau", {"page-faults"}),

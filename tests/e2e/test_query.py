@@ -99,6 +99,28 @@ def test_a_tree_takes_in_descendants(query):
     assert rows[0]["subtree"]["events"]["cycles"]["raw"] == 22000
 
 
+@pytest.mark.parametrize("key, names", [
+    ("runtime", "make sh cc1 init"), ("name", "init make cc1 sh"), ("pid", "init make sh cc1"),
+    # init has more cycles than make alone, and fewer than make's subtree.
+    ("cycles", "make sh cc1 init"),
+])
+def test_a_tree_is_sorted_by_the_sums_of_its_branches(query, state, key, names):
+    with connect(state) as db:
+        db.executescript("""
+            INSERT INTO parts
+                VALUES (6, 1, 7, 5, NULL, 1, 1, 0, 'init', 'init', '/', NULL, NULL, 1);
+            INSERT INTO counts VALUES (1, 6, 0, 5, 1000, 0, 1, 0, x'ff7f0100010100')""")
+    rows = query("--json", "--tree", "--sort", key, *FIRST_BOOT).report.select(core_type="cpu_core")
+    assert [row["comm"] for row in rows] == names.split()
+
+
+def test_what_was_not_counted_is_no_key_to_sort_by(query, state):
+    query("--sort", "wait")
+    with connect(state) as db:
+        db.executescript("UPDATE runs SET has_wait = 0 WHERE id = 2")
+    assert "scheduling = yes" in query("--sort", "wait", status=2).stderr
+
+
 def test_a_series_as_csv_has_one_header(query):
     rows = list(csv.DictReader(io.StringIO(query("--csv", "--step", "1h", "--by", "user").stdout)))
     assert [(float(r["time"]) - MIDNIGHT, r["core_type"], r["cycles.raw"]) for r in rows] == [

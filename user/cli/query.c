@@ -76,7 +76,7 @@ static const struct option_spec own_options[] = {
 	{ "comm", 0, "GLOB", "only processes or threads with such a name; repeatable", add_comm },
 	{ "user", 'u', "USERS", "only these users' processes", add_users },
 	{ "type", 0, "TYPES", "only what ran on these core types", add_types },
-	{ "sort", 0, "KEY",
+	{ "sort", 's', "KEY",
 	  "runtime, wait, switches, moves, pid, start, name, an event or a metric", set_sort },
 	{ "top", 0, "N", "only the first N", set_top },
 	{ "socket", 0, "PATH", "ask the serve that listens here", set_socket },
@@ -84,15 +84,21 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
+static const struct option_help reworded[] = {
+	{ "by", "process, comm, user, cgroup or type" },
+	{ "cmdline", "include command lines, if serve kept them" },
+	{ 0 },
+};
+
 static const struct usage usage = {
-	.synopsis = "query [OPTIONS]",
+	.synopsis = "query [OPTION]...",
 	.about =
 		"Sums what processes did on each core type, also those that have exited, from the history\n"
-		"that 'coretally serve' keeps. --tree with -p or --comm takes in their descendants.\n"
-		"History has no threads or CPUs, so --by is one of process, comm, user, cgroup and type.",
+		"that 'coretally serve' keeps. --tree with -p or --comm takes in their descendants.",
 	.takes = TAKES_BY | TAKES_PIDS | TAKES_CGROUPS | TAKES_CMDLINE | TAKES_TREE | TAKES_JSON |
 		 TAKES_CSV | TAKES_OUTPUT,
 	.own = own_options,
+	.reworded = reworded,
 };
 
 static int check_list(const char *option, const struct string_list *list,
@@ -120,9 +126,6 @@ static int check_request(const struct request *request, struct coretally_error *
 				  "use --by comm for threads' names, or --by type");
 	if ((options->tree || options->cmdline) && options->by != CORETALLY_BY_PROCESS)
 		return error_input(err, "--tree and --cmdline go only with --by process");
-	if (options->tree && request->sort)
-		return error_input(
-			err, "--tree and --sort do not go together: a tree has its busiest first");
 	if (options->pids.count > HISTORY_MAX_TERMS)
 		return error_input(err, "-p takes at most %d pids", HISTORY_MAX_TERMS);
 	return check_list("--comm", &request->comms, err)	  ?:

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "base/array.h"
-#include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/command.h"
 #include "history/when.h"
@@ -82,8 +81,7 @@ static int print_span_json(FILE *out, const struct history_report *report)
 static int compare_owners(const struct coretally_snapshot *snapshot, size_t row_a, size_t row_b,
 			  void *ctx)
 {
-	(void)snapshot;
-	return sort_keys_compare(((struct query_output *)ctx)->keys, row_a, row_b);
+	return sort_column_compare(((struct query_output *)ctx)->column, snapshot, row_a, row_b);
 }
 
 static bool find_parent(struct coretally_owner *parent, void *ctx)
@@ -107,7 +105,7 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	struct query_output *output = ctx;
 	struct row_printer *printer = &output->printer;
 	int ret = output->sort ?
-			  sort_keys_make(&output->keys, report->snapshot, output->sort, err) :
+			  sort_column_find(report->snapshot, output->sort, &output->column, err) :
 			  0;
 
 	if (ret)
@@ -131,7 +129,6 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 		ret = rows_print(printer, report->snapshot);
 	if (!ret && printer->format == FORMAT_JSON)
 		ret = print_span_json(printer->out, report);
-	free(take_ptr(output->keys));
 	return explain_output(ret, err);
 }
 

@@ -2,6 +2,7 @@
 /* Prints the answer to a query: watch's rows, and what must be known about the time they cover. */
 #pragma once
 
+#include "cli/query_sort.h"
 #include "history/answer.h"
 #include "output/rows.h"
 
@@ -14,7 +15,7 @@ struct query_output {
 	size_t nr_reports, nr_rows, nr_gaps;
 	uint64_t lost, dropped, blind_ns;
 	bool has_merged_rows, has_merged;
-	struct sort_key *keys; /* by row, during a report */
+	struct sort_column column; /* that @sort names */
 };
 
 /* The two callbacks of an answer, whose @ctx is a struct query_output. */
@@ -23,8 +24,3 @@ int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_e
 
 /* Says on standard error what limits the answer as a whole. */
 void query_print_notes(const struct query_output *output, bool sees_all);
-
-/* Makes the keys by which --sort @name orders the owners of @snapshot. Free them with free(). */
-int sort_keys_make(struct sort_key **made, const struct coretally_snapshot *snapshot,
-		   const char *name, struct coretally_error *err);
-int sort_keys_compare(const struct sort_key *keys, size_t row_a, size_t row_b);

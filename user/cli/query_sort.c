@@ -1,65 +1,64 @@
 // SPDX-License-Identifier: MIT
-/* query --sort: amounts go from most to least, summed over core types; names and ids go up. */
+#include "cli/query_sort.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "base/cleanup.h"
-#include "cli/query_output.h"
+#include "base/error.h"
+#include "history/columns.h"
 
 struct sort_key {
 	double number;
 	const char *text;
 };
 
-enum sort_field {
-	RUNTIME,
-	WAIT,
-	SWITCHES,
-	MOVES,
-	PID,
-	START,
-	NAME,
-	EVENT,
-	METRIC
-};
-
 static const char *const field_names[] = {
-	[RUNTIME] = "runtime", [WAIT] = "wait",	  [SWITCHES] = "switches", [MOVES] = "moves",
-	[PID] = "pid",	       [START] = "start", [NAME] = "name",
-};
-
-struct column {
-	enum sort_field field;
-	size_t index; /* of an event or a metric */
+	[SORT_RUNTIME] = "runtime", [SORT_WAIT] = "wait", [SORT_SWITCHES] = "switches",
+	[SORT_MOVES] = "moves",	    [SORT_PID] = "pid",	  [SORT_START] = "start",
+	[SORT_NAME] = "name",
 };
 
 static const char *column_name(const struct coretally_snapshot *snapshot, size_t number,
-			       struct column *column)
+			       struct sort_column *column)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 
-	*column = (struct column){ (enum sort_field)number, 0 };
+	*column = (struct sort_column){ (enum sort_field)number, 0 };
 	if (number < ARRAY_SIZE(field_names))
 		return field_names[number];
-	*column = (struct column){ EVENT, number - ARRAY_SIZE(field_names) };
+	*column = (struct sort_column){ SORT_EVENT, number - ARRAY_SIZE(field_names) };
 	if (column->index < summary->nr_events)
 		return coretally_snapshot_event(snapshot, column->index)->name;
-	*column = (struct column){ METRIC, column->index - summary->nr_events };
+	*column = (struct sort_column){ SORT_METRIC, column->index - summary->nr_events };
 	if (column->index < summary->nr_metrics)
 		return coretally_snapshot_metric(snapshot, column->index)->name;
 	return NULL;
 }
 
-static int find_column(const struct coretally_snapshot *snapshot, const char *typed,
-		       struct column *column, struct coretally_error *err)
+/* The amounts that serve counts only on request would sort as zeros. */
+static int check_counted(const struct coretally_summary *summary, enum sort_field field,
+			 struct coretally_error *err)
+{
+	if ((field != SORT_WAIT || summary->has_wait) &&
+	    (field != SORT_MOVES || summary->has_moves))
+		return 0;
+	return error_hint(err,
+			  error_input(err, "--sort: %s was not counted for all of that time",
+				      field_names[field]),
+			  "serve counts it with 'scheduling = yes'");
+}
+
+int sort_column_find(const struct coretally_snapshot *snapshot, const char *typed,
+		     struct sort_column *column, struct coretally_error *err)
 {
 	char known[400] = "";
 	const char *name;
 
 	for (size_t i = 0; (name = column_name(snapshot, i, column)); i++) {
 		if (strcasecmp(name, typed) == 0)
-			return 0;
+			return check_counted(coretally_snapshot_summary(snapshot), column->field,
+					     err);
 		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
 			 i ? ", " : "", name);
 	}
@@ -97,70 +96,51 @@ static void sum_owner(const struct coretally_snapshot *snapshot, size_t first,
 }
 
 /* What has no value comes last. */
-static struct sort_key key_of(const struct coretally_snapshot *snapshot,
-			      const struct coretally_row *sum, struct column column)
+static struct sort_key key_of(const struct coretally_snapshot *snapshot, size_t first,
+			      struct sort_column column)
 {
-	const struct coretally_owner *owner = sum->owner;
+	const struct coretally_owner *owner = coretally_snapshot_row(snapshot, first)->owner;
+	struct coretally_count counts[HISTORY_MAX_EVENTS];
+	struct coretally_row sum;
 	double value = -INFINITY;
 
+	sum_owner(snapshot, first, &sum, counts);
 	switch (column.field) {
-	case RUNTIME:
-		return (struct sort_key){ -(double)sum->runtime_ns, "" };
-	case WAIT:
-		return (struct sort_key){ -(double)sum->wait_ns, "" };
-	case SWITCHES:
-		return (struct sort_key){ -(double)sum->switches, "" };
-	case MOVES:
-		return (struct sort_key){ -(double)sum->moves, "" };
-	case PID:
+	case SORT_RUNTIME:
+		return (struct sort_key){ -(double)sum.runtime_ns, "" };
+	case SORT_WAIT:
+		return (struct sort_key){ -(double)sum.wait_ns, "" };
+	case SORT_SWITCHES:
+		return (struct sort_key){ -(double)sum.switches, "" };
+	case SORT_MOVES:
+		return (struct sort_key){ -(double)sum.moves, "" };
+	case SORT_PID:
 		return (struct sort_key){ owner->pid, "" };
-	case START:
+	case SORT_START:
 		return (struct sort_key){ (double)owner->start_ns, "" };
-	case NAME:
+	case SORT_NAME:
 		return (struct sort_key){ owner->comm || owner->cgroup ? 0 : owner->uid,
 					  owner->comm		?:
 						  owner->cgroup ?:
 								  "" };
-	case EVENT:
-		if (has_value(sum->counts[column.index].status))
-			value = (double)sum->counts[column.index].value;
+	case SORT_EVENT:
+		if (has_value(sum.counts[column.index].status))
+			value = (double)sum.counts[column.index].value;
 		break;
-	case METRIC:
-		if (!has_value(coretally_snapshot_evaluate(snapshot, sum, column.index, &value)))
+	case SORT_METRIC:
+		if (!has_value(coretally_snapshot_evaluate(snapshot, &sum, column.index, &value)))
 			value = -INFINITY;
 		break;
 	}
 	return (struct sort_key){ -value, "" };
 }
 
-int sort_keys_make(struct sort_key **made, const struct coretally_snapshot *snapshot,
-		   const char *name, struct coretally_error *err)
+int sort_column_compare(struct sort_column column, const struct coretally_snapshot *snapshot,
+			size_t row_a, size_t row_b)
 {
-	size_t nr_rows = coretally_snapshot_summary(snapshot)->nr_rows;
-	autofree struct sort_key *keys = calloc(nr_rows + 1, sizeof(*keys));
-	struct coretally_count counts[HISTORY_MAX_EVENTS];
-	struct coretally_row sum = { 0 };
-	struct column column;
-	int ret = find_column(snapshot, name, &column, err);
+	struct sort_key a = key_of(snapshot, row_a, column), b = key_of(snapshot, row_b, column);
 
-	if (ret)
-		return ret;
-	if (!keys)
-		return error_no_memory(err);
-	for (size_t i = 0; i < nr_rows; i++) {
-		if (i == 0 || coretally_snapshot_row(snapshot, i)->owner != sum.owner)
-			sum_owner(snapshot, i, &sum, counts);
-		keys[i] = key_of(snapshot, &sum, column);
-	}
-	*made = take_ptr(keys);
-	return 0;
-}
-
-int sort_keys_compare(const struct sort_key *keys, size_t row_a, size_t row_b)
-{
-	const struct sort_key *a = &keys[row_a], *b = &keys[row_b];
-
-	if (a->number != b->number)
-		return a->number < b->number ? -1 : 1;
-	return strcmp(a->text, b->text) ?: (row_a > row_b) - (row_a < row_b);
+	if (a.number != b.number)
+		return a.number < b.number ? -1 : 1;
+	return strcmp(a.text, b.text);
 }

@@ -105,6 +105,11 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
+static const struct option_help reworded[] = {
+	{ "cmdline", "keep command lines, which can hold secrets" },
+	{ 0 },
+};
+
 static const struct usage usage = {
 	.synopsis = "serve [OPTION]...",
 	.about =
@@ -113,6 +118,7 @@ static const struct usage usage = {
 	.takes = TAKES_EVENTS | TAKES_CPUS | TAKES_CMDLINE | TAKES_CORE_TYPES | TAKES_TABLES |
 		 TAKES_TUNING,
 	.own = own_options,
+	.reworded = reworded,
 };
 
 static int add_shared_flags(struct serve_options *own, const struct options *options,

@@ -13,6 +13,8 @@ struct node {
 	struct node *parent, *first_child, *next_sibling;
 	size_t nr_children, nr_unsummed;
 	uint64_t subtree_runtime_ns;
+	const struct coretally_snapshot *sums; /* while sorting by the printer's order */
+	size_t first_sum;
 	/* For each core type its own row and the subtree's; then their counts. */
 	struct coretally_row rows[];
 };
@@ -154,27 +156,79 @@ static void sum_subtrees(struct lines *lines)
 			leaf->parent = NULL;
 }
 
-static int idlest_first(const void *left, const void *right)
+static int idlest_first(const struct node *a, const struct node *b)
 {
-	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-
 	if (a->subtree_runtime_ns != b->subtree_runtime_ns)
 		return a->subtree_runtime_ns < b->subtree_runtime_ns ? -1 : 1;
 	return b->owner->pid - a->owner->pid;
 }
 
-/* Chains each node's children, and the roots, busiest first. */
+/* The printer compares rows of a snapshot, so this makes one in which each row is a subtree. */
+static int snapshot_subtrees(struct lines *lines, struct coretally_snapshot **sums)
+{
+	const size_t nr_events = lines->summary->nr_events;
+	autofree struct raw_count *counts = calloc(nr_events + 1, sizeof(*counts));
+	struct tally *tally = tally_new(snapshot_schema(lines->snapshot), CORETALLY_BY_PROCESS);
+	int ret = -ENOMEM;
+	struct node *node;
+
+	if (counts && tally) {
+		table_for_each(node, &lines->tree_nodes) {
+			for (size_t type = 0; type < lines->summary->nr_core_types; type++) {
+				struct credit credit =
+					credit_of_row(subtree_row(node, type), nr_events, counts);
+
+				if (!is_blank(subtree_row(node, type)))
+					tally_add(tally, &credit);
+			}
+		}
+		tally_span(tally)->interval_ns = lines->summary->interval_ns;
+		ret = tally_snapshot(tally, lines->summary->time_ns, lines->summary->unix_time_ns,
+				     sums);
+	}
+	tally_free(tally);
+	return ret;
+}
+
+/* Gives each node that will be printed its first row in @sums. */
+static void find_sums(struct lines *lines, const struct coretally_snapshot *sums)
+{
+	for (size_t i = coretally_snapshot_summary(sums)->nr_rows; i-- > 0;) {
+		const struct coretally_owner *owner = coretally_snapshot_row(sums, i)->owner;
+		struct node *node = find_node(lines, owner->pid, owner->start_ns);
+
+		node->sums = sums;
+		node->first_sum = i;
+	}
+}
+
+static int last_first(const void *left, const void *right, void *ctx)
+{
+	const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+	const struct row_printer *printer = ctx;
+	int order = !b->sums - !a->sums;
+
+	if (a->sums && b->sums)
+		order = printer->compare(a->sums, b->first_sum, a->first_sum, printer->ctx);
+	return order ?: idlest_first(a, b);
+}
+
+/* Chains each node's children, and the roots, in the printer's order of their subtrees. */
 static int chain_siblings(struct lines *lines, struct node **first_root)
 {
 	autofree struct node **order = calloc(lines->tree_nodes.count + 1, sizeof(void *));
+	struct coretally_snapshot *sums = NULL;
 	struct node *node;
 	size_t count = 0;
 
-	if (!order)
+	if (!order || (lines->printer->compare && snapshot_subtrees(lines, &sums)))
 		return -ENOMEM;
+	if (sums)
+		find_sums(lines, sums);
 	table_for_each(node, &lines->tree_nodes)
 		order[count++] = node;
-	qsort(order, count, sizeof(void *), idlest_first);
+	qsort_r(order, count, sizeof(void *), last_first, (void *)lines->printer);
+	coretally_snapshot_free(sums);
 	for (size_t i = 0; i < count; i++) {
 		struct node **first =
 			order[i]->parent ? &order[i]->parent->first_child : first_root;
