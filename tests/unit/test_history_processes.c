@@ -143,6 +143,110 @@ TEST(a_storm_of_unique_names_and_cgroups_is_bounded_too)
 	assert_int_equal(fake_ask_as(&fake, ALL, CORETALLY_BY_USER, 1).raw, 1500);
 }
 
+/* Each lives through two writes, execs on the way, and leaves a child that outlives the test. */
+TEST(a_storm_merges_though_its_processes_span_writes)
+{
+	enum {
+		AT_ONCE = 300,
+		WAVES = 8
+	};
+	static struct coretally_owner wave[AT_ONCE];
+	struct coretally_owner make = fake_fork(&fake, "make", NULL);
+	struct history_query first_minute = NAMED("sh");
+
+	fake_run(&fake, make, 0, 1);
+	for (int round = 0; round < WAVES; round++) {
+		for (int i = 0; i < AT_ONCE; i++)
+			fake_run(&fake, wave[i] = fake_fork(&fake, "sh", &make), 0, 1);
+		fake_run(&fake, fake_fork(&fake, "daemon", &wave[0]), 0, 1000);
+		fake_tick(&fake, PERIOD);
+		fake_tick(&fake, round ? PERIOD : 2 * PERIOD);
+		for (int i = 0; i < AT_ONCE; i++) {
+			wave[i].comm = "cc";
+			fake_run_and_exit(&fake, wave[i], 10);
+		}
+		fake_tick(&fake, PERIOD);
+	}
+	assert_in_range(fake_sql("SELECT count(*) FROM parts"), 1, 2 * 110 + WAVES + 3);
+	assert_int_equal(fake_sql("SELECT count(*) FROM pragma_foreign_key_check"), 0);
+	assert_int_equal(fake_sql("SELECT count(DISTINCT pid) FROM parts WHERE pid") +
+				 fake_ask(&fake, ALL).merged,
+			 1 + WAVES * (AT_ONCE + 1));
+	assert_int_equal(fake_ask(&fake, NAMED("sh")).raw, WAVES * AT_ONCE);
+	assert_int_equal(fake_ask(&fake, TREE(make)).raw, 1 + WAVES * (11 * AT_ONCE + 1000));
+
+	/* Counts stay in their time, in a minute's sum as in its periods. */
+	first_minute.until = FAKE_EPOCH + NS_PER_MINUTE;
+	assert_int_equal(fake_ask(&fake, first_minute).raw, 2 * AT_ONCE);
+	first_minute.step_ns = PERIOD;
+	assert_int_equal(fake_ask(&fake, first_minute).report_runtime_ns[3], AT_ONCE);
+}
+
+TEST(with_no_budget_left_a_tree_stays_whole_and_a_storm_keeps_its_source)
+{
+	struct history_settings settings = HISTORY_DEFAULTS;
+	struct coretally_owner make = fake_fork(&fake, "make", NULL);
+	struct coretally_owner slow = fake_fork(&fake, "slow", &make);
+	struct coretally_owner quick = fake_fork(&fake, "quick", &make);
+	struct coretally_owner orphan = fake_fork(&fake, "orphan", &slow);
+
+	settings.process_budget = 0;
+	archive_configure(fake.archive, &settings);
+	fake_run(&fake, make, 0, 1);
+	fake_run(&fake, slow, 0, 2);
+	fake_run(&fake, orphan, 0, 4);
+	fake_run(&fake, fake_fork(&fake, "daemon", &slow), 0, 8);
+	fake_run(&fake, fake_fork(&fake, "daemon", &quick), 0, 16);
+	fake_run_and_exit(&fake, quick, 32);
+	fake_tick(&fake, PERIOD);
+	fake_run_and_exit(&fake, slow, 64);
+	fake_tick(&fake, PERIOD);
+	orphan.ppid = 1;
+	orphan.parent_start_ns = 1;
+	fake_run_and_exit(&fake, orphan, 128);
+	fake_run_and_exit(&fake, make, 256);
+	fake_tick(&fake, PERIOD);
+
+	assert_int_equal(fake_sql("SELECT count(*) FROM parts WHERE pid"), 3);
+	assert_int_equal(fake_ask(&fake, TREE(make)).raw, 511);
+}
+
+TEST(a_period_with_more_exits_than_memory_holds_is_still_one_span)
+{
+	struct coretally_owner steady = fake_fork(&fake, "steady", NULL);
+	char name[32];
+
+	for (int second = 0; second < 10; second++) {
+		for (int i = 0; i < 4100; i++) {
+			snprintf(name, sizeof(name), "%d", fake.next_pid);
+			fake_run_and_exit(&fake, fake_fork(&fake, name, &steady), 1);
+		}
+		fake_run(&fake, steady, 0, 100);
+		fake_tick(&fake, NS_PER_SEC);
+	}
+	assert_int_equal(archive_stats(fake.archive).writes, 10);
+	assert_int_equal(fake_sql("SELECT count(*) FROM spans"), 1);
+	assert_in_range(fake_sql("SELECT count(*) FROM counts"), 1, 1 + 101 + 129);
+	assert_int_equal(fake_ask(&fake, ALL).raw, 42000);
+	assert_int_equal(fake_ask(&fake, ALL).interval_ns, PERIOD);
+}
+
+TEST(a_users_tree_does_not_tell_how_others_are_related)
+{
+	struct coretally_owner sshd = fake_fork(&fake, "sshd", NULL);
+	struct coretally_owner session = fake_fork(&fake, "session", &sshd);
+	struct coretally_owner own = fake_fork(&fake, "own", &session);
+
+	own.uid = 1000;
+	fake_run(&fake, sshd, 0, 1);
+	fake_run(&fake, session, 0, 2);
+	fake_run(&fake, own, 0, 4);
+	fake_tick(&fake, PERIOD);
+	assert_int_equal(fake_ask(&fake, TREE(sshd)).raw, 7);
+	assert_int_equal(fake_ask_as(&fake, TREE(session), CORETALLY_BY_PROCESS, 1000).raw, 4);
+	assert_int_equal(fake_ask_as(&fake, TREE(sshd), CORETALLY_BY_PROCESS, 1000).raw, 0);
+}
+
 TEST(an_event_that_a_run_lacked_is_not_zero)
 {
 	struct coretally_owner both = fake_fork(&fake, "both", NULL);
@@ -215,6 +319,10 @@ int main(void)
 		history_test(a_family_is_followed_through_the_file_and_the_present),
 		history_test(a_storm_merges_with_whole_sums_and_spares_the_rare),
 		history_test(a_storm_of_unique_names_and_cgroups_is_bounded_too),
+		history_test(a_storm_merges_though_its_processes_span_writes),
+		history_test(with_no_budget_left_a_tree_stays_whole_and_a_storm_keeps_its_source),
+		history_test(a_period_with_more_exits_than_memory_holds_is_still_one_span),
+		history_test(a_users_tree_does_not_tell_how_others_are_related),
 		history_test(an_event_that_a_run_lacked_is_not_zero),
 		history_test(a_user_learns_nothing_of_others),
 		history_test(command_lines_are_stored_only_on_request_and_names_keep_their_bytes),

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "serve/local/protocol.h"
+#include "serve/local/client.h"
 #include "serve/local/recorder.h"
 #include "tests/unit/fake_history.h"
 
@@ -51,7 +52,7 @@ static void *collect(void *unused)
 
 static int begin(void **state)
 {
-	struct recorder_settings settings = RECORDER_DEFAULTS;
+	struct recorder_settings settings = { .history = HISTORY_DEFAULTS };
 	int ret = scratch_create(state);
 
 	snprintf(path, sizeof(path), "%s/socket", scratch_folder());

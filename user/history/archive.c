@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "history/folder.h"
@@ -11,8 +12,11 @@
 
 /* Less than this is no step of the clock and no hole, but the time between two clock readings. */
 #define JITTER_NS ((int64_t)(100 * NS_PER_MS))
-/* A period ends early with this many dead processes, which bounds memory in a fork storm. */
+/* So many dead processes are written early, which bounds memory in a fork storm. */
 #define MAX_ENDED 4096
+/* How far readers may make SQLite's log grow: a share of max-size, or twice its usual size. */
+#define LOG_SHARE_DIVISOR 16
+#define MIN_LOG_LIMIT (UINT64_C(2) << 20)
 
 struct archive {
 	char *folder;
@@ -57,6 +61,7 @@ static void forget_part_ids(struct period *period)
 	table_for_each(part, &period->parts)
 		part->id = 0;
 	table_clear(&period->elders);
+	period->span = 0;
 }
 
 static bool file_has_moved(struct db *db)
@@ -82,7 +87,8 @@ static int write_period(struct archive *archive, struct coretally_error *err)
 	if (ret)
 		return ret;
 	db_run(archive->db, "BEGIN IMMEDIATE");
-	store_roll_up(archive->db, period);
+	if (!period->span)
+		store_roll_up(archive->db, period);
 	store_period(archive->db, period);
 	if (store_prune(archive->db, period, &archive->settings))
 		forget_part_ids(period);
@@ -129,7 +135,7 @@ static void apply_budget(struct archive *archive)
 					       archive->settings.process_budget / 10);
 }
 
-static int flush(struct archive *archive)
+static int flush(struct archive *archive, bool ends_span)
 {
 	struct period *period = &archive->period;
 	bool was_big = period->nr_ended > MAX_ENDED / 8;
@@ -149,7 +155,7 @@ static int flush(struct archive *archive)
 	archive->stats.failing = false;
 	archive->stats.writes++;
 	archive->stats.merged_processes += period->merged;
-	period_advance(period);
+	period_advance(period, ends_span);
 	if (was_big)
 		malloc_trim(0);
 	return 0;
@@ -187,19 +193,29 @@ void archive_add(struct archive *archive, const struct coretally_snapshot *snaps
 	int ret = 0;
 
 	if (cause) {
-		flush(archive);
+		flush(archive, true);
 		ret = period_begin_run(period, snapshot, archive->boot_id,
 				       take_ptr(archive->break_cause) ?: cause);
 	}
 	if (ret || period_add(period, snapshot, archive->settings.cmdline)) {
 		error_no_memory(&err);
 		drop_period(archive, &err);
-	} else if (period->nr_ended >= MAX_ENDED ||
-		   summary->unix_time_ns / length !=
+	} else if (summary->unix_time_ns / length !=
 			   (summary->unix_time_ns - summary->interval_ns) / length ||
-		   period->end_ns - period->start_ns >= length) {
-		flush(archive);
+		   period->end_ns - period->span_start_ns >= length) {
+		flush(archive, true);
+	} else if (period->nr_ended >= MAX_ENDED) {
+		flush(archive, false);
 	}
+}
+
+bool archive_trim_log(struct archive *archive)
+{
+	uint64_t limit = MAX(archive->settings.max_bytes / LOG_SHARE_DIVISOR, MIN_LOG_LIMIT);
+	struct stat log;
+
+	return !archive->db || fstatat(archive->folder_fd, HISTORY_FILE "-wal", &log, 0) ||
+	       (uint64_t)log.st_size <= limit || db_empty_log(archive->db) != -EAGAIN;
 }
 
 int archive_view(struct archive *archive, struct history_view *view, struct coretally_error *err)
@@ -218,6 +234,7 @@ int archive_view(struct archive *archive, struct history_view *view, struct core
 	if (ret)
 		return ret;
 	view->files[view->nr_files++] = unwritten;
+	store_prepare(unwritten);
 	db_run(unwritten, "BEGIN");
 	store_period_copy(unwritten, period);
 	return db_end(unwritten, "copy", err);
@@ -275,7 +292,7 @@ int archive_close(struct archive *archive)
 
 	if (!archive)
 		return 0;
-	ret = flush(archive);
+	ret = flush(archive, true);
 	close_file(archive);
 	period_clear(&archive->period);
 	free(archive->folder);

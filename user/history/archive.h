@@ -10,10 +10,10 @@ struct archive;
 
 struct archive_stats {
 	uint64_t writes, write_failures;
-	uint64_t gaps, gap_ns;
+	uint64_t gaps, gap_ns; /* stretches that were counted but could not be stored */
 	uint64_t merged_processes;
-	uint64_t size_bytes;
-	bool failing;
+	uint64_t size_bytes; /* of the database now */
+	bool failing;	     /* the latest write failed */
 };
 
 /* A disk that is full, read-only or damaged is logged, and tried again at each write. */
@@ -27,6 +27,9 @@ void archive_configure(struct archive *archive, const struct history_settings *s
 
 /* Takes a BY_PART snapshot, and writes if it reaches into another write period. */
 void archive_add(struct archive *archive, const struct coretally_snapshot *snapshot);
+
+/* Empties SQLite's log if it is past its limit. False if an open view prevents that. */
+bool archive_trim_log(struct archive *archive);
 
 /* The file and what is not yet in it, as of now. @view does not depend on the archive. */
 int archive_view(struct archive *archive, struct history_view *view, struct coretally_error *err);

@@ -78,6 +78,17 @@ void db_script(struct db *db, const char *sql)
 		check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
 }
 
+int db_empty_log(struct db *db)
+{
+	int result;
+
+	sqlite3_busy_timeout(db->handle, 0);
+	result = sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL,
+					   NULL);
+	sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+	return result == SQLITE_OK ? 0 : -errno_of(db, result);
+}
+
 static const char *remedy(int code)
 {
 	switch (-code) {

@@ -8,13 +8,14 @@
 
 #define RARE 16	       /* so many short processes of one name in a period are no storm yet */
 #define MAX_LINEAGE 32 /* short ancestors that are kept for the sake of one process */
-#define MAX_GROUPS 128 /* merged parts in a period, at each degree of detail */
+#define MAX_GROUPS 128 /* merged parts in a span, at each degree of detail */
 
 static bool is_short(const struct period *period, const struct process *process)
 {
 	const struct process_key *key = table_key(&period->processes, process);
 
-	return process->end_ns && key->start_ns >= period->start_ns;
+	return process->end_ns && !process->leads_group && key->start_ns >= period->run.start_ns &&
+	       process->end_ns < key->start_ns + SHORT_LIFE_NS;
 }
 
 /* NULL unless the parent is to be merged. Parents start earlier, so no chain is a circle. */
@@ -135,10 +136,10 @@ static void skip_merging_ancestors(struct period *period, struct process *proces
 }
 
 /* Names and parents go first when there are too many groups, then cgroups. Users never do. */
-static struct part *group_for(struct period *period, const struct part *part, size_t *nr_groups)
+static struct part *group_for(struct period *period, const struct part *part)
 {
 	struct coretally_owner owner = part->owner;
-	const struct part *group;
+	struct part *group;
 
 	owner.pid = 0;
 	owner.start_ns = 0;
@@ -146,7 +147,8 @@ static struct part *group_for(struct period *period, const struct part *part, si
 	owner.parent_start_ns = part->process->parent.start_ns;
 	for (size_t degree = 1;; degree++) {
 		group = period_find_part(period, &owner);
-		if ((group && group->active) || *nr_groups < degree * MAX_GROUPS || degree == 3)
+		if ((group && group->is_group) || period->nr_groups < degree * MAX_GROUPS ||
+		    degree == 3)
 			break;
 		owner.comm = owner.thread_comm = OTHER_NAME;
 		owner.ppid = 0;
@@ -154,8 +156,12 @@ static struct part *group_for(struct period *period, const struct part *part, si
 		if (degree == 2)
 			owner.cgroup = NULL;
 	}
-	*nr_groups += !(group && group->active);
-	return period_use_part(period, &owner);
+	group = period_use_part(period, &owner);
+	if (group && !group->is_group) {
+		group->is_group = true;
+		period->nr_groups++;
+	}
+	return group;
 }
 
 static void move_sums(struct period *period, const struct part *from, struct part *to)
@@ -173,11 +179,46 @@ static void move_sums(struct period *period, const struct part *from, struct par
 	}
 }
 
+static struct process *parent_of(const struct period *period, const struct part *part)
+{
+	struct process_key key = { part->owner.ppid, part->owner.parent_start_ns };
+
+	return table_find(&period->processes, &key, sizeof(key));
+}
+
+static void merge_part(struct period *period, struct part *part)
+{
+	struct part *group = group_for(period, part);
+	struct process *parent;
+
+	if (!group)
+		return;
+	/* The source of a storm stays, however soon it ends. There is at most one for a group. */
+	parent = parent_of(period, group);
+	if (parent)
+		parent->leads_group = true;
+	move_sums(period, part, group);
+	/* Its past may be all that the group has, and a part lives by its newest span. */
+	part_sums(period, group, 0)->used |= !part->active;
+	part->merged_into = group;
+	part->active = false;
+}
+
+/* What outlives a merged parent stays in the tree, below the nearest ancestor that is left. */
+static void adopt_orphan(struct period *period, struct part *part)
+{
+	const struct process *parent = parent_of(period, part);
+
+	if (parent && parent->merges) {
+		part->owner.ppid = (pid_t)parent->parent.pid;
+		part->owner.parent_start_ns = parent->parent.start_ns;
+	}
+}
+
 uint64_t period_merge(struct period *period, uint64_t allowance, uint64_t reserve)
 {
 	struct process *process;
-	struct part *part, *group;
-	size_t nr_groups = 0;
+	struct part *part;
 	uint64_t kept = 0;
 
 	table_for_each(process, &period->processes)
@@ -186,16 +227,16 @@ uint64_t period_merge(struct period *period, uint64_t allowance, uint64_t reserv
 		return kept;
 	describe_processes(period);
 	kept = choose_kept(period, allowance, reserve);
-	table_for_each(process, &period->processes)
+	table_for_each(process, &period->processes) {
 		if (process->merges)
 			skip_merging_ancestors(period, process);
+		period->merged += process->merges;
+	}
 	table_for_each(part, &period->parts) {
-		group = part->process->merges ? group_for(period, part, &nr_groups) : NULL;
-		if (!group)
-			continue;
-		move_sums(period, part, group);
-		period->merged += part->process->nr_parts == 1;
-		period_remove_part(period, part);
+		if (part->process->merges)
+			merge_part(period, part);
+		else
+			adopt_orphan(period, part);
 	}
 	return kept;
 }

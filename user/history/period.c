@@ -6,7 +6,6 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
-#include "history/last_users.h"
 
 #define MAX_NAME_BYTES 64
 #define MAX_CMDLINE_BYTES 4096
@@ -163,7 +162,6 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	struct raw_count counts[HISTORY_MAX_EVENTS];
-	__attribute__((cleanup(table_clear))) struct table last_users = last_users_of(snapshot);
 	const struct coretally_owner *owner = NULL;
 	struct part *part = NULL;
 
@@ -177,8 +175,7 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 						     summary->nr_events, counts);
 
 		if (credit.owner != owner)
-			part = add_owner(period, last_users_censor(&last_users, credit.owner),
-					 cmdline);
+			part = add_owner(period, *credit.owner, cmdline);
 		if (!part)
 			return -ENOMEM;
 		owner = credit.owner;
@@ -190,20 +187,34 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 	return 0;
 }
 
-void period_advance(struct period *period)
+/* Merging a process needs all its parts, also those that have stopped running. */
+static bool may_yet_merge(const struct period *period, const struct part *part)
+{
+	return part->owner.start_ns >= period->run.start_ns &&
+	       part->owner.start_ns + SHORT_LIFE_NS + LIFE_SLACK_NS > period->end_ns;
+}
+
+void period_advance(struct period *period, bool ends_span)
 {
 	struct part *part;
 
 	table_for_each(part, &period->parts) {
-		if (!part->active || part->process->end_ns) {
+		if (part->process->end_ns ||
+		    (ends_span && !part->active && !may_yet_merge(period, part))) {
 			period_remove_part(period, part);
 			continue;
 		}
 		part->active = part->changed = false;
+		part->is_group &= !ends_span;
 		memset(part + 1, 0, period->parts.value_size - sizeof(*part));
 	}
 	period->start_ns = period->end_ns;
 	period->lost = period->dropped = period->blind_ns = period->merged = period->nr_ended = 0;
+	if (ends_span) {
+		period->span_start_ns = period->end_ns;
+		period->span = 0;
+		period->nr_groups = 0;
+	}
 }
 
 void period_clear(struct period *period)
@@ -234,7 +245,7 @@ int period_begin_run(struct period *period, const struct coretally_snapshot *sna
 	period->parts.value_size = sizeof(struct part) + schema->nr_types * sums_size(schema);
 	snprintf(run->boot_id, sizeof(run->boot_id), "%s", boot_id);
 	run->boot_unix_ns = (int64_t)(summary->unix_time_ns - summary->time_ns);
-	run->start_ns = period->start_ns;
+	run->start_ns = period->span_start_ns = period->start_ns;
 	run->cause = cause;
 	run->schema = schema_ref(schema);
 	for (size_t i = 0; i < schema->nr_types; i++) {

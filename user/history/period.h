@@ -2,10 +2,15 @@
 /* What has been counted since the last write, with each process's threads summed by name. */
 #pragma once
 
+#include "base/units.h"
 #include "history/columns.h"
 
 #define BOOT_ID_SIZE 40
 #define OTHER_NAME "(other)"
+/* A process that lives for less than this is short, and may be merged. */
+#define SHORT_LIFE_NS NS_PER_MINUTE
+/* A process's first and last slices may fall in a span just outside its life. */
+#define LIFE_SLACK_NS NS_PER_SEC
 
 /* An unbroken stretch of recording, with one set of columns and one setting of the clock. */
 struct run {
@@ -31,7 +36,7 @@ struct process {
 	const struct part *latest;
 	uint64_t runtime_ns;
 	size_t nr_alike;
-	bool merges;
+	bool merges, leads_group;
 };
 
 struct sums {
@@ -50,6 +55,9 @@ struct part {
 	struct coretally_owner owner;
 	bool active;  /* it has something to write */
 	bool changed; /* its exe or command line is new */
+	/* for period_merge() */
+	const struct part *merged_into; /* where all its counts now belong, also stored ones */
+	bool is_group;			/* it is one of the span's nr_groups */
 };
 
 struct period {
@@ -57,6 +65,10 @@ struct period {
 	uint64_t start_ns, end_ns; /* from boot */
 	uint64_t lost, dropped, blind_ns, merged;
 	size_t nr_ended;
+	/* A storm makes serve write early, and the next period then adds to the same span. */
+	int64_t span; /* in the file; 0 until stored */
+	uint64_t span_start_ns;
+	size_t nr_groups;
 	struct table parts, processes; /* kept while they stay active, to remember their ids */
 	struct table elders;	       /* parents older than the run that have been looked for */
 };
@@ -73,10 +85,10 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 int period_add_sleepers(struct period *period, const struct coretally_owner *child);
 
 /* Starts the next period where this one ends. */
-void period_advance(struct period *period);
+void period_advance(struct period *period, bool ends_span);
 
 /*
- * Merges processes that began and ended in this period, but for at most @allowance of them, and
+ * Merges the short processes that ended in this period, but for at most @allowance of them, and
  * returns how many it kept. The last @reserve of the allowance are only for rare names.
  */
 uint64_t period_merge(struct period *period, uint64_t allowance, uint64_t reserve);

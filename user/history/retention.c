@@ -8,27 +8,6 @@
 /* When the file is too big, details go first, but those of the last day only with their hour. */
 #define FRESH_DETAIL_NS NS_PER_DAY
 
-static void add_events(sqlite3_context *context, int argc, sqlite3_value **argv)
-{
-	struct raw_count counts[2][HISTORY_MAX_EVENTS];
-	uint8_t packed[PACKED_COUNTS_BYTES];
-	int nr_events[2];
-
-	(void)argc;
-	for (int i = 0; i < 2; i++) {
-		const uint8_t *blob = sqlite3_value_blob(argv[i]);
-
-		nr_events[i] = counts_unpack(blob, (size_t)sqlite3_value_bytes(argv[i]), counts[i]);
-	}
-	if (nr_events[0] < 0 || nr_events[0] != nr_events[1]) {
-		sqlite3_result_error_code(context, SQLITE_CORRUPT);
-		return;
-	}
-	counts_add(counts[0], counts[1], (size_t)nr_events[0]);
-	sqlite3_result_blob64(context, packed, counts_pack(counts[0], (size_t)nr_events[0], packed),
-			      SQLITE_TRANSIENT);
-}
-
 /* Makes one span out of all those below @level that have no parent. */
 static void sum_orphans(struct db *db, enum span_level level)
 {
@@ -46,24 +25,13 @@ static void sum_orphans(struct db *db, enum span_level level)
 	db_for_each(child, db, "SELECT id FROM spans WHERE parent = ?1", sum)
 		db_run(db,
 		       "INSERT INTO counts SELECT ?1, part, core_type, as_of_ns, runtime_ns, wait_ns,"
-		       " switches, moves, events FROM counts WHERE span = ?2"
-		       " ON CONFLICT DO UPDATE SET as_of_ns = max(as_of_ns, excluded.as_of_ns),"
-		       " runtime_ns = runtime_ns + excluded.runtime_ns,"
-		       " wait_ns = wait_ns + excluded.wait_ns, switches = switches + excluded.switches,"
-		       " moves = moves + excluded.moves, events = add_events(events, excluded.events)",
+		       " switches, moves, events FROM counts WHERE span = ?2" OR_ADD_COUNTS,
 		       sum, sqlite3_column_int64(child, 0));
 	if (level == LEVEL_HOUR)
 		db_run(db,
 		       "UPDATE parts SET last_hour = ?1"
 		       " WHERE id IN (SELECT part FROM counts WHERE span = ?1)",
 		       sum);
-}
-
-void store_prepare(struct db *db)
-{
-	if (sqlite3_create_function(db->handle, "add_events", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-				    NULL, add_events, NULL, NULL) != SQLITE_OK)
-		db_fail(db, ENOMEM, "out of memory");
 }
 
 /* A span belongs to the minute and the hour that its middle lies in, and to one run. */

@@ -6,8 +6,6 @@
 #include "history/selection.h"
 #include "history/settings.h"
 
-/* A process's last slice ends after its exit, and may fall in the next span. */
-#define AFTERLIFE_NS NS_PER_SEC
 #define OPCODES_BETWEEN_CHECKS 5000
 #define MAX_REMEMBERED_ANCESTORS 50000 /* telling of one again does no harm */
 
@@ -162,8 +160,8 @@ static bool may_be_in(const struct candidate *part, const struct planned_run *ru
 		      const struct history_span *span)
 {
 	return part->file == run->file && part->boot == run->run.boot &&
-	       part->start_ns <= span->end_ns + AFTERLIFE_NS &&
-	       (!part->end_ns || part->end_ns + AFTERLIFE_NS >= span->start_ns);
+	       part->start_ns <= span->end_ns + LIFE_SLACK_NS &&
+	       (!part->end_ns || part->end_ns + LIFE_SLACK_NS >= span->start_ns);
 }
 
 static int emit_span(struct scan *scan, const struct planned_span *planned)

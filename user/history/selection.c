@@ -132,11 +132,27 @@ static int add_candidate(struct selection *selection, struct db *file, sqlite3_s
 	return 0;
 }
 
+/* Others' parts must not even link a family: that would tell how their processes are related. */
+static bool next_visible(const struct selection *selection, struct db *file, sqlite3_stmt *row)
+{
+	while (db_step(file, row)) {
+		struct coretally_owner owner = owner_read(row);
+
+		if (selection_may_show(selection, &owner))
+			return true;
+	}
+	return false;
+}
+
+#define for_each_visible(row, selection, file, condition, ...)                            \
+	for (sqlite3_stmt *row = db_prepare(file, SELECT_PARTS condition, ##__VA_ARGS__); \
+	     next_visible(selection, file, row);)
+
 static int take_if_named(struct selection *selection, struct db *file, sqlite3_stmt *row)
 {
 	struct coretally_owner owner = owner_read(row);
 
-	if (!selection_may_show(selection, &owner) || !is_named(selection->query, &owner))
+	if (!is_named(selection->query, &owner))
 		return 0;
 	return selection->has_family ? add_to_family(selection, row, owner.pid, owner.start_ns) :
 				       add_candidate(selection, file, row);
@@ -146,13 +162,13 @@ static int find_by_pid(struct selection *selection, struct db *file, pid_t pid)
 {
 	int ret = 0;
 
-	db_for_each(row, file, SELECT_PARTS " WHERE pid = ?1", pid)
-		ret = ret ?: take_if_named(selection, file, row);
+	for_each_visible(row, selection, file, " WHERE pid = ?1", pid) ret =
+		ret ?: take_if_named(selection, file, row);
 	if (!selection->has_family || selection->query->nr_comms)
 		return ret;
 	/* A parent that slept all along has no part, and is known only from its children. */
-	db_for_each(row, file, SELECT_PARTS " WHERE ppid = ?1", pid)
-		ret = ret ?: add_to_family(selection, row, pid, owner_read(row).parent_start_ns);
+	for_each_visible(row, selection, file, " WHERE ppid = ?1", pid) ret =
+		ret ?: add_to_family(selection, row, pid, owner_read(row).parent_start_ns);
 	return ret;
 }
 
@@ -164,8 +180,8 @@ static int find_named(struct selection *selection, struct db *file)
 	for (size_t i = 0; !ret && i < query->nr_pids; i++)
 		ret = find_by_pid(selection, file, query->pids[i]);
 	if (!query->nr_pids && selection->has_family)
-		db_for_each(row, file, SELECT_PARTS)
-			ret = ret ?: take_if_named(selection, file, row);
+		for_each_visible(row, selection, file, "") ret =
+			ret ?: take_if_named(selection, file, row);
 	return ret;
 }
 
@@ -180,14 +196,15 @@ static int follow_member(struct selection *selection, struct db *file, const str
 	int ret = 0;
 
 	if (selection->has_candidates)
-		db_for_each(row, file, SELECT_PARTS " WHERE pid = ?1 AND start_ns = ?2",
-			    who->process.pid, who->process.start_ns)
-			if (!ret && is_of_boot(row, who))
-				ret = add_candidate(selection, file, row);
+		for_each_visible(row, selection, file, " WHERE pid = ?1 AND start_ns = ?2",
+				 who->process.pid,
+				 who->process.start_ns) if (!ret && is_of_boot(row, who)) ret =
+			add_candidate(selection, file, row);
 	/* A sleeper's parent is known from procfs, and so only to the tick. */
-	db_for_each(row, file,
-		    SELECT_PARTS " WHERE ppid = ?1 AND parent_start_ns IN (?2, ?2 - ?2 % ?3)",
-		    who->process.pid, who->process.start_ns, PROCFS_TICK_NS) {
+	for_each_visible(row, selection, file,
+			 " WHERE ppid = ?1 AND parent_start_ns IN (?2, ?2 - ?2 % ?3)",
+			 who->process.pid, who->process.start_ns, PROCFS_TICK_NS)
+	{
 		struct coretally_owner child = owner_read(row);
 
 		if (!ret && is_of_boot(row, who))

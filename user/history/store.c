@@ -3,6 +3,34 @@
 
 #include <sys/param.h>
 
+static void add_events(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+	struct raw_count counts[2][HISTORY_MAX_EVENTS];
+	uint8_t packed[PACKED_COUNTS_BYTES];
+	int nr_events[2];
+
+	(void)argc;
+	for (int i = 0; i < 2; i++) {
+		const uint8_t *blob = sqlite3_value_blob(argv[i]);
+
+		nr_events[i] = counts_unpack(blob, (size_t)sqlite3_value_bytes(argv[i]), counts[i]);
+	}
+	if (nr_events[0] < 0 || nr_events[0] != nr_events[1]) {
+		sqlite3_result_error_code(context, SQLITE_CORRUPT);
+		return;
+	}
+	counts_add(counts[0], counts[1], (size_t)nr_events[0]);
+	sqlite3_result_blob64(context, packed, counts_pack(counts[0], (size_t)nr_events[0], packed),
+			      SQLITE_TRANSIENT);
+}
+
+void store_prepare(struct db *db)
+{
+	if (sqlite3_create_function(db->handle, "add_events", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+				    NULL, add_events, NULL, NULL) != SQLITE_OK)
+		db_fail(db, ENOMEM, "out of memory");
+}
+
 /*
  * Ages come from a clock of the file's own, so that a wrong wall clock cannot expire history. It
  * follows each boot's clock, and takes the wall clock's word for at most a day between boots.
@@ -94,7 +122,7 @@ static sqlite3_stmt *prepare_for_part(struct db *db, const char *sql, int64_t bo
 	return statement;
 }
 
-static int64_t find_part(struct db *db, int64_t boot, const struct coretally_owner *owner)
+int64_t store_find_part(struct db *db, int64_t boot, const struct coretally_owner *owner)
 {
 	static const char sql[] =
 		"SELECT id FROM parts INDEXED BY parts_by_pid WHERE boot = ?1 AND pid = ?2"
@@ -125,7 +153,7 @@ static int64_t store_part(struct db *db, int64_t boot, const struct part *part, 
 	sqlite3_stmt *update;
 
 	if (!id)
-		id = find_part(db, boot, &part->owner);
+		id = store_find_part(db, boot, &part->owner);
 	if (!id)
 		return insert_part(db, boot, part);
 	if (part->changed) {
@@ -154,8 +182,9 @@ static void store_counts(struct db *db, const struct period *period, int64_t spa
 		if (!sums->used)
 			continue;
 		insert = db_prepare(
-			db, "INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)", span,
-			id, type, part->owner.as_of_ns, sums->runtime_ns, sums->wait_ns,
+			db,
+			"INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)" OR_ADD_COUNTS,
+			span, id, type, part->owner.as_of_ns, sums->runtime_ns, sums->wait_ns,
 			sums->switches, sums->moves);
 		sqlite3_bind_blob64(insert, 9, packed,
 				    counts_pack(sums->counts, schema->nr_events, packed),
@@ -179,18 +208,24 @@ static void store_ends(struct db *db, const struct period *period, int64_t boot)
 	}
 }
 
-static void store_span(struct db *db, const struct period *period, const struct run *run,
-		       bool own_file)
+/* Adds to @span, or makes one if that is 0. Returns its id. */
+static int64_t store_span(struct db *db, const struct period *period, int64_t run, int64_t span)
+{
+	return db_run(
+		db,
+		"INSERT INTO spans (id, run, level, start_ns, end_ns, lost, dropped, blind_ns, merged)"
+		" VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET"
+		" end_ns = ?5, lost = lost + ?6, dropped = dropped + ?7, blind_ns = blind_ns + ?8,"
+		" merged = merged + ?9 RETURNING id",
+		span, run, LEVEL_PERIOD, period->start_ns, period->end_ns, period->lost,
+		period->dropped, period->blind_ns, period->merged);
+}
+
+static void store_parts(struct db *db, const struct period *period, const struct run *run,
+			int64_t span, bool own_file)
 {
 	struct part *part;
-	int64_t span;
 
-	db_run(db,
-	       "INSERT INTO spans (run, level, start_ns, end_ns, lost, dropped, blind_ns, merged)"
-	       " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-	       run->id, LEVEL_PERIOD, period->start_ns, period->end_ns, period->lost,
-	       period->dropped, period->blind_ns, period->merged);
-	span = sqlite3_last_insert_rowid(db->handle);
 	table_for_each(part, &period->parts) {
 		int64_t id;
 
@@ -208,7 +243,10 @@ void store_period(struct db *db, struct period *period)
 {
 	if (!period->run.id)
 		store_run(db, period, &period->run);
-	store_span(db, period, &period->run, true);
+	period->span = store_span(db, period, period->run.id, period->span);
+	store_adopt_orphans(db, period);
+	store_parts(db, period, &period->run, period->span, true);
+	store_merge_past(db, period);
 }
 
 void store_period_copy(struct db *db, const struct period *period)
@@ -216,5 +254,5 @@ void store_period_copy(struct db *db, const struct period *period)
 	struct run run = period->run;
 
 	store_run(db, period, &run);
-	store_span(db, period, &run, false);
+	store_parts(db, period, &run, store_span(db, period, run.id, 0), false);
 }

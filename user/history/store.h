@@ -6,14 +6,28 @@
 #include "history/period.h"
 #include "history/settings.h"
 
-/* Once for a connection, before it rolls up. */
+/* Ends an INSERT INTO counts. */
+#define OR_ADD_COUNTS                                                                           \
+	" ON CONFLICT DO UPDATE SET as_of_ns = max(as_of_ns, excluded.as_of_ns),"               \
+	" runtime_ns = runtime_ns + excluded.runtime_ns, wait_ns = wait_ns + excluded.wait_ns," \
+	" switches = switches + excluded.switches, moves = moves + excluded.moves,"             \
+	" events = add_events(events, excluded.events)"
+
+/* Once for a connection, before it stores. */
 void store_prepare(struct db *db);
 
-/* Adds a period as a span, and remembers in it the ids that its run and parts were given. */
+/* Adds a period to its span, and remembers in it the ids that its run, span and parts got. */
 void store_period(struct db *db, struct period *period);
 
 /* The same for another file than the period's own, which leaves its ids alone. */
 void store_period_copy(struct db *db, const struct period *period);
+
+/* For store_period(): these bring what earlier periods stored into line with period_merge(). */
+void store_adopt_orphans(struct db *db, const struct period *period);
+void store_merge_past(struct db *db, const struct period *period);
+
+/* The id that @owner's part has in the file, or 0. */
+int64_t store_find_part(struct db *db, int64_t boot, const struct coretally_owner *owner);
 
 /* Sums up the minutes and hours that are over once @period has begun. */
 void store_roll_up(struct db *db, const struct period *period);

@@ -10,8 +10,10 @@
 #include "collect/ledger/limits.h"
 #include "serve/config_value.h"
 #include "serve/local/client.h"
+#include "serve/local/wire.h"
 
 #define MAX_AGE_NS (36500 * NS_PER_DAY)
+#define MAX_STATE_BYTES 400 /* so that messages have room for it */
 
 #define SETTING(name, member, kind) \
 	.key = (name), .offset = offsetof(struct config, member), .parse = setting_##kind
@@ -132,6 +134,24 @@ static int apply_flag(struct config *config, const char *flag, struct coretally_
 	return config_set(config, key, equals + 1 + strspn(equals + 1, " "), FROM_FLAG, err);
 }
 
+/* What no parser of a single value can tell. */
+static int check(const struct config *config, struct coretally_error *err)
+{
+	struct sockaddr_un address;
+
+	if (config->history.retention_ns < config->history.write_period_ns) {
+		error_input(err, "retention must be at least as long as interval");
+		return config_blame(config, "retention", err);
+	}
+	if (config->state && strlen(config->state) > MAX_STATE_BYTES) {
+		error_input(err, "the state folder's path takes at most %d bytes", MAX_STATE_BYTES);
+		return config_blame(config, "state", err);
+	}
+	if (config->socket && wire_address(config->socket, &address, err))
+		return config_blame(config, "socket", err);
+	return 0;
+}
+
 static int fill(struct config *config, const struct config_source *source,
 		struct coretally_error *err)
 {
@@ -155,7 +175,7 @@ static int fill(struct config *config, const struct config_source *source,
 		ret = 0;
 	for (char *const *flag = source->flags; !ret && flag && *flag; flag++)
 		ret = apply_flag(config, *flag, err);
-	return ret;
+	return ret ?: check(config, err);
 }
 
 int config_load(struct config **loaded, const struct config_source *source,

@@ -227,7 +227,7 @@ static void put_daemon(struct writer *writer, const struct daemon_stats *stats)
 	put_single(writer, "process_cpu_seconds_total", clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		   "CPU time of the daemon, without the cost added to each switch");
 	if (!file_read(&pages, "/proc/self/statm") && strchr(pages, ' '))
-		put_single(writer, "process_resident_bytes",
+		put_single(writer, "process_resident_memory_bytes",
 			   strtoull(strchr(pages, ' '), NULL, 10) * (uint64_t)getpagesize(),
 			   "Resident memory of the daemon");
 	put_single(writer, "collections_total", stats->collections, "Collections from the kernel");
@@ -241,10 +241,10 @@ static void put_daemon(struct writer *writer, const struct daemon_stats *stats)
 		   "Connections closed to make room for newer ones");
 	if (stats->has_socket)
 		put_single(writer, "socket_refusals_total", stats->recorder.refused_clients,
-			   "Clients that the Unix socket turned away");
+			   "Clients that the Unix socket turned away or cut off");
 }
 
-static void put_history(struct writer *writer, const struct recorder_stats *stats)
+static void put_history(struct writer *writer, const struct archive_stats *stats)
 {
 	put_single(writer, "history_writes_total", stats->writes, "Writes to the database");
 	put_single(writer, "history_write_failures_total", stats->write_failures,
@@ -254,7 +254,7 @@ static void put_history(struct writer *writer, const struct recorder_stats *stat
 		   "Stretches that were counted but could not be stored");
 	put_single(writer, "history_gap_seconds_total", stats->gap_ns, "Length of those gaps");
 	put_single(writer, "history_merged_processes_total", stats->merged_processes,
-		   "Short processes past the budget, stored as totals");
+		   "Short processes that were merged, being past the budget");
 	put_single(writer, "history_size_bytes", stats->size_bytes, "Size of the database");
 }
 
@@ -283,7 +283,7 @@ static void put_page(struct writer *writer, const struct registry *registry,
 	put_losses(writer, registry);
 	put_daemon(writer, stats);
 	if (stats->has_history)
-		put_history(writer, &stats->recorder);
+		put_history(writer, &stats->recorder.history);
 
 	for (size_t i = 0; i < count; i++) {
 		writer->failed |= !labels[i];

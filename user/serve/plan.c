@@ -149,13 +149,15 @@ static uint32_t default_spill_bytes(void)
 static struct coretally_session_opts plain_options(const struct config *config)
 {
 	bool records = config->state || config->socket;
+	/* Waits are a thread's own. */
+	bool needs_tasks = records || config->groups.count || config->scheduling;
 
 	return (struct coretally_session_opts){
 		.sz = sizeof(struct coretally_session_opts),
 		.events = config->events,
 		.tables = config->tables,
 		.backend = CORETALLY_BACKEND_BPF,
-		.by = records || config->groups.count ? CORETALLY_BY_PART : CORETALLY_BY_CGROUP,
+		.by = needs_tasks ? CORETALLY_BY_PART : CORETALLY_BY_CGROUP,
 		.exe = plan_needs_exe(config),
 		.cmdline = (records && config->history.cmdline) ||
 			   groups_use(&config->groups, TRAIT_CMDLINE),

@@ -15,22 +15,15 @@
 
 #define MMAP_THRESHOLD_BYTES (256 << 10)
 
-static struct recorder_settings recorder_settings_of(const struct config *config)
-{
-	return (struct recorder_settings){ config->state, config->socket, config->history };
-}
-
 int server_check(const struct config_source *source, const struct logger *logger,
 		 struct coretally_error *err)
 {
-	struct recorder_settings settings;
 	struct config *config;
 	int ret = config_load(&config, source, err);
 
 	if (ret)
 		return ret;
-	settings = recorder_settings_of(config);
-	ret = recorder_check(&settings, err) ?: plan_check(config, logger, err);
+	ret = plan_check(config, logger, err);
 	config_free(config);
 	return ret;
 }
@@ -61,7 +54,9 @@ static int open_listener(struct server *server, struct coretally_error *err)
 
 static int open_recorder(struct server *server, struct coretally_error *err)
 {
-	const struct recorder_settings settings = recorder_settings_of(server->config);
+	const struct config *config = server->config;
+	const struct recorder_settings settings = { config->state, config->socket,
+						    config->history };
 
 	server->stats.has_history = settings.state;
 	server->stats.has_socket = settings.socket;
@@ -132,11 +127,23 @@ static void apply_config(struct server *server)
 	struct cpuset cpus;
 
 	registry_configure(&server->registry, &settings);
+	if (server->recorder)
+		recorder_reconfigure(server->recorder, &config->history);
 	if ((confined || server->confined) && !plan_cpus(config, &cpus, &err))
 		confine_to_cpus(&server->allowed_cpus, &cpus);
 	server->confined = confined;
 	/* Loading BPF programs and event tables leaves megabytes free behind it. */
 	malloc_trim(0);
+}
+
+/* After a collection, which shows what the session has. */
+static void warn_if_waits_are_missing(const struct server *server)
+{
+	const struct schema *schema = server->registry.schema;
+
+	if (server->config->scheduling && schema && !schema->has_wait)
+		log_say(server->logger, CORETALLY_LOG_WARN,
+			"scheduling gives no waits here: this kernel lacks CONFIG_SCHED_INFO");
 }
 
 static void notify(const struct server *server, const char *state)
@@ -176,8 +183,7 @@ static int refuse_fixed_settings(const struct server *server, const struct confi
 static int prepare_reload(struct server *server, const struct config *config,
 			  struct coretally_session **session, struct coretally_error *err)
 {
-	const struct recorder_settings settings = recorder_settings_of(config);
-	int ret = refuse_fixed_settings(server, config, err) ?: recorder_check(&settings, err);
+	int ret = refuse_fixed_settings(server, config, err);
 
 	if (!ret && !plan_is_same(server->config, config))
 		ret = plan_open(config, server->logger, session, err);
@@ -185,10 +191,7 @@ static int prepare_reload(struct server *server, const struct config *config,
 		return ret;
 	/* What was counted under the old settings goes where they say. */
 	server_collect(server);
-	ret = *session ? coretally_session_enable(*session, err) : 0;
-	if (!ret && server->recorder)
-		ret = recorder_reconfigure(server->recorder, &settings, err);
-	return ret;
+	return *session ? coretally_session_enable(*session, err) : 0;
 }
 
 static void reload(struct server *server)
@@ -216,6 +219,7 @@ static void reload(struct server *server)
 		apply_config(server);
 		/* A longer interval must move the deadline of /healthz with it. */
 		server_collect(server);
+		warn_if_waits_are_missing(server);
 		log_say(server->logger, CORETALLY_LOG_INFO, "reloaded %s", config->path);
 	}
 	notify(server, "READY=1");
@@ -236,6 +240,7 @@ static int start(struct server *server, struct coretally_error *err)
 	if (ret)
 		return ret;
 	server_collect(server);
+	warn_if_waits_are_missing(server);
 	ret = http_start(&server->http, take_fd(&server->listen_fd), &server->desk, err);
 	if (ret)
 		return ret;

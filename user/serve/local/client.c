@@ -33,7 +33,7 @@ static int explain_wire(const struct wire *wire, struct coretally_error *err)
 	default:
 		return error_hint(
 			err, error_set(err, ECONNRESET, "serve hung up before it had answered"),
-			"it was stopped, or the answer took over five minutes to read");
+			"it was stopped, or the answer took too long: ask for less, or use -o and no pager");
 	}
 }
 

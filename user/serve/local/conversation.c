@@ -7,7 +7,6 @@
 #include "serve/local/live.h"
 
 #define REQUEST_TIMEOUT_NS (10 * NS_PER_SEC)
-/* While a query runs the database's log cannot be emptied, so none may run for ever. */
 #define ANSWER_TIMEOUT_NS (300 * NS_PER_SEC)
 /* A collection interrupts every CPU, so only root may cause them at will. */
 #define UNPRIVILEGED_SPACING_NS (50 * NS_PER_MS)
@@ -15,6 +14,7 @@
 struct conversation {
 	const struct source *source;
 	uid_t viewer;
+	atomic_bool *has_view;
 	bool is_live; /* it has joined the feed */
 	struct feed_reader reader;
 	struct item_stream stream;
@@ -93,11 +93,13 @@ static int answer_query(struct conversation *talk, struct coretally_error *err)
 	ret = talk->wire.error ? error_set(err, talk->wire.error, "bad request: %m") :
 				 await_collection(talk, err);
 	if (!ret)
-		ret = talk->source->open_view(talk->source->ctx, &view, err);
+		ret = talk->source->open_view(talk->source->ctx, talk->viewer, &view, err);
+	*talk->has_view = !ret;
 	history_view_supervise(&view, is_pointless, &talk->wire);
 	if (!ret)
 		ret = history_scan(&view, &query, talk->viewer, send_item, talk, err);
 	history_view_close(&view);
+	*talk->has_view = false;
 	query_free_lists(&query);
 	return ret;
 }
@@ -122,11 +124,11 @@ static int answer_request(struct conversation *talk)
 	return put_ending(wire, ret ? &err : NULL);
 }
 
-void converse(const struct source *source, int fd, uid_t viewer)
+void converse(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view)
 {
-	struct conversation talk = { .source = source,
-				     .viewer = viewer,
-				     .stream.wire = &talk.wire };
+	struct conversation talk = {
+		.source = source, .viewer = viewer, .has_view = has_view, .stream.wire = &talk.wire
+	};
 
 	wire_init(&talk.wire, fd);
 	greet(&talk.wire, viewer == 0, NULL);

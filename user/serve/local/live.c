@@ -2,7 +2,6 @@
 #include "serve/local/live.h"
 
 #include "base/cleanup.h"
-#include "history/last_users.h"
 
 static void put_row(struct item_stream *stream, const struct coretally_row *row,
 		    enum coretally_account account)
@@ -90,20 +89,14 @@ static void add_summary(struct live_sum *sum, struct wire *wire)
 static void put_own_rows(struct item_stream *stream, const struct coretally_snapshot *snapshot,
 			 uid_t viewer)
 {
-	struct table last_users = last_users_of(snapshot);
+	const struct coretally_row *row;
 
-	for (size_t i = 0; i < coretally_snapshot_summary(snapshot)->nr_rows; i++) {
-		struct coretally_row row = *coretally_snapshot_row(snapshot, i);
-		struct coretally_owner owner;
-
-		if (row.owner->uid != viewer)
+	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++) {
+		if (row->owner->uid != viewer)
 			continue;
-		owner = last_users_censor(&last_users, row.owner);
-		row.owner = &owner;
-		put_row(stream, &row, CORETALLY_ACCOUNT_TASKS);
-		put_row(stream, &row, CORETALLY_ACCOUNT_TOTAL);
+		put_row(stream, row, CORETALLY_ACCOUNT_TASKS);
+		put_row(stream, row, CORETALLY_ACCOUNT_TOTAL);
 	}
-	table_clear(&last_users);
 }
 
 void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *snapshot,

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "serve/local/recorder.h"
 
-#include <string.h>
-
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "history/archive.h"
 #include "history/columns.h"
 #include "serve/local/server.h"
-#include "serve/local/wire.h"
 
 struct recorder {
-	char *state, *socket;
 	struct logger logger;
 	struct feed *feed;
 	struct local_server *server; /* NULL without a socket */
@@ -26,25 +21,6 @@ struct recorder {
 	struct history_settings settings;
 	struct archive_stats stats;
 };
-
-int recorder_check(const struct recorder_settings *settings, struct coretally_error *err)
-{
-	const struct history_settings *history = &settings->history;
-	struct sockaddr_un address;
-
-	if (history->write_period_ns < HISTORY_MIN_WRITE_PERIOD_NS ||
-	    history->write_period_ns > HISTORY_MAX_WRITE_PERIOD_NS)
-		return error_input(err, "the write period must be from 10ms to 1h");
-	if (history->retention_ns < history->write_period_ns)
-		return error_input(err, "history must be kept for at least one write period");
-	if (history->max_bytes < HISTORY_MIN_BYTES)
-		return error_input(err, "history needs at least 1 MiB");
-	if (history->process_budget > UINT32_MAX)
-		return error_input(err, "the process budget must be at most %u", UINT32_MAX);
-	if (settings->state && (!*settings->state || strlen(settings->state) > 400))
-		return error_input(err, "the state folder's path takes 1 to 400 bytes");
-	return settings->socket ? wire_address(settings->socket, &address, err) : 0;
-}
 
 static void publish_stats(struct recorder *recorder)
 {
@@ -67,6 +43,19 @@ static void catch_up(struct recorder *recorder)
 	publish_stats(recorder);
 }
 
+/*
+ * While a query runs the database's log only grows, so users give way once it is at its limit.
+ * Root does not, since it could as well open the file itself. Returns whether the log has room.
+ */
+static bool trim_log(struct recorder *recorder)
+{
+	if (archive_trim_log(recorder->archive))
+		return true;
+	if (recorder->server)
+		local_server_end_users_queries(recorder->server);
+	return false;
+}
+
 static void *write_history(void *argument)
 {
 	struct recorder *recorder = argument;
@@ -74,12 +63,14 @@ static void *write_history(void *argument)
 	while (feed_await_work(recorder->feed)) {
 		pthread_mutex_lock(&recorder->archive_lock);
 		catch_up(recorder);
+		trim_log(recorder);
 		pthread_mutex_unlock(&recorder->archive_lock);
 	}
 	return NULL;
 }
 
-static int open_view(void *ctx, struct history_view *view, struct coretally_error *err)
+static int open_view(void *ctx, uid_t viewer, struct history_view *view,
+		     struct coretally_error *err)
 {
 	struct recorder *recorder = ctx;
 	int ret;
@@ -89,12 +80,17 @@ static int open_view(void *ctx, struct history_view *view, struct coretally_erro
 				  "give it a state folder, with --state");
 	pthread_mutex_lock(&recorder->archive_lock);
 	catch_up(recorder);
-	ret = archive_view(recorder->archive, view, err);
+	if (trim_log(recorder) || viewer == 0)
+		ret = archive_view(recorder->archive, view, err);
+	else
+		ret = error_hint(err,
+				 error_set(err, EAGAIN, "history waits for a slow query to end"),
+				 "try again soon");
 	pthread_mutex_unlock(&recorder->archive_lock);
 	return ret;
 }
 
-static int open_archive(struct recorder *recorder, struct coretally_error *err)
+static int open_archive(struct recorder *recorder, const char *state, struct coretally_error *err)
 {
 	autofree char *boot_id = NULL;
 	int ret = file_read(&boot_id, "/proc/sys/kernel/random/boot_id");
@@ -103,7 +99,7 @@ static int open_archive(struct recorder *recorder, struct coretally_error *err)
 		return error_hint(
 			err, error_set(err, ret, "cannot read /proc/sys/kernel/random/boot_id: %m"),
 			"history tells boots apart by it: let serve see /proc/sys");
-	ret = archive_open(&recorder->archive, recorder->state, boot_id, &recorder->logger, err);
+	ret = archive_open(&recorder->archive, state, boot_id, &recorder->logger, err);
 	if (ret)
 		return ret;
 	feed_join(recorder->feed, &recorder->reader);
@@ -122,23 +118,17 @@ static int open_parts(struct recorder *recorder, const struct recorder_settings 
 	recorder->feed = source.feed;
 	if (!recorder->feed)
 		return error_set(err, errno, "cannot make a timer: %m");
-	if ((settings->state && !(recorder->state = strdup(settings->state))) ||
-	    (settings->socket && !(recorder->socket = strdup(settings->socket))))
-		return error_no_memory(err);
-	if (recorder->socket)
-		ret = local_server_open(&recorder->server, recorder->socket, &source, err);
-	return !ret && recorder->state ? open_archive(recorder, err) : ret;
+	if (settings->socket)
+		ret = local_server_open(&recorder->server, settings->socket, &source, err);
+	return !ret && settings->state ? open_archive(recorder, settings->state, err) : ret;
 }
 
 int recorder_open(struct recorder **opened, const struct recorder_settings *settings,
 		  const struct logger *logger, struct coretally_error *err)
 {
-	struct recorder *recorder;
-	int ret = recorder_check(settings, err);
+	struct recorder *recorder = calloc(1, sizeof(*recorder));
+	int ret;
 
-	if (ret)
-		return ret;
-	recorder = calloc(1, sizeof(*recorder));
 	if (!recorder)
 		return error_no_memory(err);
 	recorder->logger = *logger;
@@ -191,47 +181,22 @@ void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snaps
 
 struct recorder_stats recorder_stats(struct recorder *recorder)
 {
-	struct archive_stats stats;
+	struct recorder_stats stats = { 0 };
 
 	pthread_mutex_lock(&recorder->exchange_lock);
-	stats = recorder->stats;
+	stats.history = recorder->stats;
 	pthread_mutex_unlock(&recorder->exchange_lock);
-	return (struct recorder_stats){
-		.writes = stats.writes,
-		.write_failures = stats.write_failures,
-		.gaps = stats.gaps,
-		.gap_ns = stats.gap_ns,
-		.merged_processes = stats.merged_processes,
-		.refused_clients = recorder->server ? local_server_refused(recorder->server) : 0,
-		.size_bytes = stats.size_bytes,
-		.failing = stats.failing,
-	};
+	stats.refused_clients = recorder->server ? local_server_refused(recorder->server) : 0;
+	return stats;
 }
 
-static bool same_path(const char *a, const char *b)
+void recorder_reconfigure(struct recorder *recorder, const struct history_settings *settings)
 {
-	return strcmp(a ?: "", b ?: "") == 0;
-}
-
-int recorder_reconfigure(struct recorder *recorder, const struct recorder_settings *settings,
-			 struct coretally_error *err)
-{
-	int ret = recorder_check(settings, err);
-
-	if (ret)
-		return ret;
-	if (!same_path(settings->state, recorder->state) ||
-	    !same_path(settings->socket, recorder->socket))
-		return error_hint(
-			err,
-			error_input(err, "a reload cannot change the state folder or the socket"),
-			"restart serve");
 	pthread_mutex_lock(&recorder->exchange_lock);
-	recorder->settings = settings->history;
+	recorder->settings = *settings;
 	pthread_mutex_unlock(&recorder->exchange_lock);
 	if (recorder->archive)
-		feed_set_period(recorder->feed, settings->history.write_period_ns);
-	return 0;
+		feed_set_period(recorder->feed, settings->write_period_ns);
 }
 
 int recorder_close(struct recorder *recorder)
@@ -242,17 +207,15 @@ int recorder_close(struct recorder *recorder)
 		return 0;
 	if (recorder->feed)
 		feed_stop(recorder->feed);
-	local_server_close(recorder->server);
 	if (recorder->has_writer)
 		pthread_join(recorder->writer, NULL);
+	local_server_close(recorder->server);
 	if (recorder->archive)
 		catch_up(recorder);
 	ret = archive_close(recorder->archive);
 	feed_free(recorder->feed);
 	pthread_mutex_destroy(&recorder->archive_lock);
 	pthread_mutex_destroy(&recorder->exchange_lock);
-	free(recorder->state);
-	free(recorder->socket);
 	free(recorder);
 	return ret;
 }

@@ -12,9 +12,7 @@
  */
 #pragma once
 
-#include "base/log.h"
-#include "history/settings.h"
-#include "serve/local/client.h"
+#include "history/archive.h"
 
 struct recorder;
 
@@ -24,24 +22,10 @@ struct recorder_settings {
 	struct history_settings history;
 };
 
-#define RECORDER_DEFAULTS                                                        \
-	{                                                                        \
-		.state = HISTORY_DEFAULT_FOLDER, .socket = LOCAL_DEFAULT_SOCKET, \
-		.history = HISTORY_DEFAULTS,                                     \
-	}
-
-/* The counts only go up. */
 struct recorder_stats {
-	uint64_t writes, write_failures;
-	uint64_t gaps, gap_ns; /* stretches that were counted but could not be stored */
-	uint64_t merged_processes;
+	struct archive_stats history;
 	uint64_t refused_clients;
-	uint64_t size_bytes; /* of the database now */
-	bool failing;	     /* the latest write failed */
 };
-
-/* Refuses settings that are out of range, and touches nothing: for --check-config. */
-int recorder_check(const struct recorder_settings *settings, struct coretally_error *err);
 
 /*
  * Makes the state folder and the socket, and starts no thread. It fails if another serve has
@@ -75,12 +59,8 @@ void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snaps
 /* From any thread; never waits for the disk. */
 struct recorder_stats recorder_stats(struct recorder *recorder);
 
-/*
- * Applies new history settings, without waiting for the disk. A different state folder or socket
- * needs a restart: that is refused, like a value out of range, and nothing changes.
- */
-int recorder_reconfigure(struct recorder *recorder, const struct recorder_settings *settings,
-			 struct coretally_error *err);
+/* Does not wait for the disk. */
+void recorder_reconfigure(struct recorder *recorder, const struct history_settings *settings);
 
 /*
  * Writes out all that was submitted, hangs up on clients, removes the socket and frees the

@@ -23,6 +23,7 @@ struct seat {
 	struct local_server *server;
 	int fd; /* -1 while it is free */
 	uid_t uid;
+	atomic_bool has_view;
 	pthread_t thread;
 	bool joinable;
 };
@@ -61,7 +62,7 @@ static void *serve_client(void *argument)
 {
 	struct seat *seat = argument;
 
-	converse(&seat->server->source, seat->fd, seat->uid);
+	converse(&seat->server->source, seat->fd, seat->uid, &seat->has_view);
 	malloc_trim(0);
 	pthread_mutex_lock(&seat->server->lock);
 	close_fd(&seat->fd);
@@ -228,6 +229,18 @@ void local_server_close(struct local_server *server)
 	close_fd(&server->listener);
 	pthread_mutex_destroy(&server->lock);
 	free(server);
+}
+
+void local_server_end_users_queries(struct local_server *server)
+{
+	pthread_mutex_lock(&server->lock);
+	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
+		if (atomic_exchange(&seat->has_view, false) && seat->uid != 0) {
+			shutdown(seat->fd, SHUT_RDWR);
+			server->refused++;
+		}
+	}
+	pthread_mutex_unlock(&server->lock);
 }
 
 uint64_t local_server_refused(const struct local_server *server)

@@ -14,6 +14,9 @@ int local_server_start(struct local_server *server, struct coretally_error *err)
 /* Stop the feed first. NULL is allowed. */
 void local_server_close(struct local_server *server);
 
+/* Hangs up on those who have history open and are not root. */
+void local_server_end_users_queries(struct local_server *server);
+
 uint64_t local_server_refused(const struct local_server *server);
 
 /* Starts a thread of normal priority that takes no signals. Returns 0 or a negative errno. */
