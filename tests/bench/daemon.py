@@ -2,15 +2,11 @@
 """What serve costs on a busy host, and on an idle one."""
 
 import re
-import sys
 import time
 
 from common import cpu_ns, crowd, started
-from support import paths
 from support.guest import Guest
-
-sys.path.append(str(paths.ROOT / "tests/e2e"))
-from serve_support import Daemon  # noqa: E402
+from support.serve import Daemon
 
 SCRAPE_SECONDS, SCRAPES = 15, 4
 IDLE_SECONDS = 30

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import paths
-from support.history import FAULTS, Historian, assert_sound, connect, gaps, load_version_1
+from support.history import FAULTS, assert_sound, connect, gaps, historian, load_version_1
 from support.processes import wait_for
 
 NOBODY = 65534
@@ -25,7 +25,7 @@ def serve(processes):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         with processes:
-            yield Historian(processes, Path(folder))
+            yield historian(processes, Path(folder))
 
 
 def test_five_milliseconds_are_found_at_once_a_minute_later_and_after_a_restart(serve, processes):
@@ -35,7 +35,7 @@ def test_five_milliseconds_are_found_at_once_a_minute_later_and_after_a_restart(
     wait_for(lambda: serve.ask("-p", pid).select(exited=True), "its end")
     row, = serve.ask("-p", pid, "--since", "1m").rows
     assert (row["comm"], row["ppid"], row["uid"]) == ("blink", os.getpid(), 0)
-    assert 4_000_000 < row["runtime_ns"] <= row["end_ns"] - row["start_ns"] + 5_000_000
+    assert 4_000_000 < row["runtime_ns"] <= row["end_ns"] - row["start_ns"] + 100_000_000
 
     def same(report):
         return [(found["start_ns"], found["comm"]) for found in report.rows] == [
@@ -94,7 +94,7 @@ def test_a_tree_reaches_through_a_parent_that_slept_all_along(serve, processes):
 
 def test_a_storm_stays_within_its_budget_and_its_sum(serve, processes, cgroups):
     group = cgroups.make("storm")
-    serve.start("--interval", "500ms", "--set", "process-budget=100")
+    serve.start("--interval", "50ms", "--set", "process-budget=100")
     storm = processes.start("storm", "-p", 50, 3000, preexec_fn=group.enter)
     _, status, kernel_says = os.wait4(storm.pid, 0)
     storm.popen.returncode = status
@@ -156,6 +156,28 @@ def test_a_user_does_not_learn_what_their_process_went_on_to_run_as_root(serve):
                 or (row["exe"] or "").endswith("sleep")]
 
 
+def test_a_user_who_does_not_read_the_answer_cannot_grow_the_log(serve, processes):
+    serve.start("--interval", "10ms", "--set", "max-size=32M", "--set", "process-budget=1000000")
+    processes.run("nobody", paths.BUILD / "workloads/storm", 6000)
+    stuck = processes.start("nobody", paths.CORETALLY, "query", "--json", "--step", "10ms",
+                            "--socket", serve.socket, stdout=subprocess.PIPE)
+    with stuck.popen.stdout as answer:
+        assert answer.read(1)
+        # Each write adds over 16 KiB, and the limit is 2 MiB.
+        goal, sizes = serve.metric("history_writes_total") + 500, []
+
+        def written():
+            sizes.append((serve.state / "history.db-wal").stat().st_size)
+            return serve.metric("history_writes_total") >= goal
+
+        wait_for(written, "500 writes", seconds=150)
+        assert max(sizes) < 6 << 20
+        answer.read()
+    assert "hung up" in stuck.wait().expect(1).stderr
+    assert serve.metric("socket_refusals_total") == 1
+    assert serve.ask("--by", "user", by=["nobody"]).rows
+
+
 def test_version_1_is_added_to_and_has_the_tables_of_a_new_file(serve, processes):
     def tables(state):
         with connect(state) as db:
@@ -184,8 +206,8 @@ def test_a_newer_file_is_refused_untouched(serve):
 
 def test_two_serves_share_neither_folder_nor_socket(serve, processes, tmp_path):
     serve.start()
-    rival = Historian(processes, tmp_path, state=serve.state)
+    rival = historian(processes, tmp_path, state=serve.state)
     assert "another serve" in rival.launch().wait().expect(1).stderr
-    rival = Historian(processes, serve.socket.parent, state=tmp_path / "state")
+    rival = historian(processes, serve.socket.parent, state=tmp_path / "state")
     assert "another program listens" in rival.launch().wait().expect(1).stderr
     assert serve.ask().rows

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.history import FAULTS, Historian, assert_sound, gaps
+from support.history import FAULTS, assert_sound, gaps, historian
 from support.processes import wait_for
 
 QUICK = ("--interval", "100ms")
@@ -28,7 +28,7 @@ def take_faults(processes):
 def test_a_hundred_kills_leave_a_sound_file_with_all_that_was_written(processes, tmp_path):
     """Writes come every 10 ms and each start rolls up, so many kills land in a transaction."""
     dice = random.Random(5)
-    serve = Historian(processes, tmp_path)
+    serve = historian(processes, tmp_path)
     written = []
     for number in range(100):
         serve.launch("--interval", "10ms")
@@ -47,7 +47,7 @@ def test_a_hundred_kills_leave_a_sound_file_with_all_that_was_written(processes,
 
 
 def test_a_kill_loses_no_more_than_the_last_period(processes, tmp_path):
-    serve = Historian(processes, tmp_path).start("--interval", "1s")
+    serve = historian(processes, tmp_path).start("--interval", "1s")
     pid = take_faults(processes)
     await_more(serve, "history_writes_total")
     serve.process.stop(signal.SIGKILL)
@@ -66,7 +66,7 @@ class Disk:
         holder.wait_for_text("mounted")
         self.enter = ("nsenter", "--mount", "--target", holder.pid)
         self.seen_from_here = Path(f"/proc/{holder.pid}/root{self.mount}")
-        self.serve = Historian(processes, folder, self.mount / "state", self.enter)
+        self.serve = historian(processes, folder, state=self.mount / "state", wrapper=self.enter)
 
     def fill(self):
         with pytest.raises(OSError, match="No space"):
@@ -87,11 +87,12 @@ def disk(processes, tmp_path):
 def check_outage(serve, processes, mend):
     """Metrics go on and show the failure, query tells the gap, and writing resumes by itself."""
     await_more(serve, "history_write_failures_total")
-    assert serve.metric("history_failing") == 1
+    # A small write may still fit into what the log has left.
+    wait_for(lambda: serve.metric("history_failing"), "the failure to show")
     counted = serve.metric("history_gap_seconds_total")
     await_more(serve, "history_write_failures_total", 3)
     assert serve.metric("history_gap_seconds_total") > counted
-    assert gaps(serve.ask("--since", "1h"))[-1]["cause"] == "write-failure"
+    wait_for(lambda: gaps(serve.ask("--since", "1h"))[-1]["cause"] == "write-failure", "the gap")
     mend()
     await_more(serve, "history_writes_total")
     pid = take_faults(processes)
@@ -138,7 +139,7 @@ def test_a_lone_copy_of_the_file_is_read_from_a_read_only_disk(disk, processes):
 
 
 def test_a_damaged_file_stops_no_metrics_and_may_be_moved_away(processes, tmp_path):
-    serve = Historian(processes, tmp_path)
+    serve = historian(processes, tmp_path)
     serve.state.mkdir()
     (serve.state / "history.db").write_bytes(b"no database\n" * 1000)
     serve.start(*QUICK).process.wait_for_text("move it away")
@@ -149,7 +150,7 @@ def test_a_damaged_file_stops_no_metrics_and_may_be_moved_away(processes, tmp_pa
 
 
 def test_a_folder_that_is_removed_comes_back(processes, tmp_path):
-    serve = Historian(processes, tmp_path).start(*QUICK)
+    serve = historian(processes, tmp_path).start(*QUICK)
     await_more(serve, "history_writes_total")
     serve.state.rename(tmp_path / "old")
     shutil.rmtree(tmp_path / "old")

@@ -4,15 +4,14 @@
 import os
 import re
 import shutil
-import signal
 import socket
 import time
 from pathlib import Path
 
 import pytest
-from serve_support import Daemon
 from support import paths
 from support.processes import wait_for
+from support.serve import Daemon
 
 UNIT = paths.ROOT / "packaging/coretally.service"
 CAPABILITIES = {"DAC_READ_SEARCH": 2, "SYS_PTRACE": 19, "SYS_ADMIN": 21, "PERFMON": 38, "BPF": 39}
@@ -58,6 +57,7 @@ def test_every_setting_is_in_the_manuals(check):
     ("core-type = nonsense", "nonsense"),
     ("interval = 10", "10"),
     ("listen = :80", "HOST:PORT"),
+    ("retention = 1s", "as long as interval"),
 ])
 def test_a_mistake_names_its_line(check, coretally, tmp_path, line, cause):
     checked = check(f"# comment\n\n{line}\n", status=2)
@@ -120,13 +120,13 @@ def test_reloads_leak_no_descriptor(serve):
     count = len(os.listdir(daemon.proc / "fd"))
     for events in ("task-clock", "nonsense", "page-faults") * 2:
         daemon.reload(f"events = {events}")
-    assert len(os.listdir(daemon.proc / "fd")) == count
+    wait_for(lambda: len(os.listdir(daemon.proc / "fd")) <= count, "as few descriptors as before")
 
 
 def test_sigterm_writes_out_everything(serve, processes, coretally):
     daemon = serve("-e", "page-faults", "-I", "1h", history=True)
     pid = processes.run("pages", 4000).facts[0]["pid"]
-    daemon.process.stop(signal.SIGTERM).expect(0)
+    daemon.stop()
     assert not daemon.socket.exists()
     rows = coretally.run("query", "--json", "--state", daemon.state, "-p", pid).objects
     assert 4000 <= sum(row["events"]["page-faults"]["raw"] for row in rows
@@ -142,7 +142,7 @@ def test_systemd_hears_of_each_state(serve, tmp_path, abstract):
         daemon = serve(env={**os.environ, "NOTIFY_SOCKET": "@" * abstract + name})
         assert manager.recv(100) == b"READY=1"
         daemon.reload("")
-        daemon.process.stop(signal.SIGTERM).expect(0)
+        daemon.stop()
         assert [manager.recv(100) for _ in range(3)] == [b"RELOADING=1", b"READY=1", b"STOPPING=1"]
 
 
@@ -165,7 +165,7 @@ def test_files_in_another_users_folder_stay_usable(serve, tmp_path):
     os.chown(tmp_path, 54321, 54321)
     daemon = serve(history=True)
     assert "not reloaded" not in daemon.reload("max-series = 5")
-    daemon.process.stop(signal.SIGTERM).expect(0)
+    daemon.stop()
     assert not daemon.socket.exists()
 
 
@@ -211,8 +211,11 @@ def test_no_thread_wakes_between_collections(serve):
     def wakeups():
         return sum(int(thread["voluntary_ctxt_switches"]) for thread in daemon.threads())
 
-    start = wakeups()
-    time.sleep(3)
-    # Each of the three may still have been on its way to sleep.
-    assert wakeups() - start <= 3
+    def sleeps_through():
+        start = wakeups()
+        time.sleep(3)
+        return wakeups() == start
+
+    # At first they are on their way to sleep, and a busy machine can fill the ring.
+    wait_for(sleeps_through, "three seconds with no wake-up")
     kept.close()

@@ -4,13 +4,12 @@
 import contextlib
 import os
 import resource
-import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serve_support import Daemon, Page
 from support.processes import wait_for
+from support.serve import Daemon, Page
 
 
 @pytest.fixture
@@ -63,10 +62,10 @@ def test_slow_clients_cannot_lock_a_scraper_out(daemon):
             clients.enter_context(open_client(daemon, unread * 50 if i % 20 == 0 else unfinished))
         page = daemon.scrape()
         assert daemon.request("/healthz")[0] == 200
-        assert page.sum("http_evictions_total") >= 200 - 32
+        wait_for(lambda: daemon.metric("http_evictions_total") >= 200 - 32, "the evictions")
         assert page.sum("collections_total") > before.sum("collections_total")
         wait_for(lambda: len(daemon.threads()) <= 32 + 2, "the evicted to leave")
-        daemon.process.stop(signal.SIGTERM).expect(0)
+        daemon.stop()
 
 
 def test_it_recovers_from_clients_that_take_its_last_descriptors(daemon):

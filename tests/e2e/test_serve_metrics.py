@@ -9,9 +9,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from serve_support import Daemon
 from support import paths
 from support.processes import wait_for
+from support.serve import Daemon
 
 FAULTS = "page-faults"
 SLACK = 400  # the faults of starting a program
@@ -52,6 +52,21 @@ def test_cpu_time_agrees_with_the_kernel(serve, processes, cgroups):
     # The kernel leaves out what a hypervisor steals.
     for metric in ("cpu", "enabled", "running"):
         assert 0.9 * used < page.sum(f"cgroup_{metric}_seconds_total", cgroup=job.name) < 2 * used
+
+
+@pytest.mark.parametrize("history", [False, True])
+def test_waits_agree_with_the_kernel(serve, processes, cgroups, history):
+    daemon, job = serve(config="scheduling = yes", history=history), cgroups.make("job")
+    cpu = min(os.sched_getaffinity(0))
+    rivals = [processes.start("taskset", "-c", cpu, "spin", 300, preexec_fn=job.enter)
+              for _ in range(2)]
+    waited = 0
+    for rival in rivals:
+        os.waitid(os.P_PID, rival.pid, os.WEXITED | os.WNOWAIT)
+        waited += int(Path(f"/proc/{rival.pid}/schedstat").read_text().split()[1]) / 1e9
+    # The kernel's figure also has the wait from before they entered the cgroup.
+    assert 0.5 * waited < daemon.scrape().sum("cgroup_wait_seconds_total",
+                                              cgroup=job.name) < 1.5 * waited
 
 
 def test_work_done_while_it_was_stopped_is_counted(serve, processes, cgroups):
@@ -180,5 +195,5 @@ def test_its_own_cost_agrees_with_procfs(serve):
     page = daemon.scrape()
     resident = int(daemon.threads()[0]["VmRSS"].split()[0]) * 1024
     ticks = sum(map(int, Path(daemon.proc, "stat").read_text().split()[13:15]))
-    assert page.sum("process_resident_bytes") == pytest.approx(resident, rel=0.25)
+    assert page.sum("process_resident_memory_bytes") == pytest.approx(resident, rel=0.25)
     assert page.sum("process_cpu_seconds_total") == pytest.approx(ticks / 100, abs=0.05)

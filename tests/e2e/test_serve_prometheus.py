@@ -10,10 +10,10 @@ import urllib.parse
 import urllib.request
 
 import pytest
-from serve_support import Daemon
 from support import paths
 from support.cgroups import Cgroups
 from support.processes import Processes, wait_for
+from support.serve import Daemon
 
 RULES = paths.ROOT / "packaging/prometheus/coretally.rules.yml"
 DASHBOARD = json.loads((paths.ROOT / "packaging/grafana/coretally.json").read_text())

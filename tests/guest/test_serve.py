@@ -2,8 +2,8 @@
 """serve on a hybrid machine with Debian's kernel and its perf_event_paranoid of 3."""
 
 import pytest
-from serve_support import Page
 from support.guest import A53, A72
+from support.serve import Page
 
 SYS_ADMIN = 1 << 21
 PRELUDE = """

@@ -2,9 +2,9 @@
 """The shipped unit under a real systemd, which runs in a PID namespace of the guest."""
 
 import pytest
-from serve_support import Page
 from support import paths
 from support.guest import A72
+from support.serve import Page
 
 PACKAGING = paths.ROOT / "packaging"
 BOOT = f"""

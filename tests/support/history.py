@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""A serve with a state folder of its own, and history files made from SQL."""
+"""History files: made from SQL or by a serve, and checked."""
 
 import contextlib
-import re
-import signal
 import sqlite3
-import urllib.request
 
 from . import paths
+from .serve import Daemon
 
 VERSION_1 = paths.ROOT / "tests/fixtures/history-v1.sql"
 FAULTS = "page-faults"
@@ -39,40 +37,6 @@ def gaps(report):
     return [line for line in report.objects if line["kind"] == "gap"]
 
 
-class Historian:
-    """@prefix goes before each command, such as to enter a mount namespace."""
-
-    def __init__(self, processes, folder, state=None, prefix=()):
-        self.processes, self.prefix = processes, prefix
-        self.socket, self.state = folder / "socket", state or folder / "state"
-        self.process = None
-
-    def launch(self, *args, events=FAULTS):
-        self.process = self.processes.start(
-            *self.prefix, paths.CORETALLY, "serve", "--config", "/dev/null", "-e", events,
-            "--listen", "127.0.0.1:0", "--socket", self.socket, "--state", self.state, *args)
-        return self.process
-
-    def start(self, *args, **options):
-        self.launch(*args, **options).wait_for_text("coretally: counting")
-        return self
-
-    def stop(self):
-        return self.process.stop(signal.SIGTERM).expect()
-
-    def metric(self, name):
-        """The sum of a metric's series."""
-        url = re.search(r"http://127\.0\.0\.1:\d+/metrics", self.process.so_far().stderr)[0]
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
-            text = response.read().decode()
-        values = re.findall(rf"^coretally_{name}(?:{{.*}})? (\S+)$", text, re.MULTILINE)
-        assert values, name
-        return sum(map(float, values))
-
-    def ask(self, *args, by=()):
-        return self.processes.run(*by, paths.CORETALLY, "query", "--json", "--socket", self.socket,
-                                  *args).report
-
-    def read(self, *args):
-        return self.processes.run(*self.prefix, paths.CORETALLY, "query", "--json", "--state",
-                                  self.state, *args).report
+def historian(processes, folder, **options):
+    """A serve that will keep a history of page faults, once it is started."""
+    return Daemon(processes, folder, "-e", FAULTS, history=True, start=False, **options)

@@ -6,7 +6,7 @@ import re
 import signal
 from pathlib import Path
 
-from support import paths
+from . import paths
 
 SAMPLE = re.compile(r'(\w+)(?:\{(.*)\})? (\S+)')
 LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
@@ -60,17 +60,33 @@ class Page:
 class Daemon:
     """On a free loopback port, with its files in @folder. @wrapper is a command to run it by."""
 
-    def __init__(self, processes, folder, *args, config="", history=False, wrapper=(), **options):
+    def __init__(self, processes, folder, *args, config="", history=False, state=None, wrapper=(),
+                 start=True, **options):
         folder.mkdir(exist_ok=True)
-        self.config, self.state, self.socket = (folder / name for name in ("conf", "state", "s"))
+        self.processes, self.args, self.options = processes, args, options
+        self.history, self.wrapper = history, wrapper
+        self.config, self.socket = folder / "conf", folder / "s"
+        self.state = state or folder / "state"
         self.config.write_text(config)
-        self.process = processes.start(
-            *wrapper, paths.CORETALLY, "serve", "--config", self.config, "--listen", "127.0.0.1:0",
-            "--state", self.state if history else "none",
-            "--socket", self.socket if history else "none", *args, **options)
-        self.process.wait_for_text("metrics are at")
-        self.port = int(re.search(r"127\.0\.0\.1:(\d+)/metrics", self.log)[1])
+        if start:
+            self.start()
+
+    def launch(self, *args):
+        """Returns the process at once."""
+        self.process = self.processes.start(
+            *self.wrapper, paths.CORETALLY, "serve", "--config", self.config,
+            "--listen", "127.0.0.1:0", "--state", self.state if self.history else "none",
+            "--socket", self.socket if self.history else "none", *self.args, *args, **self.options)
         self.proc = Path(f"/proc/{self.process.pid}")
+        return self.process
+
+    def start(self, *args):
+        self.launch(*args).wait_for_text("metrics are at")
+        self.port = int(re.search(r"127\.0\.0\.1:(\d+)/metrics", self.log)[1])
+        return self
+
+    def stop(self):
+        return self.process.stop(signal.SIGTERM).expect(0)
 
     @property
     def log(self):
@@ -92,6 +108,19 @@ class Daemon:
         status, text = self.request("/metrics")
         assert status == 200, text + self.log
         return Page(text)
+
+    def metric(self, name):
+        return self.scrape().sum(name)
+
+    def ask(self, *args, by=()):
+        """Queries through the socket. @by is a command to run that by."""
+        return self.processes.run(*by, paths.CORETALLY, "query", "--json", "--socket", self.socket,
+                                  *args).report
+
+    def read(self, *args):
+        """Queries the state folder."""
+        return self.processes.run(*self.wrapper, paths.CORETALLY, "query", "--json", "--state",
+                                  self.state, *args).report
 
     def reload(self, config):
         """Returns what it says to that."""
