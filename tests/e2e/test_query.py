@@ -152,6 +152,7 @@ def test_the_table_is_safe_for_a_terminal(query):
     (["--since", "1h", "--until", "2h"], "is not after"), (["--by", "thread"], "--by comm"),
     (["--sort", "speed"], "cycles"), (["--type", "big"], "cpu_atom"),
     (["--user", "no-such-user"], "no user"), (["--socket", "x"], "choose one"),
+    (["--sort", "pid", "--by", "comm"], "--by process"),
     (["--tree", "--by", "comm"], "--by process"), (["--comm", "x" * 5000], "at most"),
 ])
 def test_mistakes_are_explained(query, args, words):

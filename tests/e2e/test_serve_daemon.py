@@ -57,6 +57,7 @@ def test_every_setting_is_in_the_manuals(check):
     ("core-type = nonsense", "nonsense"),
     ("interval = 10", "10"),
     ("listen = :80", "HOST:PORT"),
+    ("tables = /no/such/folder", "no folder"),
     ("retention = 1s", "as long as interval"),
 ])
 def test_a_mistake_names_its_line(check, coretally, tmp_path, line, cause):

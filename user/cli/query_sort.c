@@ -36,10 +36,13 @@ static const char *column_name(const struct coretally_snapshot *snapshot, size_t
 	return NULL;
 }
 
-/* The amounts that serve counts only on request would sort as zeros. */
-static int check_counted(const struct coretally_summary *summary, enum sort_field field,
-			 struct coretally_error *err)
+/* What the rows lack would sort as zeros. */
+static int check_field(const struct coretally_summary *summary, enum sort_field field,
+		       struct coretally_error *err)
 {
+	if ((field == SORT_PID || field == SORT_START) && summary->by != CORETALLY_BY_PROCESS)
+		return error_input(err, "--sort %s goes only with --by process",
+				   field_names[field]);
 	if ((field != SORT_WAIT || summary->has_wait) &&
 	    (field != SORT_MOVES || summary->has_moves))
 		return 0;
@@ -57,8 +60,8 @@ int sort_column_find(const struct coretally_snapshot *snapshot, const char *type
 
 	for (size_t i = 0; (name = column_name(snapshot, i, column)); i++) {
 		if (strcasecmp(name, typed) == 0)
-			return check_counted(coretally_snapshot_summary(snapshot), column->field,
-					     err);
+			return check_field(coretally_snapshot_summary(snapshot), column->field,
+					   err);
 		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
 			 i ? ", " : "", name);
 	}

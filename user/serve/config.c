@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
@@ -146,6 +147,12 @@ static int check(const struct config *config, struct coretally_error *err)
 	if (config->state && strlen(config->state) > MAX_STATE_BYTES) {
 		error_input(err, "the state folder's path takes at most %d bytes", MAX_STATE_BYTES);
 		return config_blame(config, "state", err);
+	}
+	/* Tables are read only for a name that needs them, which may be many reloads away. */
+	if (config->tables && access(config->tables, F_OK) && errno == ENOENT) {
+		error_hint(err, error_input(err, "there is no folder '%.300s'", config->tables),
+			   "coretally-fetch-tables gets the vendors' tables");
+		return config_blame(config, "tables", err);
 	}
 	if (config->socket && wire_address(config->socket, &address, err))
 		return config_blame(config, "socket", err);

@@ -137,10 +137,10 @@ bool plan_needs_exe(const struct config *config)
 	return config->state || config->socket || groups_use(&config->groups, TRAIT_EXE);
 }
 
-/* Smaller than a session's default, because the ring is mapped twice and is always resident. */
+/* As small as will do, because the ring is mapped twice and is always resident. */
 static uint32_t default_spill_bytes(void)
 {
-	const uint32_t least = 1 << 20, per_cpu = 64 << 10;
+	const uint32_t least = 512 << 10, per_cpu = 64 << 10;
 
 	return MAX(least, per_cpu * (uint32_t)get_nprocs());
 }
