@@ -28,6 +28,7 @@ def serve(processes):
             yield historian(processes, Path(folder))
 
 
+@pytest.mark.timeout(600)
 def test_five_milliseconds_are_found_at_once_a_minute_later_and_after_a_restart(serve, processes):
     serve.start()
     facts = processes.run("spin", "-n", "blink", 5).facts

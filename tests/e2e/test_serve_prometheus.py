@@ -13,7 +13,7 @@ import pytest
 from support import paths
 from support.cgroups import Cgroups
 from support.processes import Processes, wait_for
-from support.serve import Daemon
+from support.serve import Daemon, tell_drops
 
 RULES = paths.ROOT / "packaging/prometheus/coretally.rules.yml"
 DASHBOARD = json.loads((paths.ROOT / "packaging/grafana/coretally.json").read_text())
@@ -45,8 +45,13 @@ class Fleet:
                         f"--storage.tsdb.path={folder}/data",
                         f"--web.listen-address={self.address}").wait_for_text("ready to receive")
         wait_for(lambda: len(self.query("up == 1")) == 2, "a scrape of both")
+        self.work(processes, self.job)
+
+    def work(self, processes, cgroup):
         processes.run("pages", f"{self.cpus[0]}:9000", f"{self.cpus[1]}:3000",
-                      preexec_fn=self.job.enter)
+                      preexec_fn=cgroup.enter)
+        for daemon in self.daemons:
+            tell_drops(processes, daemon.scrape())
 
     def api(self, path, **parameters):
         url = f"http://{self.address}/api/v1/{path}?{urllib.parse.urlencode(parameters)}"
@@ -70,9 +75,11 @@ def substitute(text):
     return re.sub(r"\$\w+", lambda match: VARIABLES[match[0]], text)
 
 
-def test_promql_gives_a_known_workload_by_core_type(fleet):
+def test_promql_gives_a_known_workload_by_core_type(fleet, processes, cgroups):
+    job = cgroups.make("known")
+    fleet.work(processes, job)
     counts = (f'sum by (instance, core_type) (coretally_cgroup_events_total'
-              f'{{cgroup="{fleet.job.name}",event="page-faults"}})')
+              f'{{cgroup="{job.name}",event="page-faults"}})')
     wait_for(lambda: len(fleet.query(f"sum by (instance) ({counts}) >= 12000")) == 2
              and len(fleet.query(f"{counts} >= 3000")) == 4, "the workload's counts")
     found = {(item["metric"]["instance"], item["metric"]["core_type"]): int(item["value"][1])

@@ -57,6 +57,13 @@ class Page:
                 assert self.samples.get(key, value) >= value, key
 
 
+def tell_drops(processes, page):
+    """In the words that support.drops looks for, which serve itself never prints."""
+    if page.sum("dropped_records_total"):
+        (processes.folder / "scraped").write_text("records were dropped")
+    return page
+
+
 class Daemon:
     """On a free loopback port, with its files in @folder. @wrapper is a command to run it by."""
 
@@ -107,7 +114,7 @@ class Daemon:
     def scrape(self):
         status, text = self.request("/metrics")
         assert status == 200, text + self.log
-        return Page(text)
+        return tell_drops(self.processes, Page(text))
 
     def metric(self, name):
         return self.scrape().sum(name)
