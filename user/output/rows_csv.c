@@ -125,6 +125,7 @@ static void write_line(struct writer *writer, const struct line *line,
 		csv_number(&writer->csv, "%" PRIu64 ".%06" PRIu64,
 			   summary->unix_time_ns / NS_PER_SEC,
 			   summary->unix_time_ns % NS_PER_SEC / NS_PER_US);
+	number(writer, "time_ns", "", summary->time_ns);
 	number(writer, "interval_ns", "", summary->interval_ns);
 	writer->blank = !line;
 	write_identity(writer, line ? row->owner : &(struct coretally_owner){ 0 });
