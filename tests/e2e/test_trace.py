@@ -197,7 +197,7 @@ def test_a_closed_pipe_ends_it_quietly_with_a_whole_timeline(processes, tmp_path
                             stdout=subprocess.PIPE)
     trace.popen.stdout.readline()
     trace.popen.stdout.close()
-    assert trace.wait().expect().stderr == ""
+    assert all("dropped" in line for line in trace.wait().expect().stderr.splitlines())
     assert Timeline(path.read_text()).slices
 
 

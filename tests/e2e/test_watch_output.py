@@ -62,7 +62,7 @@ def test_the_table_fits_80_columns(coretally, cgroups, options):
 
 
 def test_the_busiest_come_first(coretally):
-    command = ("--", "sh", "-c", "spin -n middling 60; spin -n busiest 200; spin -n least 20; :")
+    command = ("--", "sh", "-c", "spin -n middling 200; spin -n busiest 500; spin -n least 1; :")
     table = coretally.run("watch", *command).stdout
     assert table.index("busiest") < table.index("middling") < table.index("least")
     assert coretally.json("watch", *command).rows[0]["comm"] == "busiest"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options that commands share, and a command's own, parsed and explained from one table. */
+/* A command line: the shared options and the command's own, parsed and explained from tables. */
 #pragma once
 
 #include <coretally.h>

@@ -61,8 +61,7 @@ int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
 
 	if (ret)
 		return ret;
-	entry_for_each(entry, fresh.snapshot)
-	{
+	entry_for_each(entry, fresh.snapshot) {
 		struct entry *slot;
 
 		if (!matches(entry, spec))

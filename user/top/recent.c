@@ -65,8 +65,7 @@ int recent_add(struct recent *recent, const struct coretally_snapshot *snapshot,
 		    (process->exited ||
 		     recent->intervals - process->last_interval >= RECENT_INTERVALS))
 			table_remove(&recent->processes, process);
-	entry_for_each(entry, snapshot)
-	{
+	entry_for_each(entry, snapshot) {
 		struct process_id id = process_id_of(entry_owner(entry));
 
 		process = table_insert(&recent->processes, &id, sizeof(id), NULL);
