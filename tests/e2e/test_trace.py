@@ -153,7 +153,7 @@ def test_command_lines_are_in_every_format(coretally, tmp_path):
         assert told["cmdline"] == "spin -n a,\x1b 5"
     *_, last = csv.DictReader(io.StringIO(coretally.run(*TRACE, "--csv", *command).stdout))
     assert last["cmdline"] == r"spin -n a,\x1b 5"
-    assert coretally.run(*TRACE, *command).stdout.endswith(" spin -n a,\\x1b 5 exited\n")
+    assert re.search(r" exited +spin -n a,\\x1b 5\n", coretally.run(*TRACE, *command).stdout)
 
 
 def test_a_repeated_event_keeps_both_counts(coretally, tmp_path):

@@ -19,6 +19,7 @@
 #define NAME_COLUMNS 15
 #define SUM_COLUMNS 14
 #define DELTA_COLUMNS 12
+#define MARK_COLUMNS 13
 
 static const char *type_name(const struct slice_printer *printer, const struct coretally_row *row)
 {
@@ -41,7 +42,9 @@ static void print_table_header(const struct slice_printer *printer)
 	for (size_t i = 0; i < printer->sums.nr_events; i++)
 		fprintf(printer->out, " %*s %*s", SUM_COLUMNS, printer->event_keys[i],
 			DELTA_COLUMNS, "change");
-	fprintf(printer->out, "%s\n", printer->cmdline ? " COMMAND" : "");
+	if (printer->cmdline)
+		fprintf(printer->out, "%*s COMMAND", MARK_COLUMNS, "");
+	fputc('\n', printer->out);
 }
 
 static void print_table_count(const struct slice_printer *printer, size_t event,
@@ -69,6 +72,7 @@ static int print_table_line(const struct slice_printer *printer,
 	const struct coretally_row *row = slice->row;
 	autofree char *name = format_name(row->owner->thread_comm, NAME_COLUMNS);
 	autofree char *cmdline = text_printable(row->owner->cmdline ? row->owner->cmdline : "");
+	char marks[MARK_COLUMNS + 1];
 
 	if (!name || !cmdline)
 		return -ENOMEM;
@@ -79,8 +83,12 @@ static int print_table_line(const struct slice_printer *printer,
 		name);
 	for (size_t i = 0; i < printer->sums.nr_events; i++)
 		print_table_count(printer, i, &row->counts[i], &sums[i]);
-	fprintf(printer->out, "%s%s%s%s\n", *cmdline ? " " : "", cmdline,
-		row->moves ? " moved" : "", row->owner->thread_end_ns ? " exited" : "");
+	snprintf(marks, sizeof(marks), "%s%s", row->moves ? " moved" : "",
+		 row->owner->thread_end_ns ? " exited" : "");
+	if (*cmdline)
+		fprintf(printer->out, "%-*s %s\n", MARK_COLUMNS, marks, cmdline);
+	else
+		fprintf(printer->out, "%s\n", marks);
 	return 0;
 }
 
