@@ -16,6 +16,16 @@ START = """
     spin -n tortoise -c 0 -b 500 -s 20000 2>&- &
     tmux -f /dev/null new-session -d -x 80 -y 24 'coretally top -I 200 -e cycles' \\; set status off
 """
+CROWDED = "coretally top --cmdline -e cycles,instructions,page-faults,cs"
+# The kernel's clock stands in for a package.
+WITH_POWER = """
+    P=/tmp/pmus/devices; mkdir -p $P/power/events $P/power/format
+    for pmu in /sys/bus/event_source/devices/*; do ln -s $(realpath $pmu) $P; done
+    cd $P/power; echo 1 >type; echo 0 >cpumask
+    echo config:0-7 >format/event; echo event=0 >events/energy-pkg
+    mount --bind /tmp/pmus /sys/bus/event_source
+    tmux resize-window -x 132 \\; respawn-window -k 'coretally top -I 200'
+"""
 CPI = [{"MetricName": "cpi", "MetricExpr": "cycles / instructions"}]
 
 
@@ -39,6 +49,9 @@ def screens(guest, tmp_path_factory):
         "slow": screen_with("sort SLOW", "Z / ha Enter Escape S"),
         "opened": screen_with("IPC a53 +.*(▅){3}", "Z / tortoise Enter Enter"),
         "metric": screen_with("tortoise.* - +2.00", start=with_cpi),
+        "crowded": f"{CROWDED} -- true",
+        "crowded, with -M": f"{CROWDED} -M ghz -- true",
+        "power": screen_with("package power", start=WITH_POWER),
     }, packages=PACKAGES, add=[tables])
     return lambda name: Screen(ran[name].expect().stdout.removesuffix("\n"))
 
@@ -73,3 +86,12 @@ def test_a_metric_has_a_column_for_each_type(screens):
     assert (tortoise["cpi a72"], tortoise["cpi a53"]) == ("-", "2.00")
     assert screens("metric").title.endswith("sort cpi a53")
     assert tortoise["y"] < hare["y"]
+
+
+def test_a_table_keeps_a_metric_that_was_asked_for(screens):
+    assert "GHz" not in screens("crowded").text and "GHz" in screens("crowded, with -M").text
+
+
+def test_package_power_leaves_the_default_events_in_place(screens):
+    assert screens("power").rows[0].keys() >= \
+        {"cycles", "instructions", "cache-misses", "branch-misses"}
