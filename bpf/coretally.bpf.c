@@ -11,7 +11,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
-	struct cpu_state *state = this_cpu_state();
+	struct cpu_state *state = state_of(next->thread_info.cpu); /* this CPU, without a call */
 	struct account *outgoing;
 	__u32 incoming;
 

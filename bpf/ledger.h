@@ -8,7 +8,7 @@
 #include "bpf/counters.h"
 #include "bpf/targets.h"
 
-#define INDEX_PROBES 4
+#define MAX_CHAIN 16 /* past that many accounts in one slot of the index, a task gets another */
 #define ACCOUNT_NEEDED 0xffff /* the task is wanted, and has none on this page */
 
 /* The loader sizes it, and hands out its pages. */
@@ -36,22 +36,10 @@ static __always_inline __u64 run_delay_of(struct task_struct *task)
 	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
 }
 
-/* Ids come in sequence, so their low bits seldom collide; the stride parts those that do. */
-static __always_inline __u32 index_slot(__u32 id, __u32 probe)
+/* Ids come in sequence, so their low bits seldom collide. */
+static __always_inline __u32 index_slot(__u32 id)
 {
-	return (id + probe * (id * 0x9e3779b1U >> 20 | 1)) & (INDEX_SIZE - 1);
-}
-
-/* A slot is in use only if its account points back, so the index never needs clearing. */
-static __always_inline struct account *indexed_account(const struct cpu_state *state, __u32 slot)
-{
-	__u32 number = state->index[slot];
-	struct account *account;
-
-	if (number >= state->used)
-		return NULL;
-	account = account_at(state, number);
-	return account && account->index_slot == slot + 1 ? account : NULL;
+	return id & (INDEX_SIZE - 1);
 }
 
 static __always_inline __u32 index_id(const struct cpu_state *state, struct task_struct *task,
@@ -70,48 +58,46 @@ static __always_inline bool account_fits(const struct cpu_state *state,
 				     account->comm.words[1] == comm_word(task, 1)));
 }
 
-/* The slot that holds @id's latest account, which is set in @found, or else the one to take. */
-static __always_inline __u32 index_find(const struct cpu_state *state, __u32 id,
-					struct account **found)
-{
-	__u32 slot = 0;
-
-	for (__u32 probe = 0; probe < INDEX_PROBES; probe++) {
-		slot = index_slot(id, probe);
-		*found = indexed_account(state, slot);
-		if (!*found || likely((*found)->kernel_tid == id))
-			return slot;
-	}
-	*found = NULL;
-	return slot;
-}
-
 static __always_inline __u32 account_of_unwanted(void)
 {
 	return settings.only_targets ? ACCOUNT_FILTERED : ACCOUNT_IDLE;
 }
 
-static __noinline __u32 ledger_search(const struct cpu_state *state, struct task_struct *task,
+/* A chain ends at an account that is not of its slot, so the index never needs clearing. */
+static __noinline __u32 ledger_search(struct cpu_state *state, struct task_struct *task,
 				      __u64 cgroup_id)
 {
-	struct account *account;
-	__u32 slot = index_find(state, index_id(state, task, cgroup_id), &account);
+	__u64 *outside = &state->outside_cgroups[cgroup_id % OUTSIDE_CGROUPS_SIZE];
+	__u32 id = index_id(state, task, cgroup_id), number = state->index[index_slot(id)];
 
-	if (account && account_fits(state, account, task, cgroup_id))
-		return state->index[slot];
-	return is_wanted(task) ? ACCOUNT_NEEDED : ACCOUNT_FILTERED;
+	for (int step = 0; step < MAX_CHAIN && number && number < state->used; step++) {
+		const struct account *account = account_at(state, number);
+
+		if (!account || index_slot(account->kernel_tid) != index_slot(id))
+			break;
+		if (account->kernel_tid != id) {
+			number = account->older;
+			continue;
+		}
+		if (account_fits(state, account, task, cgroup_id))
+			return number;
+		break;
+	}
+	if (*outside != cgroup_id)
+		*outside = 0;
+	return is_wanted_noting(task, outside) ? ACCOUNT_NEEDED : ACCOUNT_FILTERED;
 }
 
-/* The number of @task's account, or ACCOUNT_NEEDED. Changes nothing and reads no counter. */
-static __always_inline __u32 ledger_find(const struct cpu_state *state, struct task_struct *task)
+/* The number of @task's account, or ACCOUNT_NEEDED. Reads no counter. */
+static __always_inline __u32 ledger_find(struct cpu_state *state, struct task_struct *task)
 {
 	__u64 cgroup_id = quick_cgroup_id_of(task);
-	__u32 id = index_id(state, task, cgroup_id), number = state->index[index_slot(id, 0)];
+	__u32 id = index_id(state, task, cgroup_id), number = state->index[index_slot(id)];
 	struct account *account;
 
 	if (!task->pid)
 		return account_of_unwanted();
-	/* Nearly always it is at the first probe. */
+	/* Nearly always it heads its chain. */
 	account = number < state->used ? account_at(state, number) : NULL;
 	if (likely(account && account->kernel_tid == id &&
 		   account_fits(state, account, task, cgroup_id)))
@@ -154,7 +140,7 @@ static __noinline __u32 ledger_open(struct cpu_state *state, struct task_struct 
 				    const union comm *new_comm)
 {
 	__u32 number = state->used < state->capacity ? state->used : ACCOUNT_SPILL;
-	struct account *account = account_at(state, number), *former;
+	struct account *account = account_at(state, number);
 
 	if (!account)
 		return ACCOUNT_UNATTRIBUTED;
@@ -163,10 +149,10 @@ static __noinline __u32 ledger_open(struct cpu_state *state, struct task_struct 
 	if (number == ACCOUNT_SPILL)
 		return number;
 	if (settings.grain != GRAIN_SLICE) {
-		__u32 slot = index_find(state, account->kernel_tid, &former);
+		__u16 *head = &state->index[index_slot(account->kernel_tid)];
 
-		state->index[slot] = number;
-		account->index_slot = slot + 1;
+		account->older = *head < number ? *head : 0;
+		*head = number;
 	}
 	if (++state->used == state->capacity - state->capacity / 4)
 		ask_for_cut();

@@ -16,6 +16,7 @@ static __always_inline void page_open(struct cpu_state *state, const struct cut_
 	state->capacity = request->capacity;
 	state->used = ACCOUNT_FIRST;
 	state->by_cgroup = settings.grain == GRAIN_CGROUP && !targets_need_threads;
+	__builtin_memset(state->outside_cgroups, 0, sizeof(state->outside_cgroups));
 	total = account_at(state, ACCOUNT_TOTAL);
 	if (!total)
 		return;

@@ -5,6 +5,7 @@
 #define MAX_SLOTS 64	     /* counters on one CPU */
 #define MAX_COUNTER_ARRAYS 8 /* core PMUs */
 #define INDEX_SIZE 2048
+#define OUTSIDE_CGROUPS_SIZE 32
 #define ARRIVALS_SIZE 256
 #define COMM_SIZE 16
 
@@ -81,7 +82,7 @@ enum record_kind {
 /* One task's counts on one CPU between two cuts. It names the task, and so outlives it. */
 struct account {
 	__u16 record_kind;
-	__u16 index_slot;
+	__u16 older; /* the next in its chain of the index */
 	/* The key: a change to any of these opens another account. */
 	__u32 kernel_tid;
 	__u64 thread_start_ns;
@@ -144,6 +145,7 @@ struct cpu_state {
 		__u32 index; /* in the counter array */
 	} slots[MAX_SLOTS];
 	__u16 index[INDEX_SIZE];
+	__u64 outside_cgroups[OUTSIDE_CGROUPS_SIZE]; /* seen on this page to be in no target */
 
 	/* Other CPUs use these, so they have cache lines to themselves. */
 	__u32 arrivals[ARRIVALS_SIZE] __attribute__((aligned(64)));
@@ -181,6 +183,11 @@ enum target_key_kind {
 static inline __u64 target_key(enum target_key_kind kind, __u64 id)
 {
 	return id << 2 | kind;
+}
+
+static inline __u64 target_bit(__u64 id)
+{
+	return 1ULL << id % 64;
 }
 
 struct target_entry {

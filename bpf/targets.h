@@ -15,21 +15,25 @@ struct {
 	__type(value, struct target_entry);
 } targets SEC(".maps");
 
-/* Set once such a target has been added: until then there is nothing to look up. */
-bool has_targets[NR_TARGET_KINDS];
+/* The target_bit() of every id that was ever added: with few targets, most ids need no look-up. */
+__u64 target_bits[NR_TARGET_KINDS];
 bool has_lineages;
 bool targets_need_threads;
 
-/* A cgroup that is made again, as in a restart, has a new id: only the loader can match its path.
- */
+/* A cgroup that is made again has a new id, and only the loader can match its path. */
 bool wants_every_cgroup;
+
+static __always_inline bool may_be_target(enum target_key_kind kind, __u64 id)
+{
+	return target_bits[kind] & target_bit(id);
+}
 
 static __always_inline struct target_entry *target_find(enum target_key_kind kind, __u64 id,
 							__u64 start_ns)
 {
 	__u64 key = target_key(kind, id);
 	struct target_entry *target =
-		has_targets[kind] ? bpf_map_lookup_elem(&targets, &key) : NULL;
+		may_be_target(kind, id) ? bpf_map_lookup_elem(&targets, &key) : NULL;
 
 	/* A task that started after the target was added has merely been given the same id. */
 	return target && start_ns <= target->added_ns ? target : NULL;
@@ -72,17 +76,19 @@ static __always_inline void targets_note_removal(struct cgroup *cgroup)
 		wants_every_cgroup = true;
 }
 
-static __noinline bool in_target_cgroup(struct cgroup *cgroup)
+static __noinline bool in_target_cgroup(struct task_struct *task, __u64 *outside)
 {
-	if (wants_every_cgroup)
-		return true;
+	struct cgroup *own = BPF_CORE_READ(task, cgroups, dfl_cgrp), *cgroup = own;
+
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
 		struct cgroup_subsys_state *parent = BPF_CORE_READ(cgroup, self.parent);
 
 		if (target_find(TARGET_CGROUP, BPF_CORE_READ(cgroup, kn, id), 0))
 			return true;
-		if (!parent)
+		if (!parent) {
+			*outside = BPF_CORE_READ(own, kn, id);
 			return false;
+		}
 		cgroup = BPF_CORE_READ(parent, cgroup);
 	}
 	return true; /* too deep to tell here; the loader checks the path */
@@ -93,19 +99,31 @@ static __always_inline bool counts_every_task(void)
 	return !settings.only_targets && !settings.in_pid_namespace;
 }
 
-static __noinline bool is_wanted(struct task_struct *task)
+/* @outside is the id of @task's cgroup if that is known to be in no target, and else 0. */
+static __noinline bool is_wanted_noting(struct task_struct *task, __u64 *outside)
 {
-	struct task_ids ids;
-
 	if (counts_every_task())
 		return true;
-	read_ids(task, &ids);
-	if (!ids.tid)
-		return false;
-	return !settings.only_targets || id_if_active(process_target(&ids)) ||
-	       id_if_active(thread_target(task, &ids)) || lineage_of(task) ||
-	       (has_targets[TARGET_CGROUP] &&
-		in_target_cgroup(BPF_CORE_READ(task, cgroups, dfl_cgrp)));
+	if (settings.in_pid_namespace || may_be_target(TARGET_PROCESS, task->tgid) ||
+	    may_be_target(TARGET_THREAD, task->pid)) {
+		struct task_ids ids;
+
+		read_ids(task, &ids);
+		if (!ids.tid)
+			return false;
+		if (!settings.only_targets || id_if_active(process_target(&ids)) ||
+		    id_if_active(thread_target(task, &ids)))
+			return true;
+	}
+	return lineage_of(task) || wants_every_cgroup ||
+	       (target_bits[TARGET_CGROUP] && !*outside && in_target_cgroup(task, outside));
+}
+
+static __always_inline bool is_wanted(struct task_struct *task)
+{
+	__u64 outside = 0;
+
+	return is_wanted_noting(task, &outside);
 }
 
 /* Puts @target, if it follows descendants, at the head of the chain that starts at @lineage. */

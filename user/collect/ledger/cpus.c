@@ -220,9 +220,10 @@ static struct cut_request plan_pages(const struct watched_cpus *cpus, struct cpu
 			cpuset_add(counting, cpu);
 	return (struct cut_request){
 		.page = cpus->page,
-		.base = (__u64)cpus->page * programs->half_accounts,
-		.capacity = MIN(programs->page_accounts,
-				programs->half_accounts / (uint32_t)MAX(cpuset_count(counting), 1)),
+		.base = (__u64)cpus->page * programs->sizes.half_accounts,
+		.capacity = MIN(programs->sizes.page_accounts,
+				programs->sizes.half_accounts /
+					(uint32_t)MAX(cpuset_count(counting), 1)),
 	};
 }
 

@@ -72,7 +72,7 @@ static int on_record(void *ctx, void *record, size_t size)
 	}
 	/* All that came before the cut has been read by now, and the CPUs could go on for ever. */
 	drain->ring_bytes_read += size;
-	return drain->ring_bytes_read > drain->cpus->programs->ring_bytes ? -EAGAIN : 0;
+	return drain->ring_bytes_read > drain->cpus->programs->sizes.ring_bytes ? -EAGAIN : 0;
 }
 
 /* A record that another CPU is still writing hides the ones behind it. */

@@ -10,16 +10,8 @@
 
 #include "collect/bpf_support.h"
 #include "collect/ledger/libbpf_log.h"
-#include "collect/ledger/limits.h"
 #include "preemptible.skel.h"
 
-/* With four events, two such pages and the CPU's state stay under half a megabyte. */
-#define DEFAULT_PAGE_ACCOUNTS 896
-/* What the ring and the CPUs' states may take together. */
-#define SHARED_BUDGET_BYTES (3400 << 10)
-#define SHARED_BUDGET_PER_CPU (50 << 10)
-#define MIN_DEFAULT_RING_BYTES (256 << 10)
-#define CACHE_LINE 64
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
 static bool in_pid_namespace(void)
@@ -49,8 +41,6 @@ static void choose_settings(struct settings *settings, const struct backend_conf
 	settings->grain = grain_for(opts, settings->in_pid_namespace);
 	settings->nr_slots = (__u32)MAX(config->schema->nr_events, 1);
 	settings->nr_counter_arrays = (__u32)MIN(MAX(machine->nr_core_pmus, 1), MAX_COUNTER_ARRAYS);
-	settings->account_size =
-		(__u32)(sizeof(struct account) + settings->nr_slots * sizeof(struct reading));
 	settings->only_targets = opts->scope == CORETALLY_SCOPE_TARGETS;
 	settings->want_exe = opts->exe;
 	settings->want_cmdline = opts->cmdline;
@@ -64,50 +54,29 @@ static uint32_t count_watched(const struct backend_config *config, const struct 
 	return (uint32_t)cpuset_count(&watched);
 }
 
-/* The kernel wants a power of two, and whole pages. */
-static uint32_t ring_size_within(int64_t bytes)
-{
-	uint32_t size = (uint32_t)getpagesize();
-
-	while (size < MAX_RING_BYTES && 2 * (int64_t)size <= bytes)
-		size *= 2;
-	return size;
-}
-
 static int choose_sizes(struct programs *programs, const struct backend_config *config,
 			struct coretally_error *err)
 {
-	const struct coretally_session_opts *opts = config->opts;
-	uint32_t nr_online = count_watched(config, &config->machine->online);
-	int64_t spare;
+	const struct sizes_request request = {
+		.nr_slots = programs->settings.nr_slots,
+		.nr_cpus = (uint32_t)cpuset_last(&config->machine->possible) + 1,
+		.nr_watched = count_watched(config, &config->machine->possible),
+		.nr_watched_online = count_watched(config, &config->machine->online),
+		.ledger_entries = config->opts->ledger_entries,
+		.spill_bytes = config->opts->spill_bytes,
+	};
+	const struct sizes *sizes = &programs->sizes;
+	int ret = sizes_choose(&programs->sizes, &request, err);
 
-	if (opts->ledger_entries && (opts->ledger_entries < MIN_LEDGER_ENTRIES ||
-				     opts->ledger_entries > MAX_LEDGER_ENTRIES))
-		return error_input(err, "a ledger page holds from %d to %d entries, not %u",
-				   MIN_LEDGER_ENTRIES, MAX_LEDGER_ENTRIES, opts->ledger_entries);
-	if (opts->spill_bytes &&
-	    (opts->spill_bytes < MIN_RING_BYTES || opts->spill_bytes > MAX_RING_BYTES))
-		return error_input(err, "the spill ring holds from %u to %u bytes, not %u",
-				   MIN_RING_BYTES, MAX_RING_BYTES, opts->spill_bytes);
-	programs->nr_cpus = cpuset_last(&config->machine->possible) + 1;
-	programs->page_accounts =
-		opts->ledger_entries ? ACCOUNT_FIRST + opts->ledger_entries : DEFAULT_PAGE_ACCOUNTS;
-	/* CPUs that come online later share this out; at worst each spills every slice. */
-	programs->half_accounts =
-		MAX(nr_online * programs->page_accounts,
-		    count_watched(config, &config->machine->possible) * ACCOUNT_FIRST);
-	programs->ledger.stride = programs->settings.account_size;
-	programs->ledger.size = (size_t)2 * programs->half_accounts * programs->ledger.stride;
-	programs->states.stride = roundup(sizeof(struct cpu_state) + programs->settings.nr_slots *
-									     sizeof(struct reading),
-					  CACHE_LINE);
-	programs->states.size = (size_t)programs->nr_cpus * programs->states.stride;
-
-	spare = SHARED_BUDGET_BYTES + (int64_t)nr_online * SHARED_BUDGET_PER_CPU -
-		(int64_t)programs->states.size;
-	programs->ring_bytes = ring_size_within(
-		opts->spill_bytes ? opts->spill_bytes : MAX(spare, MIN_DEFAULT_RING_BYTES));
-	programs->settings.ring_wake_bytes = programs->ring_bytes / 4;
+	if (ret)
+		return ret;
+	programs->nr_cpus = (int)request.nr_cpus;
+	programs->settings.account_size = sizes->account_bytes;
+	programs->settings.ring_wake_bytes = sizes->ring_bytes / 4;
+	programs->ledger.stride = sizes->account_bytes;
+	programs->ledger.size = (size_t)2 * sizes->half_accounts * sizes->account_bytes;
+	programs->states.stride = sizes->state_bytes;
+	programs->states.size = (size_t)request.nr_cpus * sizes->state_bytes;
 	return 0;
 }
 
@@ -133,8 +102,8 @@ static void configure(struct programs *programs)
 	bpf_map__set_value_size(skeleton->maps.cpu_states, (__u32)programs->states.stride);
 	bpf_map__set_max_entries(skeleton->maps.cpu_states, (__u32)programs->nr_cpus);
 	bpf_map__set_value_size(skeleton->maps.ledger, settings->account_size);
-	bpf_map__set_max_entries(skeleton->maps.ledger, 2 * programs->half_accounts);
-	bpf_map__set_max_entries(skeleton->maps.ring, programs->ring_bytes);
+	bpf_map__set_max_entries(skeleton->maps.ledger, 2 * programs->sizes.half_accounts);
+	bpf_map__set_max_entries(skeleton->maps.ring, programs->sizes.ring_bytes);
 	for (unsigned int i = 0; i < MAX_COUNTER_ARRAYS; i++) {
 		bpf_map__set_autocreate(counter_array(programs, i),
 					i < settings->nr_counter_arrays);

@@ -4,6 +4,7 @@
 
 #include "collect/backend.h"
 #include "collect/ledger/abi.h"
+#include "collect/ledger/sizes.h"
 #include "coretally.skel.h"
 
 struct mapping {
@@ -16,10 +17,8 @@ struct programs {
 	struct coretally_bpf *skeleton;
 	struct settings settings;
 	bool counts_wait, counts_moves;
-	int nr_cpus;		/* the highest possible one, plus 1 */
-	uint32_t page_accounts; /* the most that a CPU gets */
-	uint32_t half_accounts; /* the ledger is two halves: one is written while one is read */
-	uint32_t ring_bytes;
+	int nr_cpus; /* the highest possible one, plus 1 */
+	struct sizes sizes;
 	struct mapping states, ledger;
 };
 

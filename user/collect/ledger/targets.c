@@ -45,12 +45,14 @@ static pid_t task_id_of(const struct backend_target *target)
 	return target->kind == CORETALLY_TARGET_TID ? target->tid : target->pid;
 }
 
+static __u64 kernel_id_of(const struct backend_target *target)
+{
+	return kind_of(target) == TARGET_CGROUP ? target->cgroup.id : (__u64)task_id_of(target);
+}
+
 static __u64 key_of(const struct backend_target *target)
 {
-	enum target_key_kind kind = kind_of(target);
-
-	return target_key(kind,
-			  kind == TARGET_CGROUP ? target->cgroup.id : (__u64)task_id_of(target));
+	return target_key(kind_of(target), kernel_id_of(target));
 }
 
 static struct known_target *find(const struct ledger_targets *targets, uint32_t id)
@@ -125,7 +127,7 @@ int targets_add(struct ledger_targets *targets, const struct backend_target *tar
 
 	if (ret)
 		return ret;
-	skeleton->bss->has_targets[kind_of(target)] = true;
+	skeleton->bss->target_bits[kind_of(target)] |= target_bit(kernel_id_of(target));
 	if (target->descendants)
 		skeleton->bss->has_lineages = true;
 	if (target->kind != CORETALLY_TARGET_CGROUP || target->by > CORETALLY_BY_CGROUP)

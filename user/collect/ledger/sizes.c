@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include "collect/ledger/sizes.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "collect/ledger/abi.h"
+#include "collect/ledger/limits.h"
+
+/* With four events, all that a session holds in the kernel stays within this. */
+#define BUDGET_SLOTS 4
+#define BUDGET_BYTES 4000000
+#define BUDGET_BYTES_PER_CPU 500000
+#define PROGRAMS_BYTES 400000 /* with their small maps */
+
+/* A page that holds every task that runs between two polls never asks for one of its own. */
+#define LEAST_PAGE_ACCOUNTS 896
+#define AMPLE_PAGE_ACCOUNTS 3072
+#define LEAST_RING_BYTES (256 << 10)
+#define AMPLE_RING_BYTES (1 << 20)
+#define AMPLE_RING_BYTES_PER_CPU (256 << 10)
+
+#define CACHE_LINE 64
+
+static uint32_t with_readings(size_t header, uint32_t nr_slots)
+{
+	return (uint32_t)(header + nr_slots * sizeof(struct reading));
+}
+
+static uint32_t state_bytes(uint32_t nr_slots)
+{
+	return roundup(with_readings(sizeof(struct cpu_state), nr_slots), CACHE_LINE);
+}
+
+/* The kernel wants a power of two, and whole pages. */
+static uint32_t ring_size_within(int64_t bytes)
+{
+	uint32_t size = (uint32_t)getpagesize();
+
+	while (size < MAX_RING_BYTES && 2 * (int64_t)size <= bytes)
+		size *= 2;
+	return size;
+}
+
+/* The least pages come first, then an ample ring, and the pages get what is left. */
+static void share_budget(struct sizes *sizes, const struct sizes_request *request)
+{
+	const int64_t online = MAX(request->nr_watched_online, 1);
+	const int64_t per_entry = 2 * online * with_readings(sizeof(struct account), BUDGET_SLOTS);
+	int64_t ample_ring = MAX(AMPLE_RING_BYTES, online * AMPLE_RING_BYTES_PER_CPU);
+	int64_t spare = BUDGET_BYTES + online * BUDGET_BYTES_PER_CPU - PROGRAMS_BYTES -
+			(int64_t)request->nr_cpus * state_bytes(BUDGET_SLOTS) -
+			LEAST_PAGE_ACCOUNTS * per_entry;
+
+	sizes->ring_bytes = ring_size_within(MAX(MIN(spare, ample_ring), LEAST_RING_BYTES));
+	spare = MAX(spare - sizes->ring_bytes, 0);
+	sizes->page_accounts =
+		(uint32_t)MIN(LEAST_PAGE_ACCOUNTS + spare / per_entry, AMPLE_PAGE_ACCOUNTS);
+}
+
+int sizes_choose(struct sizes *sizes, const struct sizes_request *request,
+		 struct coretally_error *err)
+{
+	const uint32_t entries = request->ledger_entries, spill_bytes = request->spill_bytes;
+
+	if (entries && (entries < MIN_LEDGER_ENTRIES || entries > MAX_LEDGER_ENTRIES))
+		return error_input(err, "a ledger page holds from %d to %d entries, not %u",
+				   MIN_LEDGER_ENTRIES, MAX_LEDGER_ENTRIES, entries);
+	if (spill_bytes && (spill_bytes < MIN_RING_BYTES || spill_bytes > MAX_RING_BYTES))
+		return error_input(err, "the spill ring holds from %u to %u bytes, not %u",
+				   MIN_RING_BYTES, MAX_RING_BYTES, spill_bytes);
+	share_budget(sizes, request);
+	if (entries)
+		sizes->page_accounts = ACCOUNT_FIRST + entries;
+	if (spill_bytes)
+		sizes->ring_bytes = ring_size_within(spill_bytes);
+	sizes->account_bytes = with_readings(sizeof(struct account), request->nr_slots);
+	sizes->state_bytes = state_bytes(request->nr_slots);
+	/* CPUs that come online later share this out; at worst each spills every slice. */
+	sizes->half_accounts = MAX(request->nr_watched_online * sizes->page_accounts,
+				   request->nr_watched * ACCOUNT_FIRST);
+	return 0;
+}
