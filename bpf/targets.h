@@ -76,19 +76,15 @@ static __always_inline void targets_note_removal(struct cgroup *cgroup)
 		wants_every_cgroup = true;
 }
 
-static __noinline bool in_target_cgroup(struct task_struct *task, __u64 *outside)
+static __noinline bool in_target_cgroup(struct cgroup *cgroup)
 {
-	struct cgroup *own = BPF_CORE_READ(task, cgroups, dfl_cgrp), *cgroup = own;
-
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
 		struct cgroup_subsys_state *parent = BPF_CORE_READ(cgroup, self.parent);
 
 		if (target_find(TARGET_CGROUP, BPF_CORE_READ(cgroup, kn, id), 0))
 			return true;
-		if (!parent) {
-			*outside = BPF_CORE_READ(own, kn, id);
+		if (!parent)
 			return false;
-		}
 		cgroup = BPF_CORE_READ(parent, cgroup);
 	}
 	return true; /* too deep to tell here; the loader checks the path */
@@ -102,6 +98,8 @@ static __always_inline bool counts_every_task(void)
 /* @outside is the id of @task's cgroup if that is known to be in no target, and else 0. */
 static __noinline bool is_wanted_noting(struct task_struct *task, __u64 *outside)
 {
+	struct cgroup *cgroup;
+
 	if (counts_every_task())
 		return true;
 	if (settings.in_pid_namespace || may_be_target(TARGET_PROCESS, task->tgid) ||
@@ -115,8 +113,15 @@ static __noinline bool is_wanted_noting(struct task_struct *task, __u64 *outside
 		    id_if_active(thread_target(task, &ids)))
 			return true;
 	}
-	return lineage_of(task) || wants_every_cgroup ||
-	       (target_bits[TARGET_CGROUP] && !*outside && in_target_cgroup(task, outside));
+	if (lineage_of(task) || wants_every_cgroup)
+		return true;
+	if (!target_bits[TARGET_CGROUP] || *outside)
+		return false;
+	cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+	if (in_target_cgroup(cgroup))
+		return true;
+	*outside = BPF_CORE_READ(cgroup, kn, id);
+	return false;
 }
 
 static __always_inline bool is_wanted(struct task_struct *task)
