@@ -25,9 +25,10 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	/* Two tasks that are filtered out, or in one cgroup's account, need no reading. */
 	incoming = ledger_find(state, next);
 	if (incoming != state->account) {
+		state->account = incoming;
 		ledger_settle(state, outgoing);
-		state->account =
-			incoming == ACCOUNT_NEEDED ? ledger_open(state, next, NULL) : incoming;
+		if (unlikely(state->account == ACCOUNT_NEEDED))
+			state->account = ledger_open(state, next, NULL);
 	}
 	ledger_note_running(state, next);
 	moves_arrive(state, next);

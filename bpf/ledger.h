@@ -146,8 +146,10 @@ static __noinline __u32 ledger_open(struct cpu_state *state, struct task_struct 
 		return ACCOUNT_UNATTRIBUTED;
 	account_clear(account);
 	account_describe(state, account, task, new_comm);
-	if (number == ACCOUNT_SPILL)
+	if (number == ACCOUNT_SPILL) {
+		account->record_kind = RECORD_ACCOUNT;
 		return number;
+	}
 	if (settings.grain != GRAIN_SLICE) {
 		__u16 *head = &state->index[index_slot(account->kernel_tid)];
 
@@ -173,7 +175,6 @@ static __noinline void ledger_spill(struct cpu_state *state, struct account *acc
 {
 	struct account *unattributed;
 
-	account->record_kind = RECORD_ACCOUNT;
 	account->cpu = bpf_get_smp_processor_id();
 	account->page = state->page;
 	if (!bpf_ringbuf_output(&ring, account, settings.account_size, ring_flags())) {
@@ -235,22 +236,20 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 	if (unlikely(state->task != (__u64)task))
 		ledger_catch_up(state, task);
 	account = account_at(state, state->account);
-	if (!account || state->account < ACCOUNT_SPILL)
-		return account;
-	if (!state->by_cgroup) {
-		/* No tracepoint tells of setuid(), and the work tends to follow it. */
-		if (unlikely(account->uid != quick_uid_of(task))) {
-			if (settings.grain != GRAIN_SLICE && state->account != ACCOUNT_SPILL) {
-				state->account = ledger_open(state, task, NULL);
-				account = account_at(state, state->account);
-				if (!account)
-					return NULL;
-			}
-			account->uid = uid_of(task);
+	if (!account || !account->kin.ids.tid)
+		return account; /* not one thread's */
+	/* No tracepoint tells of setuid(), and the work tends to follow it. */
+	if (unlikely(account->uid != quick_uid_of(task))) {
+		if (settings.grain != GRAIN_SLICE && state->account != ACCOUNT_SPILL) {
+			state->account = ledger_open(state, task, NULL);
+			account = account_at(state, state->account);
+			if (!account)
+				return NULL;
 		}
-		if (unlikely(task->exit_state))
-			account_mark_ended(account, task);
+		account->uid = uid_of(task);
 	}
+	if (unlikely(task->exit_state))
+		account_mark_ended(account, task);
 	account->last_run_delay = run_delay_of(task);
 	account->wait_ns += account->last_run_delay - state->run_delay;
 	return account;
@@ -260,7 +259,7 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 static __always_inline void ledger_settle(struct cpu_state *state, struct account *account)
 {
 	counters_read(state, account->readings);
-	if (unlikely(state->account == ACCOUNT_SPILL))
+	if (unlikely(account->record_kind == RECORD_ACCOUNT))
 		ledger_spill(state, account);
 }
 

@@ -11,6 +11,8 @@ HARDWARE = ["cycles", "instructions", "cycles:u", "instructions:u"]
 SOFTWARE = ["cpu-clock", "page-faults", "context-switches", "cpu-migrations"]
 # An arm64 perf built with BUILD_BPF_SKEL=1. Debian's lacks --bpf-counters.
 PERF_WITH_BPF = os.environ.get("PERF_WITH_BPF")
+# The kernel keeps its hooks for per-task events in every switch for a second after perf has gone.
+SETTLE = "sleep 1.5;"
 
 
 def cases(events):
@@ -69,7 +71,7 @@ def in_guest(rounds=3):
     if PERF_WITH_BPF:
         every["bperf"] = ("switch_ns", "", f"{PERF_WITH_BPF} stat -o /dev/null --bpf-counters "
                                            f"-e {','.join(HARDWARE)} -p PIDS")
-    ran = Guest().run({(name, turn): f"pingpong {options} 3000 {observer}"
+    ran = Guest().run({(name, turn): f"{SETTLE} pingpong {options} 3000 {observer}"
                        for turn in range(rounds) for name, (_, options, observer) in every.items()},
                       types=1, cpus=1, perf=True, add=[PERF_WITH_BPF] if PERF_WITH_BPF else [])
     return {name: statistics.median(ran[name, turn].expect(0).facts[-1][field]
@@ -80,7 +82,8 @@ def in_guest(rounds=3):
 def here():
     with started() as processes:
         def case(field, options, observer):
-            command = f"pingpong {options} 20000 {observer}"
+            settle = SETTLE if field == "switch_ns" else ""
+            command = f"{settle} pingpong {options} 20000 {observer}"
             return lambda: processes.run("sh", "-c", command).facts[-1][field]
         return interleaved({name: case(*it) for name, it in cases(SOFTWARE).items()}, 5)
 
