@@ -41,52 +41,56 @@ static __always_inline void advance(__u64 *sum, __u64 *last, __u64 now)
 	*last = now;
 }
 
-static __always_inline bool read_timed(void *array, __u64 index, struct reading *sum,
+static __always_inline void read_timed(void *array, __u64 index, struct reading *sum,
 				       struct reading *last)
 {
 	struct bpf_perf_event_value now;
 
-	if (unlikely(bpf_perf_event_read_value(array, index, &now, sizeof(now))))
-		return false;
+	if (unlikely(bpf_perf_event_read_value(array, index, &now, sizeof(now)))) {
+		count_drop();
+		return;
+	}
 	advance(&sum->count, &last->count, now.counter);
 	advance(&sum->enabled_ns, &last->enabled_ns, now.enabled);
 	advance(&sum->running_ns, &last->running_ns, now.running);
-	return true;
 }
 
 /* A quarter cheaper, since it skips the times. It returns errors in place of the count. */
-static __always_inline bool read_count(void *array, __u64 index, struct reading *sum,
+static __always_inline void read_count(void *array, __u64 index, struct reading *sum,
 				       struct reading *last)
 {
 	__s64 now = (__s64)bpf_perf_event_read(array, index);
 
 	if (unlikely(now < 0) && now >= -MAX_ERRNO)
-		return false;
-	advance(&sum->count, &last->count, now);
-	return true;
+		count_drop();
+	else
+		advance(&sum->count, &last->count, now);
+}
+
+/* Every CPU has a slot 0, and it keeps the time. */
+static __always_inline void read_clock_slot(struct cpu_state *state, void *array,
+					    struct reading *sum)
+{
+	if (settings.has_read_value) {
+		read_timed(array, state->slots[0].index, sum, state->last);
+		return;
+	}
+	read_count(array, state->slots[0].index, sum, state->last);
+	advance(&sum->enabled_ns, &state->last->enabled_ns, bpf_ktime_get_ns());
 }
 
 /* Returns whether there was such a slot. */
 static __always_inline bool read_slot(struct cpu_state *state, void *array, __u32 slot,
 				      struct reading *sums)
 {
-	struct reading *sum = &sums[slot], *last = &state->last[slot];
-	__u64 index = state->slots[slot].index;
 	__u32 kind = state->slots[slot].kind;
-	bool read;
 
-	if (kind == SLOT_COUNT) {
-		read = read_count(array, index, sum, last);
-	} else if (kind != SLOT_TIMED) {
+	if (kind == SLOT_COUNT)
+		read_count(array, state->slots[slot].index, &sums[slot], &state->last[slot]);
+	else if (kind == SLOT_TIMED && settings.has_read_value)
+		read_timed(array, state->slots[slot].index, &sums[slot], &state->last[slot]);
+	else
 		return false;
-	} else if (settings.has_read_value) {
-		read = read_timed(array, index, sum, last);
-	} else {
-		advance(&sum->enabled_ns, &last->enabled_ns, bpf_ktime_get_ns());
-		read = read_count(array, index, sum, last);
-	}
-	if (unlikely(!read))
-		count_drop();
 	return true;
 }
 
@@ -96,8 +100,9 @@ static __always_inline void counters_read(struct cpu_state *state, struct readin
 	void *array = counter_array_of(state);
 	const __u64 nr_slots = settings.nr_slots;
 
+	read_clock_slot(state, array, sums);
 #pragma unroll
-	for (__u32 slot = 0; slot < UNROLLED_SLOTS; slot++)
+	for (__u32 slot = 1; slot < UNROLLED_SLOTS; slot++)
 		if (slot >= nr_slots || !read_slot(state, array, slot, sums))
 			return;
 	for (__u32 slot = UNROLLED_SLOTS; slot < MAX_SLOTS; slot++)

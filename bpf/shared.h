@@ -35,14 +35,14 @@ struct settings {
 
 struct reading {
 	__u64 count;
-	__u64 enabled_ns; /* the times move only in SLOT_TIMED; those of slot 0 are the clock */
+	__u64 enabled_ns; /* moves in SLOT_TIMED, and always in slot 0, which is the clock */
 	__u64 running_ns;
 };
 
 enum slot_kind {
 	SLOT_END,
 	SLOT_COUNT, /* its group's leader, or the clock, has its times */
-	SLOT_TIMED, /* without bpf_perf_event_read_value(), only slot 0, by the system clock */
+	SLOT_TIMED, /* needs bpf_perf_event_read_value() */
 };
 
 union comm {

@@ -176,7 +176,7 @@ enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
 {
 	if (slot >= counters->nr_slots)
 		return SLOT_END;
-	return slot == 0 || (has_read_value && counters->slots[slot].shares_pmu) ? SLOT_TIMED :
+	return has_read_value && counters->slots[slot].shares_pmu ? SLOT_TIMED :
 										   SLOT_COUNT;
 }
 
