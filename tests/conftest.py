@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import paths  # noqa: E402
+from support import drops, paths  # noqa: E402
 from support.cgroups import Cgroups  # noqa: E402
 from support.cmocka import UnitFile  # noqa: E402
 from support.guest import Guest  # noqa: E402
@@ -19,6 +19,7 @@ GUEST_TEST_SECONDS = 1200
 
 def pytest_configure(config):
     config.pluginmanager.register(Totals())
+    config.pluginmanager.register(drops)
     os.environ["PATH"] = f"{paths.search_path()}:{os.environ['PATH']}:/usr/sbin"
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A test of exact counts is tried again only after dropped records, and can still fail."""
+"""A test is tried again only after dropped records, and can still fail."""
 
 import os
 import sys
@@ -9,10 +9,8 @@ import pytest
 from support import paths
 
 FAILING = """
-import pytest
-pytest_plugins = ["conftest", "support.drops"]
+pytest_plugins = ["conftest"]
 
-@pytest.mark.usefixtures("exact_counts")
 def test_it(processes):
     processes.run("sh", "-c", "echo {said}; echo >>tries; test $(wc -l <tries) -gt {failures}")
 """

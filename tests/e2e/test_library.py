@@ -12,9 +12,6 @@ import pytest
 from support.library import (BACKENDS, BY_CGROUP, BY_COMM, BY_CPU, BY_PROCESS, BY_THREAD, NOBODY,
                              Counted, scenarios)
 
-pytest_plugins = ["support.drops"]
-pytestmark = pytest.mark.usefixtures("exact_counts")
-
 FIRST, LAST = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 SPLIT = ["pages", f"{FIRST}:1000", f"{LAST}:3000"]
 both = pytest.mark.parametrize("backend", BACKENDS)

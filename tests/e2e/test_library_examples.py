@@ -13,7 +13,6 @@ from support import paths
 EXAMPLES = paths.ROOT / "docs/examples"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 linkages = pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
-pytest_plugins = ["support.drops"]
 pytestmark = pytest.mark.timeout(900)
 
 
@@ -57,7 +56,6 @@ def test_count_cpu(processes, build, static):
 
 
 @linkages
-@pytest.mark.usefixtures("exact_counts")
 def test_manager(processes, build, static):
     """With an event that every machine has; the guest tests it with instructions."""
     program = build("cc", EXAMPLES / "manager.c", static, '-DEVENT="page-faults"')

@@ -12,9 +12,6 @@ from support import paths
 from support.perf_stat import csv_rows, data_lines, values
 from support.trees import INTEL_CORE, Tree
 
-pytest_plugins = ["support.drops"]
-pytestmark = pytest.mark.usefixtures("exact_counts")
-
 FAULTS = ["-x,", "-e", "page-faults"]
 START_UP = 400  # faults that a program takes before and after its work
 

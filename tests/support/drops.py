@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Two more tries for a test that uses `exact_counts`, if coretally said that counts were off.
+"""Two more tries for a test that failed, if coretally said that counts were off.
 
 Some kernels keep a few switches from the tracepoint. One task's counts then go to another, and
 coretally tells of it as dropped records. A failure with no such word stands, as does the third.
@@ -11,12 +11,8 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 TRIES = 3
-TOLD = re.compile(rb'records were dropped|"dropped":[1-9]')
-
-
-@pytest.fixture
-def exact_counts():
-    """Marks a test that compares BPF's counts with known ones."""
+TOLD = re.compile(rb'records were dropped|dropped \d+ records|"dropped":[1-9]')
+retried = []
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -28,14 +24,21 @@ def pytest_runtest_makereport(item, call):
 
 
 def pytest_runtest_protocol(item, nextitem):
-    if "exact_counts" not in getattr(item, "fixturenames", ()):
+    if "processes" not in getattr(item, "fixturenames", ()):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    for _ in range(TRIES):
+    for tries_left in reversed(range(TRIES)):
         reports = runtestprotocol(item, nextitem=nextitem, log=False)
-        if not any(report.is_excused for report in reports):
+        excused = [report for report in reports if report.is_excused]
+        if not excused or not tries_left:
             break
+        retried.append((item.nodeid, excused[0].longreprtext.splitlines()[-1]))
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True
+
+
+def pytest_terminal_summary(terminalreporter):
+    for test, failure in retried:
+        terminalreporter.write_line(f"TRIED AGAIN after dropped records: {test} - {failure[:200]}")
