@@ -2,7 +2,6 @@
 """coretally encode: the syntax, sysfs, libpfm4, and what a mistake gets."""
 
 import csv
-import itertools
 import re
 
 import pytest
@@ -60,46 +59,10 @@ def test_a_group_shares_its_modifiers_and_only_leaders_are_pinned(tree):
         ("cpu_atom", 0, True, False), ("software", None, False, False)]
 
 
-def on_big_cores(coretally, shared, text):
-    """What opens on Alder Lake's cpu_core, written as events with their groups in braces."""
-    lines = coretally.run("encode", "--json", *described(shared, "alderlake"), text).objects
-    runs = itertools.groupby((x for x in lines if x["pmu"] != "cpu_atom"), lambda x: x["group"])
-    return ",".join(("%s" if group is None else "{%s}") % ",".join(x["event"] for x in members)
-                    for group, members in runs)
-
-
-@pytest.mark.parametrize("typed, opened", [
-    ("A", "{slots,A}"),
-    ("cs,A,cycles,B", "cs,{slots,A,B},cycles"),
-    ("A,cs,slots,B", "{slots,A,B},cs"),
-    ("slots,cs,A", "cs,{slots,A}"),
-    ("{slots,cycles,A},cs", "{slots,cycles,A},cs"),
-    ("{cycles,A}", "{slots,cycles,A}"),
-    ("{cycles,A,slots}", "{slots,cycles,A}"),
-    ("{cycles,slots},cs,A", "{slots,cycles,A},cs"),
-    ("A,B,cs,{slots,cycles}", "cs,{slots,cycles,A,B}"),
-    ("{A},{B}", "{slots,A},{slots,B}"),
-    ("A,A", "{slots,A},{slots,A}"),
-    ("A:u,B:k,B:u", "{slots:u,A:u,B:u},{slots:k,B:k}"),
-    ("r8000", "{slots,r8000}"),
-    ("cpu_atom/A/,slots", "slots"),
-])
-def test_topdown_events_follow_slots(coretally, shared, typed, opened):
-    def spelled(text):
-        return text.replace("A", "topdown-retiring").replace("B", "topdown-be-bound")
-    assert on_big_cores(coretally, shared, spelled(typed)) == spelled(opened)
-
-
-def test_an_added_slots_is_as_if_typed(tree):
-    tree.pmu("cpu_core", 4, {}, events={"topdown-retiring": "event=0,umask=0x80"})
-    slots, *shares = tree.encode("{cycles,topdown-retiring}:uD")
-    typed, *same = tree.encode("{slots,cycles,topdown-retiring}:uD")
-    assert (slots, shares) == ({**typed, "event": "slots:u"}, same) and slots["pinned"]
-
-
-def test_a_pmu_without_slots_gets_none(coretally, shared):
-    line, = coretally.run("encode", "--json", *described(shared, "zen4"), "r8000").objects
-    assert line["group"] is None
+def test_a_topdown_event_has_one_line_for_each_pmu_like_any_other(coretally, shared):
+    lines = coretally.run("encode", "--json", *described(shared, "alderlake"),
+                          "topdown-retiring").objects
+    assert [(x["pmu"], x["config"]) for x in lines] == [("cpu_core", "0x8000"), ("cpu_atom", "0xc2")]
 
 
 def test_a_typed_term_replaces_that_of_the_alias(tree):

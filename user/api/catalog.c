@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/table.h"
 #include "events/names.h"
-#include "events/topdown.h"
 
 #define TOOL_PMU "tool"
 #define TOOL_TYPE 0xfffffffe /* no kernel has a PMU of this type, so it cannot open by mistake */
@@ -221,7 +220,7 @@ int coretally_catalog_encode(struct coretally_catalog *catalog, const char *even
 
 	if (!catalog || !events || !visit)
 		return error_input(err, "the catalogue, the events or the visitor is NULL");
-	ret = resolver_parse(catalog->resolver, events, &list, err) ?: topdown_regroup(&list, err);
+	ret = resolver_parse(catalog->resolver, events, &list, err);
 	for (size_t i = 0; !ret && i < list.count; i++)
 		ret = visit_event(catalog->machine, &list.events[i], visit, ctx, err);
 	event_list_clear(&list);

@@ -146,10 +146,7 @@ CORETALLY_API int coretally_catalog_list(struct coretally_catalog *catalog, cons
 					 coretally_event_name_fn visit, void *ctx,
 					 struct coretally_error *err);
 
-/**
- * Resolves @events, in perf's syntax, and visits each event on each PMU that it opens on. As in a
- * session, Intel's top-down events are moved behind a slots event, which is added if need be.
- */
+/** Resolves @events, in perf's syntax, and visits each event on each PMU that it opens on. */
 CORETALLY_API int coretally_catalog_encode(struct coretally_catalog *catalog, const char *events,
 					   coretally_encoding_fn visit, void *ctx,
 					   struct coretally_error *err);
