@@ -168,9 +168,8 @@ void commands_describe(struct commands *commands, const struct kin *kin,
 		return;
 	if (added && !ask_procfs(commands, owner->pid, owner->start_ns, names))
 		inherit(commands, kin, names);
-	/* What ran before an exec must not pass for the new program, which may be another user's.
-	 */
-	if (kin->execs < names->execs)
+	/* These names are of one exec: the program before or after it may be another user's. */
+	if (names->execs && kin->execs != names->execs)
 		return;
 	owner->exe = names->exe;
 	owner->cmdline = names->cmdline;
