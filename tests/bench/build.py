@@ -7,11 +7,14 @@ import os
 import pathlib
 import shutil
 import signal
+import statistics
 import time
 
-from common import cpu_ns, interleaved, started
+from common import cpu_ns, started
 from support import paths
 from support.processes import Coretally
+
+ROUNDS = 4  # of four builds
 
 
 @contextlib.contextmanager
@@ -47,11 +50,17 @@ def measure():
             watch.stop(signal.SIGTERM)
             return seconds, spent
 
-        seconds = interleaved({"alone": build, "watched": lambda: watched()[0]}, 3)
+        def ratio():
+            """In this order, a steady drift of the machine's speed cancels."""
+            first, second, third, fourth = build(), watched()[0], watched()[0], build()
+            return (second + third) / (first + fourth)
+
+        build()
+        ratios = [ratio() for _ in range(ROUNDS)]
         # Builds differ by more than our cost, so it is also taken from the kernel's accounting.
         with programs_timed():
             elapsed, spent = watched(lambda watch: cpu_ns(watch.pid) + program_ns(watch.pid))
-    yield (f"a build under watch against one alone ({seconds['watched']:.1f} and "
-           f"{seconds['alone']:.1f} s)", seconds["watched"] / seconds["alone"], "< 1.01")
+    yield (f"a build of {elapsed:.0f} s under watch against one alone (standard error "
+           f"{statistics.stdev(ratios) / ROUNDS ** 0.5:.3f})", statistics.mean(ratios), "< 1.01")
     yield ("the loader's and the programs' time, in percent of the build's CPUs",
            100 * spent / 1e9 / (elapsed * os.cpu_count()), "< 1")

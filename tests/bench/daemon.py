@@ -10,11 +10,11 @@ from support.serve import Daemon
 
 SCRAPE_SECONDS, SCRAPES = 15, 4
 IDLE_SECONDS = 30
-# For a running $p: its wake-ups, and the calls that other CPUs made to CPU 3, in an idle spell.
+# For a running $p: its wake-ups, and how often other CPUs interrupted CPU 3, in an idle spell.
 IDLE = f"""
 look() {{
     cat /proc/$p/task/*/schedstat | awk '{{ n += $3 }} END {{ printf "%d ", n }}'
-    awk '/Function call/ {{ print $5 }}' /proc/interrupts
+    awk '/^ *IPI/ {{ n += $5 }} END {{ print n }}' /proc/interrupts
 }}
 sleep 5.5; look; sleep {IDLE_SECONDS}; look; kill $p
 """
@@ -36,18 +36,21 @@ def busy(sleeping, waking):
 
 
 def idle():
-    serve = "coretally serve --listen 0 -I 1000 --exclude-cpus 3 --state /tmp/s --socket /tmp/k"
+    serve = ("coretally serve --listen 0 -I 1000 --exclude-cpus isolated --state /tmp/s "
+             "--socket /tmp/k")
     perf = "perf stat -a -I 1000 -e cycles,instructions -o /dev/null"
-    ran = Guest().run({name: f"taskset -p 7 $$ >/dev/null; taskset 7 {command} & p=$!; {IDLE}"
-                       for name, command in (("serve", serve), ("perf", perf),
-                                             ("nothing", "sleep 1000"))}, perf=True)
+    # Isolated, so that the kernel's own threads keep off it.
+    ran = Guest().run({name: f"{command} & p=$!; {IDLE}" for name, command in
+                       (("nothing", "sleep 1000"), ("serve", serve), ("perf", perf))},
+                      perf=True, append="isolcpus=3 nohz_full=3")
     moved = {}
     for name, result in ran.items():
         before, after = (map(int, line.split()) for line in result.stdout.splitlines())
         moved[name] = [later - earlier for earlier, later in zip(before, after)]
     yield (f"idle guest: serve's wake-ups against perf stat -a -I's ({moved['serve'][0]} and "
            f"{moved['perf'][0]})", moved["serve"][0] / moved["perf"][0], "<= 1")
-    yield (f"idle guest: calls to an excluded CPU (with nothing running: {moved['nothing'][1]})",
+    yield (f"idle guest: interrupts sent to an excluded CPU (by perf: {moved['perf'][1]}; with "
+           f"nothing running: {moved['nothing'][1]})",
            moved["serve"][1], "0")
 
 

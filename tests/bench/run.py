@@ -21,7 +21,7 @@ def main(names):
             sys.exit(f"no benchmark {name}; there are: {' '.join(MODULES)}")
         print(f"{name}:", flush=True)
         for what, ratio, goal in importlib.import_module(name).measure():
-            figure = "not run" if ratio is None else f"{ratio:.3g}"
+            figure = "not run" if ratio is None else f"{ratio:.4g}"
             goal = f"<= {goal}" if isinstance(goal, (int, float)) else goal
             print(f"  {figure:>8}  {'goal ' + goal if goal else '':<14} {what}", flush=True)
 
