@@ -11,20 +11,24 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 TRIES = 3
-TOLD = re.compile(rb'records were dropped|dropped \d+ records|"dropped":[1-9]')
+TOLD = re.compile(rb'records were dropped|dropped \d+ record|"dropped":[1-9]')
 retried = []
+
+
+def runs_processes(item):
+    return "processes" in getattr(item, "fixturenames", ())
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     report = (yield).get_result()
-    processes = call.when == "call" and report.failed and item.funcargs.get("processes")
-    report.is_excused = processes and any(TOLD.search(path.read_bytes())
-                                          for path in processes.folder.iterdir())
+    report.is_excused = call.when == "call" and report.failed and runs_processes(item) and any(
+        TOLD.search(path.read_bytes()) for path in item.funcargs["processes"].folder.iterdir()
+        if path.is_file())
 
 
 def pytest_runtest_protocol(item, nextitem):
-    if "processes" not in getattr(item, "fixturenames", ()):
+    if not runs_processes(item):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     for tries_left in reversed(range(TRIES)):
