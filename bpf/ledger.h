@@ -8,7 +8,7 @@
 #include "bpf/counters.h"
 #include "bpf/targets.h"
 
-#define MAX_CHAIN 16 /* past that many accounts in one slot of the index, a task gets another */
+#define MAX_CHAIN 32 /* past that many accounts in one slot of the index, a task gets another */
 #define ACCOUNT_NEEDED 0xffff /* the task is wanted, and has none on this page */
 
 /* The loader sizes it, and hands out its pages. */

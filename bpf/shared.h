@@ -4,7 +4,7 @@
 
 #define MAX_SLOTS 64	     /* counters on one CPU */
 #define MAX_COUNTER_ARRAYS 8 /* core PMUs */
-#define INDEX_SIZE 2048
+#define INDEX_SIZE 1024
 #define OUTSIDE_CGROUPS_SIZE 32
 #define ARRIVALS_SIZE 256
 #define COMM_SIZE 16

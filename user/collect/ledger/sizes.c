@@ -42,20 +42,25 @@ static uint32_t ring_size_within(int64_t bytes)
 	return size;
 }
 
+/* CPUs that come online later share this out; at worst each spills every slice. */
+static uint32_t half_for(const struct sizes_request *request, uint32_t page_accounts)
+{
+	return MAX(request->nr_watched_online * page_accounts, request->nr_watched * ACCOUNT_FIRST);
+}
+
 /* The least pages come first, then an ample ring, and the pages get what is left. */
 static void share_budget(struct sizes *sizes, const struct sizes_request *request)
 {
 	const int64_t online = MAX(request->nr_watched_online, 1);
-	const int64_t per_entry = 2 * online * with_readings(sizeof(struct account), BUDGET_SLOTS);
-	int64_t ample_ring = MAX(AMPLE_RING_BYTES, online * AMPLE_RING_BYTES_PER_CPU);
-	int64_t spare = BUDGET_BYTES + online * BUDGET_BYTES_PER_CPU - PROGRAMS_BYTES -
-			(int64_t)request->nr_cpus * state_bytes(BUDGET_SLOTS) -
-			LEAST_PAGE_ACCOUNTS * per_entry;
+	const int64_t both_halves = 2LL * with_readings(sizeof(struct account), BUDGET_SLOTS);
+	const int64_t budget = BUDGET_BYTES + online * BUDGET_BYTES_PER_CPU - PROGRAMS_BYTES -
+			       (int64_t)request->nr_cpus * state_bytes(BUDGET_SLOTS);
+	int64_t ring = MAX(AMPLE_RING_BYTES, online * AMPLE_RING_BYTES_PER_CPU), page;
 
-	sizes->ring_bytes = ring_size_within(MAX(MIN(spare, ample_ring), LEAST_RING_BYTES));
-	spare = MAX(spare - sizes->ring_bytes, 0);
-	sizes->page_accounts =
-		(uint32_t)MIN(LEAST_PAGE_ACCOUNTS + spare / per_entry, AMPLE_PAGE_ACCOUNTS);
+	ring = MIN(ring, budget - half_for(request, LEAST_PAGE_ACCOUNTS) * both_halves);
+	sizes->ring_bytes = ring_size_within(MAX(ring, LEAST_RING_BYTES));
+	page = (budget - sizes->ring_bytes) / (online * both_halves);
+	sizes->page_accounts = (uint32_t)MAX(MIN(page, AMPLE_PAGE_ACCOUNTS), LEAST_PAGE_ACCOUNTS);
 }
 
 int sizes_choose(struct sizes *sizes, const struct sizes_request *request,
@@ -76,8 +81,6 @@ int sizes_choose(struct sizes *sizes, const struct sizes_request *request,
 		sizes->ring_bytes = ring_size_within(spill_bytes);
 	sizes->account_bytes = with_readings(sizeof(struct account), request->nr_slots);
 	sizes->state_bytes = state_bytes(request->nr_slots);
-	/* CPUs that come online later share this out; at worst each spills every slice. */
-	sizes->half_accounts = MAX(request->nr_watched_online * sizes->page_accounts,
-				   request->nr_watched * ACCOUNT_FIRST);
+	sizes->half_accounts = half_for(request, sizes->page_accounts);
 	return 0;
 }
