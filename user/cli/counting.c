@@ -249,13 +249,9 @@ int counting_take_interval(struct counting *counting, struct coretally_snapshot 
 	return coretally_session_interval(counting->session, NULL, snapshot, err);
 }
 
-/* Passes on the signal that stopped us, or sends SIGTERM. A further one ends the wait. */
-static int end_workload(struct workload *workload, int request, bool from_terminal)
+/* A further signal ends the wait. */
+static int await_workload(struct workload *workload, int request)
 {
-	if (workload_reap(workload, false))
-		return workload->status;
-	if (!from_terminal)
-		kill(workload->pid, request ? request : SIGTERM);
 	while (!workload_reap(workload, false)) {
 		int another = signals_stop_request(NULL);
 
@@ -274,12 +270,17 @@ int counting_close(struct counting *counting, int status)
 	int request = signals_stop_request(&from_terminal), command_status;
 	bool exec_failed = !counting->workload.pid && counting->workload.status >= 126 &&
 			   !counting->workload.signal;
+	bool is_running;
 
 	signals_stopped();
-	coretally_session_close(counting->session);
-	counting->session = NULL;
-	local_client_close(take_ptr(counting->remote));
 	workload_abandon(&counting->workload);
-	command_status = end_workload(&counting->workload, request, from_terminal);
+	is_running = !workload_reap(&counting->workload, false);
+	/* It ends while the kernel unloads us, which takes a while. */
+	if (is_running && !from_terminal)
+		kill(counting->workload.pid, request ? request : SIGTERM);
+	coretally_session_close(take_ptr(counting->session));
+	local_client_close(take_ptr(counting->remote));
+	command_status =
+		is_running ? await_workload(&counting->workload, request) : counting->workload.status;
 	return status && !exec_failed ? status : command_status;
 }
