@@ -109,8 +109,9 @@ def test_a_cgroup_that_was_left_out_is_counted_once_it_is_a_target(processes, cg
     processes.run("libcgroups", other.name, own.name, preexec_fn=own.enter)
 
 
-def test_a_thread_that_a_poll_meets_as_it_dies_keeps_its_ids(processes):
+def test_a_thread_that_a_poll_meets_as_it_dies_keeps_its_last_switch(processes):
     ran = processes.run("unshare", "-pf", "--mount-proc", "coretally", *WATCH, "--by", "thread",
-                        "-I", 1, "--", "sh", "-c", "for i in $(seq 100); do threads 100; done")
-    workers = ran.report.select(comm="worker")
-    assert len({row["tid"] for row in workers if row["exited"]}) == 10_000
+                        "-I", 1, "--", "sh", "-c", "for i in 1 2 3 4; do threads -s 2500; done")
+    but_the_last = sum(fact.get("switches", 0) for fact in ran.facts)
+    counted = sum(row["switches"] for row in ran.report.rows if row["tid"] != row["pid"])
+    assert counted >= but_the_last + 10_000

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * threads [-p PAGES] [-y YIELDS] [-w] COUNT
+ * threads [-p PAGES] [-y YIELDS] [-w] [-s] COUNT
  *
  * Starts COUNT threads named worker, and tells its pid once all exist. Each then touches pages,
- * yields, and exits; with -w it sleeps instead, until the process is killed.
+ * yields, and exits; with -w it sleeps instead, until the process is killed. With -s it tells the
+ * kernel's count of their switches at the end, which lacks the last one of each.
  */
 #include <pthread.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 
 #include "workload.h"
 
@@ -28,25 +30,43 @@ static void *work(void *unused)
 	return unused;
 }
 
+static long switches_of(int who)
+{
+	struct rusage usage;
+
+	getrusage(who, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static void tell_switches_of_others(void)
+{
+	long all = switches_of(RUSAGE_SELF);
+
+	tell("\"switches\":%ld", all - switches_of(RUSAGE_THREAD));
+}
+
 int main(int argc, char **argv)
 {
+	bool with_switches = false;
 	pthread_attr_t attr;
 	pthread_t *threads;
 	uint64_t count;
 	int option;
 
-	while ((option = getopt(argc, argv, "p:y:w")) != -1) {
+	while ((option = getopt(argc, argv, "p:y:ws")) != -1) {
 		if (option == 'p')
 			pages = number(optarg);
 		else if (option == 'y')
 			yields = number(optarg);
 		else if (option == 'w')
 			stay = true;
+		else if (option == 's')
+			with_switches = true;
 		else
 			return 2;
 	}
 	if (optind != argc - 1)
-		errx(2, "usage: threads [-p PAGES] [-y YIELDS] [-w] COUNT");
+		errx(2, "usage: threads [-p PAGES] [-y YIELDS] [-w] [-s] COUNT");
 	count = number(argv[optind]);
 	threads = calloc(count + 1, sizeof(*threads));
 	if (!threads)
@@ -63,5 +83,7 @@ int main(int argc, char **argv)
 	for (uint64_t i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	free(threads);
+	if (with_switches)
+		tell_switches_of_others();
 	return 0;
 }
