@@ -82,7 +82,7 @@ enum record_kind {
 /* One task's counts on one CPU between two cuts. It names the task, and so outlives it. */
 struct account {
 	__u16 record_kind; /* set only in one that is bound for the ring */
-	__u16 older; /* the next in its chain of the index */
+	__u16 older;	   /* the next in its chain of the index */
 	/* The key: a change to any of these opens another account. */
 	__u32 kernel_tid;
 	__u64 thread_start_ns;

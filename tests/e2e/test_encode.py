@@ -62,7 +62,8 @@ def test_a_group_shares_its_modifiers_and_only_leaders_are_pinned(tree):
 def test_a_topdown_event_has_one_line_for_each_pmu_like_any_other(coretally, shared):
     lines = coretally.run("encode", "--json", *described(shared, "alderlake"),
                           "topdown-retiring").objects
-    assert [(x["pmu"], x["config"]) for x in lines] == [("cpu_core", "0x8000"), ("cpu_atom", "0xc2")]
+    assert [(x["pmu"], x["config"]) for x in lines] == [
+        ("cpu_core", "0x8000"), ("cpu_atom", "0xc2")]
 
 
 def test_a_typed_term_replaces_that_of_the_alias(tree):

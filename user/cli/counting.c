@@ -280,7 +280,7 @@ int counting_close(struct counting *counting, int status)
 		kill(counting->workload.pid, request ? request : SIGTERM);
 	coretally_session_close(take_ptr(counting->session));
 	local_client_close(take_ptr(counting->remote));
-	command_status =
-		is_running ? await_workload(&counting->workload, request) : counting->workload.status;
+	command_status = is_running ? await_workload(&counting->workload, request) :
+				      counting->workload.status;
 	return status && !exec_failed ? status : command_status;
 }

@@ -176,8 +176,7 @@ enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
 {
 	if (slot >= counters->nr_slots)
 		return SLOT_END;
-	return has_read_value && counters->slots[slot].shares_pmu ? SLOT_TIMED :
-										   SLOT_COUNT;
+	return has_read_value && counters->slots[slot].shares_pmu ? SLOT_TIMED : SLOT_COUNT;
 }
 
 void counters_read_times(struct cpu_counters *counters)
