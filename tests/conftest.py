@@ -2,6 +2,7 @@
 """The fixtures that every test may use; docs/testing.md describes them."""
 
 import os
+import signal
 
 import pytest
 
@@ -20,6 +21,10 @@ GUEST_TEST_SECONDS = 1200
 def pytest_configure(config):
     config.pluginmanager.register(Totals())
     config.pluginmanager.register(drops)
+    # Under nohup or a script's &, programs would inherit these as ignored. A handler they do not.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     os.environ["PATH"] = f"{paths.search_path()}:{os.environ['PATH']}:/usr/sbin"
 
 
