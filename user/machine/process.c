@@ -97,6 +97,15 @@ pid_t process_of_thread(pid_t tid)
 							  id_after(text, "\nTgid:", -ESRCH);
 }
 
+uid_t process_effective_uid(pid_t pid)
+{
+	autofree char *text = NULL;
+	char *uids = file_read(&text, "/proc/%d/status", pid) ? NULL : strstr(text, "\nUid:\t");
+	const char *after_real = uids ? strchr(uids + strlen("\nUid:\t"), '\t') : NULL;
+
+	return after_real ? (uid_t)strtoul(after_real, NULL, 10) : (uid_t)-1;
+}
+
 pid_t process_of_pidfd(int pidfd)
 {
 	autofree char *text = NULL;

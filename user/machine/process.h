@@ -24,6 +24,9 @@ int process_list_threads(pid_t pid, pid_t **tids, size_t *count, struct coretall
 /* The process that a thread belongs to, or -ESRCH. */
 pid_t process_of_thread(pid_t tid);
 
+/* -1 if there is no such process. */
+uid_t process_effective_uid(pid_t pid);
+
 /* The process that a pidfd stands for; -ESRCH if it is gone, -EBADF for another descriptor. */
 pid_t process_of_pidfd(int pidfd);
 

@@ -14,6 +14,8 @@ struct command_names {
 	struct census_entry entry;
 	char comm[COMM_SIZE];
 	uint32_t execs; /* the kernel's count at the exec that we saw, or 0 */
+	bool is_from_procfs;
+	uid_t uid; /* the process's, when procfs was asked */
 	char *exe, *cmdline;
 };
 
@@ -102,12 +104,15 @@ static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t star
 		return false;
 	found.exe = commands->want_exe && !names->exe ? read_exe(pid) : NULL;
 	found.cmdline = commands->want_cmdline && !names->cmdline ? read_cmdline(pid) : NULL;
+	found.uid = process_effective_uid(pid);
 	/* Checked afterwards, so that what was read cannot be a successor's. */
 	if (process_stat(pid, &stat) || !process_started_at(&stat, start_ns) || stat.state == 'Z') {
 		release_names(&found);
 		return false;
 	}
 	memcpy(names->comm, stat.comm, COMM_SIZE - 1);
+	names->is_from_procfs = true;
+	names->uid = found.uid;
 	if (found.exe)
 		names->exe = found.exe;
 	if (found.cmdline)
@@ -122,6 +127,11 @@ void commands_note_exec(struct commands *commands, const struct exec_record *rec
 
 	if (!names)
 		return;
+	/* An exec makes two records, and the other one may be dropped. */
+	if (names->execs != record->execs) {
+		free(take_ptr(names->exe));
+		free(take_ptr(names->cmdline));
+	}
 	memcpy(names->comm, record->comm.text, COMM_SIZE - 1);
 	names->execs = record->execs;
 	if (record->record_kind == RECORD_CMDLINE) {
@@ -155,6 +165,15 @@ static void inherit(struct commands *commands, const struct kin *kin, struct com
 	names->cmdline = parent->cmdline ? strdup(parent->cmdline) : NULL;
 }
 
+/* Names are of one exec, and the program before or after it may be another user's. */
+static bool belong_to(const struct command_names *names, const struct kin *kin, uid_t uid)
+{
+	if (names->execs)
+		return kin->execs == names->execs;
+	/* procfs does not say which exec it shows. Root may know of any. */
+	return !names->is_from_procfs || uid == names->uid || uid == 0;
+}
+
 void commands_describe(struct commands *commands, const struct kin *kin,
 		       struct coretally_owner *owner)
 {
@@ -168,8 +187,7 @@ void commands_describe(struct commands *commands, const struct kin *kin,
 		return;
 	if (added && !ask_procfs(commands, owner->pid, owner->start_ns, names))
 		inherit(commands, kin, names);
-	/* These names are of one exec: the program before or after it may be another user's. */
-	if (names->execs && kin->execs != names->execs)
+	if (!belong_to(names, kin, owner->uid))
 		return;
 	owner->exe = names->exe;
 	owner->cmdline = names->cmdline;
