@@ -114,14 +114,17 @@ def test_cgroups_go_to_events_in_turn(coretally, processes, cgroups):
     assert_faults(third["value"], 2000)
 
 
-def test_an_added_slots_keeps_lines_and_counts_together(coretally, processes, cgroups, tmp_path):
+@pytest.mark.parametrize("typed", [
+    "-e topdown-retiring -G {} -e faults", "-e topdown-retiring,faults -G {},"])
+def test_an_added_slots_keeps_lines_and_counts_together(coretally, processes, cgroups, tmp_path,
+                                                        typed):
     """The PMU is made up, and has a type that no kernel opens."""
     tree = Tree(coretally, tmp_path).pmu("cpu", 99999, INTEL_CORE, events={
         "slots": "event=0,umask=4", "topdown-retiring": "event=0,umask=0x80"})
     result = processes.run(
         "unshare", "-m", "sh", "-c", 'mount --bind "$0" /sys/bus/event_source && exec "$@"',
         tree.root / "sys/bus/event_source", paths.CORETALLY, "stat", "-x,", "-a",
-        "-e", "topdown-retiring", "-G", cgroups.top.name, "-e", "faults", "pages", 3000)
+        *typed.format(cgroups.top.name).split(), "pages", 3000)
     rows = csv_rows(result.stderr, after_event=["cgroup"])
     assert [(row["event"], row["cgroup"]) for row in rows] == [
         ("slots", cgroups.top.name), ("topdown-retiring", cgroups.top.name), ("faults", "")]

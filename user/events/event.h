@@ -50,6 +50,8 @@ struct event {
 	 * the first of them that has an encoding there leads.
 	 */
 	int group;
+	size_t typed_at; /* its place in the list as typed; a leader that was added has its member's
+			  */
 	bool weak_group; /* open them singly if the group does not fit */
 	bool is_snapshot;
 	bool per_package;

@@ -65,6 +65,7 @@ static int add_event(struct request *request, const struct spec *spec, int first
 	if (!event)
 		return error_no_memory(request->err);
 	event->scale = 1;
+	event->typed_at = list->count - 1;
 	event->group = spec->group < 0 ? -1 : first_group + spec->group;
 	event->weak_group = spec->group_modifiers && strchr(spec->group_modifiers, 'W');
 	if (event->group >= list->nr_groups)

@@ -96,7 +96,8 @@ static struct event *find_leader(const struct event_list *list, int group,
 	return leader;
 }
 
-static struct event *add_leader(struct event_list *list, const struct encoding *share)
+static struct event *add_leader(struct event_list *list, size_t member,
+				const struct encoding *share)
 {
 	autofree char *origin = text_format("%s/events/slots", share->pmu->path);
 	struct event *slots = origin ? array_push(list->events, list->count) : NULL;
@@ -110,6 +111,7 @@ static struct event *add_leader(struct event_list *list, const struct encoding *
 	slots->unit = strdup("");
 	slots->scale = 1;
 	slots->group = -1;
+	slots->typed_at = list->events[member].typed_at;
 	return slots->name && slots->unit ? slots : NULL;
 }
 
@@ -171,7 +173,7 @@ static int give_leader(struct event_list *list, size_t index, const struct encod
 {
 	struct event *leader = find_leader(list, list->events[index].group, share), *event;
 
-	leader = leader ?: add_leader(list, share);
+	leader = leader ?: add_leader(list, index, share);
 	if (!leader)
 		return -ENOMEM;
 	event = &list->events[index];

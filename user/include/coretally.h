@@ -259,7 +259,10 @@ coretally_snapshot_summary(const struct coretally_snapshot *snapshot);
 CORETALLY_API const struct coretally_core_type *
 coretally_snapshot_core_type(const struct coretally_snapshot *snapshot, size_t index);
 
-/** The event that a row's counts[@index] belongs to, or NULL past the last. */
+/**
+ * The event that a row's counts[@index] belongs to, or NULL past the last. They come as typed, but
+ * Intel's top-down events move behind a slots event, which is added if need be.
+ */
 CORETALLY_API const struct coretally_event *
 coretally_snapshot_event(const struct coretally_snapshot *snapshot, size_t index);
 

@@ -43,8 +43,7 @@ static int parse_events(struct stat_plan *plan, struct resolver *resolver,
 			struct coretally_error *err)
 {
 	event_list_clear(&plan->events);
-	return resolver_parse(resolver, plan->event_text, &plan->events, err) ?:
-		       topdown_regroup(&plan->events, err);
+	return resolver_parse(resolver, plan->event_text, &plan->events, err);
 }
 
 /* Makes the list that a session will make. @shared gets how many events -G's lone name covers. */
@@ -67,7 +66,7 @@ static int resolve(struct stat_plan *plan, struct resolver *resolver, size_t *sh
 	for (size_t i = 0; !ret && i < flags->detail && i < ARRAY_SIZE(detailed_events); i++)
 		ret = option_join(detailed_events[i], &plan->event_text, err);
 	if (!ret && plan->event_text)
-		ret = parse_events(plan, resolver, err);
+		ret = parse_events(plan, resolver, err) ?: topdown_regroup(&plan->events, err);
 	/* Sessions ignore this event, and with none they would count their own defaults. */
 	if (!ret && !plan->event_text)
 		ret = option_join("duration_time", &plan->event_text, err);

@@ -94,7 +94,7 @@ int stat_plan_cgroups(struct stat_plan *plan, size_t shared, struct coretally_er
 			return error_hint(err, error_input(err, "-G has more cgroups than events"),
 					  "--for-each-cgroup counts every event in every cgroup");
 	for (size_t i = 0; !ret && i < plan->nr_lines; i++) {
-		size_t event = (size_t)(plan->lines[i].event - plan->events.events);
+		size_t event = plan->lines[i].event->typed_at;
 		const char *name = event < names->count ? names->items[event] : "";
 
 		if (!*name && event < shared)
