@@ -37,7 +37,8 @@ def tree(coretally, tmp_path):
         {"EventName": "MY.BIG", "EventCode": "2", "Unit": "cpu_core", "Deprecated": "1",
          "BriefDescription": "\x1b[2J"},
         {"EventName": "MY.UNENCODABLE", "EventCode": "3", "SliceId": "1"},
-        {"MetricName": "my_metric", "MetricExpr": "MY.BOTH", "Unit": "cpu_atom"}])
+        {"MetricName": "my_metric", "MetricExpr": "MY.BOTH", "Unit": "cpu_atom",
+         "MetricGroup": "OurFirst; OurSecond;"}])
     return made
 
 
@@ -48,6 +49,7 @@ def test_patterns(tree):
     assert found("table") == found("my.b*", "MY.BOTH") == found("my.")
     assert found("cpu_atom/my*") == ["cpu_atom/MY.BOTH/"]
     assert found("--metrics", "my") == ["my_metric"]
+    assert found("--metrics", "our*") == ["OurFirst", "OurSecond"]
     assert "no event matches" in tree.run("list", "nothing-like-it").stderr
     assert "add --metrics" in tree.run("list", "my_metric").stderr
 
