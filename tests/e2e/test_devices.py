@@ -32,7 +32,7 @@ def test_json_has_a_line_for_the_machine(processes, tool):
     line, = (line for line in lines if line["kind"] == "machine")
     assert line.items() >= {"event": ENERGY, "pmu": "power", "cpu": CPU, "snapshot": False,
                             "status": "counted", "unit": "Joules"}.items()
-    assert line["value"] == pytest.approx(2e-9 * line["raw"])
+    assert line["value"] == pytest.approx(2e-9 * line["raw"]) and "scale" not in line
     assert line["raw"] == pytest.approx(line["enabled_ns"], rel=0.3)
     assert {key for row in lines if row["kind"] == "row" for key in row["events"]} <= \
         {"page-faults"}

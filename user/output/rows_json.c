@@ -53,7 +53,7 @@ static int end_line(struct writer *writer, json_t *line)
 }
 
 static void put_count(struct writer *writer, json_t *object, const struct coretally_count *count,
-		      const struct coretally_event *event, json_t *value)
+		      json_t *value)
 {
 	put(writer, object, "status", json_string(status_name(count->status)));
 	if (!status_has_value(count->status)) {
@@ -64,10 +64,14 @@ static void put_count(struct writer *writer, json_t *object, const struct coreta
 	put(writer, object, "raw", json_u64(count->raw));
 	put(writer, object, "enabled_ns", json_u64(count->enabled_ns));
 	put(writer, object, "running_ns", json_u64(count->running_ns));
-	if (*event->unit || event->scale != 1) {
-		put(writer, object, "scale", json_real(event->scale));
-		put(writer, object, "unit", json_text(event->unit));
-	}
+}
+
+static void put_scale(struct writer *writer, json_t *object, const struct coretally_event *event)
+{
+	if (!*event->unit && event->scale == 1)
+		return;
+	put(writer, object, "scale", json_real(event->scale));
+	put(writer, object, "unit", json_text(event->unit));
 }
 
 static void put_metrics(struct writer *writer, json_t *object, const struct coretally_row *row)
@@ -103,10 +107,12 @@ static void put_sums(struct writer *writer, json_t *object, const struct coretal
 	if (lines->summary->has_moves)
 		put(writer, object, "moves", json_u64(row->moves));
 	events = put(writer, object, "events", json_object());
-	for (size_t i = 0; i < lines->summary->nr_events; i++)
-		put_count(writer, put_named(writer, events, lines->event_keys[i], json_object()),
-			  &row->counts[i], coretally_snapshot_event(lines->snapshot, i),
-			  json_u64(row->counts[i].value));
+	for (size_t i = 0; i < lines->summary->nr_events; i++) {
+		json_t *entry = put_named(writer, events, lines->event_keys[i], json_object());
+
+		put_count(writer, entry, &row->counts[i], json_u64(row->counts[i].value));
+		put_scale(writer, entry, coretally_snapshot_event(lines->snapshot, i));
+	}
 	put_metrics(writer, object, row);
 }
 
@@ -151,7 +157,7 @@ static int print_device(struct writer *writer, const struct coretally_device_cou
 	put(writer, object, "pmu", json_text(device->pmu));
 	put(writer, object, "cpu", json_integer(device->cpu));
 	put(writer, object, "snapshot", json_boolean(device->is_snapshot));
-	put_count(writer, object, &device->count, device->event,
+	put_count(writer, object, &device->count,
 		  json_real((double)device->count.value * device->event->scale));
 	put(writer, object, "unit", json_text(device->event->unit));
 	return end_line(writer, object);
