@@ -141,6 +141,11 @@ def test_a_coarse_answer_says_so_and_leaves_out_who_was_gone(query):
     assert "covers 2026-12-25 00:00:00 to 2026-12-25 01:00:00" in result.stderr
 
 
+def test_what_may_not_have_been_kept_is_told(query):
+    assert "merged into rows with pid 0" in query("-p", 4_000_000).stderr
+    assert "no command line was kept" in query("--cmdline", "--comm", "cc1").stderr
+
+
 def test_the_table_is_safe_for_a_terminal(query):
     result = query()
     assert "cc1*" in result.stdout and r"\xff\x1b[2J" in result.stdout

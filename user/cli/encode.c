@@ -11,8 +11,7 @@
 
 static const struct usage usage = {
 	.synopsis = "encode [OPTION]... EVENT...",
-	.about =
-		"Show the perf_event_attr that each event opens with on each PMU, and where it came from.",
+	.about = "Shows the perf_event_attr of each event on each PMU, and where it came from.",
 	.takes = TAKES_EVENTS | TAKES_TABLES | TAKES_CORE_TYPES | TAKES_ROOT | TAKES_JSON |
 		 TAKES_OUTPUT | TAKES_OPERANDS,
 };

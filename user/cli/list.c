@@ -36,7 +36,7 @@ static const struct option_spec own_options[] = {
 
 static const struct usage usage = {
 	.synopsis = "list [OPTION]... [PATTERN]...",
-	.about = "List events by PMU. A pattern is a glob, a part of a name, a PMU or a source.",
+	.about = "Lists events by PMU. A pattern is a glob, a part of a name, a PMU or a source.",
 	.takes = TAKES_TABLES | TAKES_CORE_TYPES | TAKES_ROOT | TAKES_JSON | TAKES_OUTPUT |
 		 TAKES_OPERANDS,
 	.own = own_options,

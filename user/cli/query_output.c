@@ -121,7 +121,9 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	output->dropped += summary->dropped;
 	output->blind_ns += report->blind_ns;
 	output->has_merged_rows |= report->has_merged_rows;
-	output->has_merged |= report->merged > 0;
+	for (size_t i = 0; i < summary->nr_rows; i++)
+		output->has_cmdlines |=
+			!!coretally_snapshot_row(report->snapshot, i)->owner->cmdline;
 	printer->compare = output->sort ? compare_owners : NULL;
 	printer->find_parent = find_parent;
 	printer->ctx = output;
@@ -162,11 +164,14 @@ void query_print_notes(const struct query_output *output, bool sees_all)
 	if (output->blind_ns)
 		report_note("CPUs ran for %s with no counters",
 			    format_duration(output->blind_ns).text);
-	if (output->has_merged_rows || (output->has_merged && !output->nr_rows))
-		report_note("short processes past the budget are merged into rows with pid 0");
 	if (!output->nr_rows)
 		report_note("%s", output->nr_reports ? "no process matches" :
 						       "history has nothing of that time");
+	if (output->has_merged_rows ||
+	    (output->nr_reports && !output->nr_rows && output->query->nr_pids))
+		report_note("short processes past the budget are merged into rows with pid 0");
+	if (output->printer.cmdline && output->nr_rows && !output->has_cmdlines)
+		report_note("no command line was kept: run serve with --cmdline");
 	if (!sees_all && (!output->nr_rows || output->printer.format == FORMAT_TABLE))
 		report_note("you see only your own processes; root sees all");
 }

@@ -14,7 +14,7 @@ struct query_output {
 	int64_t since, until; /* of all the reports */
 	size_t nr_reports, nr_rows, nr_gaps;
 	uint64_t lost, dropped, blind_ns;
-	bool has_merged_rows, has_merged;
+	bool has_merged_rows, has_cmdlines;
 	struct sort_column column; /* that @sort names */
 };
 

@@ -69,10 +69,12 @@ int setting_duration(const struct setting *setting, const char *text, void *fiel
 		     struct coretally_error *err)
 {
 	uint64_t ns;
-	int ret = units_parse_duration(text, &ns, err);
 
-	if (ret || store_in_range(setting, ns, field))
-		return ret;
+	if (units_parse_duration(text, &ns, NULL))
+		return error_input(err, "%s takes a duration such as 10s or 7d, not '%s'",
+				   setting->key, text);
+	if (store_in_range(setting, ns, field))
+		return 0;
 	return error_input(err, "%s must be at %s %s, not '%s'", setting->key,
 			   ns < setting->min ? "least" : "most",
 			   format_duration(ns < setting->min ? setting->min : setting->max).text,

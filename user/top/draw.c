@@ -33,7 +33,7 @@ static const struct hint help[] = {
 	{ "MOVES", "moves from one core type to another" },
 	{ "WAIT", "time spent runnable, waiting for a CPU" },
 	{ "*", "exited during the interval" },
-	{ "~ n/c n/a", "an estimate; not counted; not available" },
+	{ "~ n/c n/a", "an estimate; not counted; not supported" },
 };
 
 static void draw_help(void)
@@ -156,7 +156,7 @@ static void draw_gaps(const struct coretally_snapshot *snapshot, int y)
 	if (summary->lost)
 		pen_printf(&pen, "%" PRIu64 " slices are in no row.  ", summary->lost);
 	if (summary->dropped)
-		pen_printf(&pen, "%" PRIu64 " record%s missed.  ", summary->dropped,
+		pen_printf(&pen, "%" PRIu64 " record%s dropped.  ", summary->dropped,
 			   summary->dropped == 1 ? " was" : "s were");
 	if (blind_ns)
 		pen_printf(&pen, "%s of CPU time had no counters.", format_duration(blind_ns).text);

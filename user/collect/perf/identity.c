@@ -49,8 +49,9 @@ int source_check_rows(const struct backend_target *target, enum coretally_by by,
 
 	if (!cause)
 		return 0;
-	return error_hint(err, error_set(err, EOPNOTSUPP, "%s", cause),
-			  "run as root, so that BPF can do it, or count by core type or by CPU");
+	return error_hint(
+		err, error_set(err, EOPNOTSUPP, "%s", cause),
+		"run as root, so that BPF can do it; or count totals, or one task without what it starts");
 }
 
 int source_identify(struct source *source, struct coretally_error *err)
