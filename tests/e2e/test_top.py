@@ -157,7 +157,7 @@ def test_a_process_that_exited_stays_for_its_interval_dimmed(top, processes, gro
 
 
 def test_help_fits_and_any_key_leaves_it(top):
-    top.press("F1").until(lambda now: "wrong cores" in now.text and "not available" in now.text)
+    top.press("F1").until(lambda now: "wrong cores" in now.text and "not supported" in now.text)
     top.press("q").until(lambda now: len(now.rows) == 2)
 
 
