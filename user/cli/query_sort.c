@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "history/columns.h"
+#include "output/figures.h"
 
 struct sort_key {
 	double number;
@@ -69,11 +70,6 @@ int sort_column_find(const struct coretally_snapshot *snapshot, const char *type
 			  "use one of %s", known);
 }
 
-static bool has_value(enum coretally_status status)
-{
-	return status == CORETALLY_COUNTED || status == CORETALLY_ESTIMATED;
-}
-
 /* Sums the rows of the owner whose first row is @first into @sum, with @counts. */
 static void sum_owner(const struct coretally_snapshot *snapshot, size_t first,
 		      struct coretally_row *sum, struct coretally_count *counts)
@@ -90,7 +86,7 @@ static void sum_owner(const struct coretally_snapshot *snapshot, size_t first,
 		sum->switches += row->switches;
 		sum->moves += row->moves;
 		for (size_t i = 0; i < nr_events; i++) {
-			if (!has_value(row->counts[i].status))
+			if (!status_has_value(row->counts[i].status))
 				continue;
 			counts[i].status = CORETALLY_COUNTED;
 			counts[i].value += row->counts[i].value;
@@ -127,11 +123,12 @@ static struct sort_key key_of(const struct coretally_snapshot *snapshot, size_t 
 						  owner->cgroup ?:
 								  "" };
 	case SORT_EVENT:
-		if (has_value(sum.counts[column.index].status))
+		if (status_has_value(sum.counts[column.index].status))
 			value = (double)sum.counts[column.index].value;
 		break;
 	case SORT_METRIC:
-		if (!has_value(coretally_snapshot_evaluate(snapshot, &sum, column.index, &value)))
+		if (!status_has_value(
+			    coretally_snapshot_evaluate(snapshot, &sum, column.index, &value)))
 			value = -INFINITY;
 		break;
 	}
