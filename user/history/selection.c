@@ -162,13 +162,13 @@ static int find_by_pid(struct selection *selection, struct db *file, pid_t pid)
 {
 	int ret = 0;
 
-	for_each_visible(row, selection, file, " WHERE pid = ?1", pid) ret =
-		ret ?: take_if_named(selection, file, row);
+	for_each_visible(row, selection, file, " WHERE pid = ?1", pid)
+		ret = ret ?: take_if_named(selection, file, row);
 	if (!selection->has_family || selection->query->nr_comms)
 		return ret;
 	/* A parent that slept all along has no part, and is known only from its children. */
-	for_each_visible(row, selection, file, " WHERE ppid = ?1", pid) ret =
-		ret ?: add_to_family(selection, row, pid, owner_read(row).parent_start_ns);
+	for_each_visible(row, selection, file, " WHERE ppid = ?1", pid)
+		ret = ret ?: add_to_family(selection, row, pid, owner_read(row).parent_start_ns);
 	return ret;
 }
 
@@ -180,8 +180,8 @@ static int find_named(struct selection *selection, struct db *file)
 	for (size_t i = 0; !ret && i < query->nr_pids; i++)
 		ret = find_by_pid(selection, file, query->pids[i]);
 	if (!query->nr_pids && selection->has_family)
-		for_each_visible(row, selection, file, "") ret =
-			ret ?: take_if_named(selection, file, row);
+		for_each_visible(row, selection, file, "")
+			ret = ret ?: take_if_named(selection, file, row);
 	return ret;
 }
 
@@ -197,14 +197,13 @@ static int follow_member(struct selection *selection, struct db *file, const str
 
 	if (selection->has_candidates)
 		for_each_visible(row, selection, file, " WHERE pid = ?1 AND start_ns = ?2",
-				 who->process.pid,
-				 who->process.start_ns) if (!ret && is_of_boot(row, who)) ret =
-			add_candidate(selection, file, row);
+				 who->process.pid, who->process.start_ns)
+			if (!ret && is_of_boot(row, who))
+				ret = add_candidate(selection, file, row);
 	/* A sleeper's parent is known from procfs, and so only to the tick. */
 	for_each_visible(row, selection, file,
 			 " WHERE ppid = ?1 AND parent_start_ns IN (?2, ?2 - ?2 % ?3)",
-			 who->process.pid, who->process.start_ns, PROCFS_TICK_NS)
-	{
+			 who->process.pid, who->process.start_ns, PROCFS_TICK_NS) {
 		struct coretally_owner child = owner_read(row);
 
 		if (!ret && is_of_boot(row, who))
