@@ -17,7 +17,7 @@ CROWD = ",".join(f"r{'0' * zeros}8" for zeros in range(12))
 def ran(guest):
     return guest.run({
         "split": f"{SUMMED} -e {INSTRUCTIONS},{A72}/inst_retired/ -- {LOOP}",
-        "spinner": f"{SUMMED} -e cycles,instructions -I 20 -- spin -c 3 100",
+        "spinner": f"{SUMMED} -e cycles,instructions -I 20 -n 6 -- spin -c 3",
         "crowded": f"{SUMMED} -e {CROWD} -- spin -c 3 -b 20000 -s 100 200",
         "timeline": f"coretally trace --timeline /tmp/t -e cycles,instructions -- {LOOP}"
                     "&& cat /tmp/t",
@@ -44,7 +44,7 @@ def test_an_event_that_a_type_lacks_is_not_zero_there(ran):
 def test_a_spinner_that_never_switches_sums_to_its_row(ran):
     assert_slices_sum_to_rows(ran["spinner"])
     assert_accumulates(slices_in(ran["spinner"]), "tid")
-    assert len([rows for rows, _ in ran["spinner"].report.intervals if rows]) >= 4
+    assert len([rows for rows, _ in ran["spinner"].report.intervals if rows]) == 6
 
 
 def test_multiplexed_counts_are_marked_and_so_are_their_totals(ran):
