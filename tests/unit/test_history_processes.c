@@ -211,7 +211,32 @@ TEST(with_no_budget_left_a_tree_stays_whole_and_a_storm_keeps_its_source)
 	assert_int_equal(fake_ask(&fake, TREE(make)).raw, 511);
 }
 
+TEST(a_stored_child_merges_with_its_parent_also_after_a_prune)
+{
+	struct history_settings settings = HISTORY_DEFAULTS;
+	struct coretally_owner make = fake_fork(&fake, "make", NULL), shell, compiler;
+
+	settings.process_budget = 0;
+	settings.retention_ns = PERIOD;
+	archive_configure(fake.archive, &settings);
+	fake_run(&fake, make, 0, 100);
+	fake_tick(&fake, PERIOD);
+	fake_run(&fake, make, 0, 1);
+	fake_run(&fake, shell = fake_fork(&fake, "sh", &make), 0, 2);
+	fake_run(&fake, compiler = fake_fork(&fake, "cc", &shell), 0, 4);
+	fake_tick(&fake, PERIOD); /* prunes the first period */
+	settings.retention_ns = NS_PER_DAY;
+	archive_configure(fake.archive, &settings);
+	fake_run_and_exit(&fake, compiler, 8);
+	fake_run_and_exit(&fake, shell, 16);
+	fake_tick(&fake, PERIOD);
+
+	assert_int_equal(fake_sql("SELECT count(*) FROM parts WHERE pid"), 1);
+	assert_int_equal(fake_ask(&fake, TREE(make)).raw, 31);
+}
+
 TEST(a_period_with_more_exits_than_memory_holds_is_still_one_span)
+
 {
 	struct coretally_owner steady = fake_fork(&fake, "steady", NULL);
 	char name[32];
@@ -321,6 +346,7 @@ int main(void)
 		history_test(a_storm_of_unique_names_and_cgroups_is_bounded_too),
 		history_test(a_storm_merges_though_its_processes_span_writes),
 		history_test(with_no_budget_left_a_tree_stays_whole_and_a_storm_keeps_its_source),
+		history_test(a_stored_child_merges_with_its_parent_also_after_a_prune),
 		history_test(a_period_with_more_exits_than_memory_holds_is_still_one_span),
 		history_test(a_users_tree_does_not_tell_how_others_are_related),
 		history_test(an_event_that_a_run_lacked_is_not_zero),

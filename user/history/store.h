@@ -23,7 +23,7 @@ void store_period(struct db *db, struct period *period);
 void store_period_copy(struct db *db, const struct period *period);
 
 /* For store_period(): these bring what earlier periods stored into line with period_merge(). */
-void store_adopt_orphans(struct db *db, const struct period *period);
+void store_adopt_orphans(struct db *db, struct period *period);
 void store_merge_past(struct db *db, const struct period *period);
 
 /* The id that @owner's part has in the file, or 0. */

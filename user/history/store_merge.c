@@ -2,9 +2,20 @@
 /* Only its end shows that a process is short, and earlier writes may have stored it by then. */
 #include "history/store.h"
 
-void store_adopt_orphans(struct db *db, const struct period *period)
+static bool has_past_to_merge(const struct period *period, const struct part *part)
+{
+	return part->merged_into && part->owner.start_ns < period->start_ns;
+}
+
+void store_adopt_orphans(struct db *db, struct period *period)
 {
 	const struct process *process;
+	struct part *part;
+
+	/* A part that merges keeps its old parent, by which it can be found only until now. */
+	table_for_each(part, &period->parts)
+		if (!part->id && has_past_to_merge(period, part))
+			part->id = store_find_part(db, period->run.boot, &part->owner);
 
 	table_for_each(process, &period->processes) {
 		const struct process_key *key = table_key(&period->processes, process);
@@ -19,8 +30,7 @@ void store_adopt_orphans(struct db *db, const struct period *period)
 }
 
 /* A span's counts stay in it, so that sums over any time are as they were. */
-static void move_counts(struct db *db, const struct period *period, const struct part *part,
-			int64_t id)
+static void move_counts(struct db *db, const struct period *period, const struct part *part)
 {
 	/* Below hours, a run's spans end in the order of their ids. */
 	int64_t before =
@@ -33,10 +43,10 @@ static void move_counts(struct db *db, const struct period *period, const struct
 	       "INSERT INTO counts SELECT span, ?3, core_type, as_of_ns, runtime_ns, wait_ns,"
 	       " switches, moves, events FROM counts"
 	       " WHERE span IN (SELECT id FROM spans WHERE id > ?1) AND part = ?2" OR_ADD_COUNTS,
-	       before, id, part->merged_into->id);
+	       before, part->id, part->merged_into->id);
 	db_run(db,
 	       "DELETE FROM counts WHERE span IN (SELECT id FROM spans WHERE id > ?1) AND part = ?2",
-	       before, id);
+	       before, part->id);
 }
 
 void store_merge_past(struct db *db, const struct period *period)
@@ -44,14 +54,9 @@ void store_merge_past(struct db *db, const struct period *period)
 	const struct part *part;
 
 	table_for_each(part, &period->parts) {
-		int64_t id;
-
-		if (!part->merged_into || part->owner.start_ns >= period->start_ns)
+		if (!part->id || !has_past_to_merge(period, part))
 			continue;
-		id = part->id ?: store_find_part(db, period->run.boot, &part->owner);
-		if (!id)
-			continue;
-		move_counts(db, period, part, id);
-		db_run(db, "DELETE FROM parts WHERE id = ?1", id);
+		move_counts(db, period, part);
+		db_run(db, "DELETE FROM parts WHERE id = ?1", part->id);
 	}
 }
