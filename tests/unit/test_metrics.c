@@ -205,7 +205,7 @@ static int resolve_scratch(const char *metrics)
 	scratch_write("GenuineIntel-6-9A,v1,m,core", "mapfile.csv");
 	scratch_write(
 		"[{\"EventName\": \"E\", \"EventCode\": \"1\"},\n"
-		"{\"MetricName\": \"rate\", \"MetricGroup\": \"X;G\", \"Unit\": \"cpu_core\", \"MetricExpr\": \"(NONE if has_event(NONE) else E:k) / duration_time\"},\n"
+		"{\"MetricName\": \"rate\", \"MetricGroup\": \"X; G ;Y\", \"Unit\": \"cpu_core\", \"MetricExpr\": \"(NONE if has_event(NONE) else E:k) / duration_time\"},\n"
 		"{\"MetricName\": \"device\", \"MetricGroup\": \"G\", \"MetricExpr\": \"E / imc@reads@\"},\n"
 		"{\"MetricName\": \"loop\", \"MetricExpr\": \"loop + loop\"},\n"
 		"{\"MetricName\": \"odd\", \"MetricExpr\": \"#odd\"},\n"
