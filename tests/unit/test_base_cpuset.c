@@ -118,23 +118,21 @@ TEST(walking_a_set_meets_each_member_in_order)
 TEST(set_operations_agree_with_logic)
 {
 	for (int round = 0; round < 50; round++) {
-		struct cpuset a, b, either, both, only_a, removed;
+		struct cpuset a, b, either, both, only_a;
 		bool in_a[MAX_CPUS], in_b[MAX_CPUS];
 
 		fill(&a, in_a);
 		fill(&b, in_b);
-		either = both = only_a = removed = a;
+		either = both = only_a = a;
 		cpuset_unite(&either, &b);
 		cpuset_intersect(&both, &b);
 		cpuset_subtract(&only_a, &b);
-		cpuset_for_each(cpu, &b)
-			cpuset_remove(&removed, cpu);
+
 		for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
 			assert_int_equal(cpuset_has(&either, cpu), in_a[cpu] || in_b[cpu]);
 			assert_int_equal(cpuset_has(&both, cpu), in_a[cpu] && in_b[cpu]);
 			assert_int_equal(cpuset_has(&only_a, cpu), in_a[cpu] && !in_b[cpu]);
 		}
-		assert_memory_equal(&removed, &only_a, sizeof(removed));
 	}
 }
 

@@ -20,11 +20,6 @@ static inline void cpuset_add(struct cpuset *set, int cpu)
 	set->words[cpu / 64] |= UINT64_C(1) << (cpu % 64);
 }
 
-static inline void cpuset_remove(struct cpuset *set, int cpu)
-{
-	set->words[cpu / 64] &= ~(UINT64_C(1) << (cpu % 64));
-}
-
 /* The lowest member above @cpu, or -1. */
 int cpuset_next(const struct cpuset *set, int cpu);
 int cpuset_last(const struct cpuset *set);
