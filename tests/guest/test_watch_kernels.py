@@ -4,7 +4,7 @@
 import pytest
 
 from support.escapes import CASES
-from support.guest import A53, A72
+from support.guest import A53, A72, assert_loop
 from support.report import raw, total
 
 INSTRUCTIONS, CYCLES = "instructions:u", "cycles:u"
@@ -20,7 +20,8 @@ COMMANDS = {
     "loop": f"coretally {WATCH},{CYCLES} -- {LOOP}",
     "pertask": f"coretally {WATCH} --by comm -a -- pertask {LOOP} 1:5000000 3:1000000",
     "bracket": f"start {WATCH} -I 20; bracket $counting {LOOP}; wait $counting",
-    "spinner": f"taskset 1 coretally {WATCH} -I 200 -n 5 -- loop 3:1000000000000; :",
+    "spinner": "taskset 1 coretally watch --json -e instructions -I 50 -n 10 -- "
+               "loop 3:1000000000000; :",
     "multiplexed": f"taskset 1 coretally watch --json -e {','.join(SIXTEEN)} -- "
                    "loop 0:100000000 2:200000000",
     "brief": f"coretally watch --json -I 10 -e {','.join(SIXTEEN)} -- storm -j 1 10",
@@ -50,10 +51,6 @@ def ran(guest, kernel):
 @pytest.fixture(scope="module", params=["6.1", WITHOUT_READ_VALUE])
 def tried(guest, request):
     return guest.run(ESCAPES, kernel=request.param, cpus=2)
-
-
-def assert_loop(count, length):
-    assert length <= count <= 1.03 * length
 
 
 def assert_cpu_3_counted(result):
@@ -104,12 +101,12 @@ def test_read_brackets_the_total(ran):
 def test_a_spinner_that_never_switches_is_right_in_every_interval(ran):
     spun = [[row for row in rows if row["comm"] == "loop"]
             for rows, _ in ran["spinner"].report.intervals]
-    assert len(spun) == 5
+    assert len(spun) == 10
     assert any(total(rows, "switches") == 0 for rows in spun)
     # The guest's CPUs take turns, which can delay a cut, so run time is the measure of an interval.
     for rows in spun[1:-1]:
         assert total(rows, "runtime_ns") > 0
-        assert raw(rows, INSTRUCTIONS) == pytest.approx(total(rows, "runtime_ns") / 2, rel=0.03)
+        assert raw(rows, "instructions") == pytest.approx(total(rows, "runtime_ns") / 2, abs=2000)
 
 
 def test_multiplexed_counts_are_scaled_within_each_core_type(ran, kernel):

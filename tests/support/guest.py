@@ -14,6 +14,11 @@ LAB = paths.ROOT / "tests/lab"
 A53, A72, X1 = "armv8_cortex_a53", "armv8_cortex_a72", "armv8_cortex_x1"
 
 
+def assert_loop(count, length, above=0.03):
+    """A count includes what other CPUs ran meanwhile: ticks, and any poll or kernel clean-up."""
+    assert length <= count <= (1 + above) * length + 1_000_000
+
+
 class Results(dict):
     """By command name. A boot that ends early fails only the tests of the commands it missed."""
 
