@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support.guest import A53, A72, X1
+from support.guest import A53, A72, X1, assert_loop
 
 LOOP = 50_000_000
 SETTINGS = "cd /proc/sys/kernel; grep . bpf_stats_enabled perf_event_*"
@@ -49,7 +49,7 @@ def test_a_sound_machine_passes_on_every_core_type(sound):
     for core_type in types:
         instructions = findings(result)[core_type, "instructions:u"]
         assert instructions["counted"] == instructions["expected"]
-        assert LOOP <= instructions["counted"] <= 1.03 * LOOP
+        assert_loop(instructions["counted"], LOOP)
         cycles = findings(result)[core_type, "cycles:u"]
         assert cycles["counted"] == pytest.approx(2 * instructions["counted"], rel=0.001)
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support.guest import A53, A72
+from support.guest import A53, A72, assert_loop
 
 LOOP = "loop 0:20000000 2:60000000"
 FIVE = ",".join(["instructions:u"] + [f"r08:{modifier}" for modifier in ("u", "k", "uk", "ku")])
@@ -47,8 +47,9 @@ def ran(guest):
 
 
 def assert_loop_is_right(report):
-    assert report.by_type("instructions:u", comm="loop") == {
-        A53: pytest.approx(20_000_000, rel=0.03), A72: pytest.approx(60_000_000, rel=0.03)}
+    counts = report.by_type("instructions:u", comm="loop")
+    assert_loop(counts[A53], 20_000_000)
+    assert_loop(counts[A72], 60_000_000)
 
 
 def test_beside_serve_top_and_perf_a_count_is_a_marked_and_fair_estimate(ran):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support import paths
-from support.guest import A53, A72, LAB
+from support.guest import A53, A72, LAB, assert_loop
 from support.library import BACKENDS, BY_CPU, NOBODY, Counted, scenarios
 
 EVENT = "instructions:u"
@@ -62,11 +62,6 @@ def scenarios_ran(guest, request):
                      cpus=2)
 
 
-def near(value, length, above=0.03):
-    """The loader and the loop's set-up add to its length."""
-    return length <= value <= length * (1 + above) + 300_000
-
-
 def assert_exact(entry):
     assert entry["status"] == "counted", entry
     assert entry["value"] == entry["raw"] and entry["enabled"] == entry["running"], entry
@@ -81,7 +76,7 @@ def test_scenario(scenarios_ran, scenario):
 def test_a_move_between_types_is_not_multiplexing(ran, name):
     for core_type, entry in Counted(ran[name]).by_type(EVENT).items():
         assert_exact(entry)
-        assert near(entry["value"], LENGTHS[core_type])
+        assert_loop(entry["value"], LENGTHS[core_type])
         assert entry["runtime"] == pytest.approx(2 * LENGTHS[core_type], rel=0.05, abs=8e6)
 
 
@@ -120,7 +115,7 @@ def test_multiplexing_on_one_type_leaves_the_other_exact(ran):
     assert entries[A72]["status"] == "estimated"
     assert entries[A72]["value"] == pytest.approx(100_000_000, rel=0.06)
     assert_exact(entries[A53])
-    assert near(entries[A53]["value"], 100_000_000)
+    assert_loop(entries[A53]["value"], 100_000_000)
 
 
 def test_a_group_too_big_is_refused_unless_it_is_weak(ran):
@@ -131,28 +126,31 @@ def test_a_group_too_big_is_refused_unless_it_is_weak(ran):
 
 def test_rows_by_cpu(ran):
     rows = {row["cpu"]: row["raw"] for row in Counted(ran["by cpu"]).rows}
-    assert near(rows[0], LENGTHS[A53]) and near(rows[2], LENGTHS[A72])
+    assert_loop(rows[0], LENGTHS[A53])
+    assert_loop(rows[2], LENGTHS[A72])
 
 
 def test_a_type_that_spans_two_pmus(ran):
     entries = Counted(ran["own types"]).by_type(EVENT)
-    assert near(entries["mine"]["value"], 50_000_000) and near(entries[A53]["value"], 10_000_000)
+    assert_loop(entries["mine"]["value"], 50_000_000)
+    assert_loop(entries[A53]["value"], 10_000_000)
 
 
 def test_one_cpu_has_only_its_own_type(ran):
     entries = Counted(ran["one cpu"]).by_type(EVENT)
-    assert list(entries) == [A72] and near(entries[A72]["value"], LENGTHS[A72])
+    assert list(entries) == [A72]
+    assert_loop(entries[A72]["value"], LENGTHS[A72])
 
 
 def test_hotplug_wakes_the_poll_loop_and_counting_goes_on(ran):
     counted = Counted(ran["hotplug"])
-    assert near(counted.total(EVENT), 30_000_000, above=0.1)
+    assert_loop(counted.total(EVENT), 30_000_000, above=0.1)
     assert counted.state["wakeups"] > 0 and 0 < counted.state["blind_ns"] < 500_000_000
 
 
 def test_a_task_is_counted_on_a_cpu_that_came_late(ran):
     entry = Counted(ran["late cpu"]).by_type(EVENT)[A72]
-    assert near(entry["raw"], 30_000_000, above=0.1)
+    assert_loop(entry["raw"], 30_000_000, above=0.1)
 
 
 def test_without_privileges_only_user_space_counts_and_that_is_said(ran):
@@ -161,7 +159,8 @@ def test_without_privileges_only_user_space_counts_and_that_is_said(ran):
     assert "instructions:u" in counted.result.stdout
     for core_type, entry in counted.by_type("instructions").items():
         assert_exact(entry)
-        assert entry["user_only"] and near(entry["value"], LENGTHS[core_type])
+        assert entry["user_only"]
+        assert_loop(entry["value"], LENGTHS[core_type])
     assert not any(entry["user_only"] for entry in Counted(ran["trusted"]).entries)
 
 
@@ -191,7 +190,7 @@ def examples(guest, tmp_path_factory):
 def test_count_cpu(examples):
     lines = [line.split() for line in examples["count-cpu"].expect(0).stdout.splitlines()]
     assert lines[0][1:3] == [EVENT, A72]
-    assert near(int(lines[-1][0]) - int(lines[0][0]), 50_000_000, above=0.2)
+    assert_loop(int(lines[-1][0]) - int(lines[0][0]), 50_000_000, above=0.2)
 
 
 def test_the_manager_pins_each_child_where_it_gains_most(examples):

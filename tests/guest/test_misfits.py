@@ -3,7 +3,7 @@
 
 import pytest
 
-from support.guest import A72
+from support.guest import A72, assert_loop
 
 WATCH = "watch --json -e instructions:u"
 COMMANDS = {
@@ -31,7 +31,7 @@ def ran(guest):
 @pytest.mark.parametrize("case", ["refused offline", "cgroup made again"])
 def test_counting_goes_on_after(ran, case):
     counted = ran[case].expect(0).report.by_type("instructions:u", comm="loop")
-    assert counted[A72] == pytest.approx(20_000_000, rel=0.05)
+    assert_loop(counted[A72], 20_000_000)
 
 
 def test_a_thread_that_ends_last_does_not_bring_back_an_old_name(ran):

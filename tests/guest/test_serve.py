@@ -2,7 +2,7 @@
 """serve on a hybrid machine with Debian's kernel and its perf_event_paranoid of 3."""
 
 import pytest
-from support.guest import A53, A72
+from support.guest import A53, A72, assert_loop
 from support.serve import Page
 
 SYS_ADMIN = 1 << 21
@@ -53,10 +53,6 @@ def instructions(page, **labels):
     return page.sum("cgroup_events_total", cgroup="/job", event="instructions:u", **labels)
 
 
-def about(count):
-    return pytest.approx(count * 1.02, rel=0.02)
-
-
 def test_it_counts_cycles_and_instructions_on_each_core_type(ran):
     page = page_of(ran["default"])
     assert page.values_of("event", "machine_events_total") == {"cycles", "instructions"}
@@ -69,8 +65,8 @@ def test_it_counts_cycles_and_instructions_on_each_core_type(ran):
 
 def test_an_unequal_split(ran):
     page = page_of(ran["split"])
-    assert instructions(page, core_type=A53) == about(10_000_000)
-    assert instructions(page, core_type=A72) == about(30_000_000)
+    assert_loop(instructions(page, core_type=A53), 10_000_000)
+    assert_loop(instructions(page, core_type=A72), 30_000_000)
 
 
 @pytest.mark.parametrize("paranoia", [2, 3])
@@ -79,17 +75,17 @@ def test_counters_reopen_after_hotplug_with_few_capabilities(ran, paranoia):
     kept = int(result.stderr.split("CapPrm:")[1].split()[0], 16)
     assert bool(kept & SYS_ADMIN) == (paranoia == 3)
     assert kept.bit_count() <= 5
-    assert instructions(page_of(result), core_type=A72) == about(20_000_000)
+    assert_loop(instructions(page_of(result), core_type=A72), 20_000_000)
 
 
 def test_a_reload_opens_new_counters(ran):
-    assert instructions(page_of(ran["reload"]), core_type=A72) == about(20_000_000)
+    assert_loop(instructions(page_of(ran["reload"]), core_type=A72), 20_000_000)
 
 
 def test_isolated_cpus_are_left_alone(ran):
     page = page_of(ran["isolated"])
     assert page.select("core_type_info", core_type=A53, cpus="0")
-    assert instructions(page, core_type=A53) == about(10_000_000)
+    assert_loop(instructions(page, core_type=A53), 10_000_000)
     assert {line.split()[1] for line in ran["isolated"].stderr.splitlines()
             if line.startswith("Cpus_allowed")} == {"0,2-3"}
 
@@ -97,7 +93,7 @@ def test_isolated_cpus_are_left_alone(ran):
 def test_a_clock_that_jumps_changes_nothing(ran):
     page = page_of(ran["clock"])
     assert ran["clock"].stderr.startswith("ok\nok\n")
-    assert instructions(page, core_type=A72) == about(20_000_000)
+    assert_loop(instructions(page, core_type=A72), 20_000_000)
     assert page.sum("counted_seconds_total") < 600
 
 

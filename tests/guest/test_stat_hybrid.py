@@ -7,7 +7,7 @@ import re
 import pytest
 
 from support import paths
-from support.guest import A53, A72
+from support.guest import A53, A72, assert_loop
 from support.perf_stat import csv_rows, csv_shape, data_lines, json_shape, values
 
 LOOP = "loop 0:70000000 2:30000000"
@@ -26,11 +26,6 @@ TABLES = ("mkdir -p /tmp/t/arm64/core; cd /tmp/t/arm64; "
 
 def name(pmu, event="instructions:u"):
     return f"{pmu}/{event}/"
-
-
-def assert_loop(count, length):
-    """A program's start adds some 100,000 instructions."""
-    assert length <= float(count) <= 1.03 * length + 500_000
 
 
 @pytest.fixture(scope="module")

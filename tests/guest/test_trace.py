@@ -3,7 +3,7 @@
 
 import pytest
 
-from support.guest import A53, A72
+from support.guest import A53, A72, assert_loop
 from support.slices import (Timeline, assert_accumulates, assert_in_order,
                             assert_slices_sum_to_rows, slices_in)
 
@@ -31,7 +31,7 @@ def test_each_pmu_gets_its_share_of_a_loop_that_moves(ran):
     for name, length in (A53, 10_000_000), (A72, 30_000_000):
         counted = sum(piece["events"][INSTRUCTIONS]["delta"] for piece in slices
                       if piece["core_type"] == name and piece["comm"] == "loop")
-        assert length <= counted < 1.03 * length
+        assert_loop(counted, length)
     assert [piece["cpu"] for piece in slices if piece["moved"]][-1] == 2
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from support import paths
 from support.escapes import CASES
-from support.guest import A53, A72, X1
+from support.guest import A53, A72, X1, assert_loop
 
 INSTRUCTIONS = "instructions:u"
 WATCH = f"watch --json -e {INSTRUCTIONS}"
@@ -15,10 +15,6 @@ SHARES = {A53: 50_000_000, A72: 75_000_000, X1: 125_000_000}
 LOOP = "loop 0:50000000 2:75000000 4:125000000"
 CORETALLY = paths.build_for("arm64") / "coretally"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
-
-
-def assert_loop(count, length):
-    assert length <= count <= 1.03 * length
 
 
 def assert_refused(result, *words):
