@@ -6,7 +6,7 @@
 #define MAX_COUNTER_ARRAYS 8 /* core PMUs */
 #define INDEX_SIZE 1024
 #define OUTSIDE_CGROUPS_SIZE 32
-#define ARRIVALS_SIZE 256
+#define ARRIVALS_SIZE 128
 #define COMM_SIZE 16
 
 /* What gets an account of its own. */
@@ -122,6 +122,12 @@ struct page_summary {
 	__u32 padding;
 };
 
+/* Two, since tasks whose ids collide do wait for one CPU together. A free one is 0. */
+union tickets {
+	__u32 each[2];
+	__u64 any;
+};
+
 struct cpu_state {
 	/* The open page. */
 	bool live;
@@ -148,7 +154,7 @@ struct cpu_state {
 	__u64 outside_cgroups[OUTSIDE_CGROUPS_SIZE]; /* seen on this page to be in no target */
 
 	/* Other CPUs use these, so they have cache lines to themselves. */
-	__u32 arrivals[ARRIVALS_SIZE] __attribute__((aligned(64)));
+	union tickets arrivals[ARRIVALS_SIZE] __attribute__((aligned(64)));
 	__u8 core_type;
 	bool watched;
 

@@ -19,6 +19,7 @@ COMMANDS = {
         loop 1:5000000; sh -c "echo 0 >$unit/cgroup.procs; exec loop 1:20000000"; stop""",
     "rename last": f"coretally {WATCH} -- misfit rename-last",
     "wait then exec": f"coretally {WATCH} --by thread -- misfit wait-then-exec",
+    "twins": f"taskset 1 coretally {WATCH} -- misfit twins",
     "nag": f"coretally {WATCH} -a -- misfit nag",
 }
 
@@ -45,6 +46,12 @@ def test_a_thread_that_execs_does_not_hand_its_wait_to_the_leader(ran):
     leader = sum(row["wait_ns"] for row in rows if row["tid"] == pid)
     thread = sum(row["wait_ns"] for row in rows if row["tid"] != pid)
     assert thread > 150e6 and leader < 20e6
+
+
+def test_two_moves_to_one_cpu_both_count_though_the_tasks_ids_collide(ran):
+    report = ran["twins"].report
+    assert [row["moves"] for row in report.select(comm="twin", core_type=A72)] == [1, 1]
+    assert report.summaries[0]["dropped"] == 0
 
 
 def test_renames_in_a_loop_wake_the_loader_at_most_50_times_a_second(ran):

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * misfit reserve | rename-last | nag | wait-then-exec
+ * misfit reserve | rename-last | nag | wait-then-exec | twins
  *
  * Rare behaviour that an accountant can get wrong. Each act has its comment.
  */
 #include <linux/sched.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -103,6 +104,43 @@ static void wait_then_exec(void)
 	pthread_join(start_thread(compete_and_exec), NULL);
 }
 
+static void start_stopped_twin(pid_t pid)
+{
+	struct clone_args args = { .exit_signal = SIGCHLD,
+				   .set_tid = (uintptr_t)&pid,
+				   .set_tid_size = 1 };
+	long child = syscall(SYS_clone3, &args, sizeof(args));
+
+	if (child < 0)
+		err(1, "cannot have pid %d", pid);
+	if (!child) {
+		set_name("twin");
+		kill(pid, SIGSTOP);
+		_exit(0);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+}
+
+/* Two children, whose ids have the same low bits, leave CPU 0 and wait together for CPU 1. */
+static void twins(void)
+{
+	const pid_t pids[] = { 0x1fff, 0x2fff };
+	cpu_set_t here;
+
+	move_to_cpu(0);
+	for (int i = 0; i < 2; i++)
+		start_stopped_twin(pids[i]);
+	move_to_cpu(1);
+	if (sched_getaffinity(0, sizeof(here), &here) ||
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		err(1, "cannot hold CPU 1");
+	for (int i = 0; i < 2; i++)
+		if (sched_setaffinity(pids[i], sizeof(here), &here) || kill(pids[i], SIGCONT))
+			err(1, "cannot move pid %d", pids[i]);
+	for (int i = 0; i < 2; i++)
+		reap(pids[i]);
+}
+
 int main(int argc, char **argv)
 {
 	const char *act = argc == 2 ? argv[1] : "";
@@ -115,7 +153,9 @@ int main(int argc, char **argv)
 		nag();
 	else if (strcmp(act, "wait-then-exec") == 0)
 		wait_then_exec();
+	else if (strcmp(act, "twins") == 0)
+		twins();
 	else
-		errx(2, "usage: misfit reserve | rename-last | nag | wait-then-exec");
+		errx(2, "usage: misfit reserve | rename-last | nag | wait-then-exec | twins");
 	return 0;
 }
