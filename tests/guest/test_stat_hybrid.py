@@ -72,7 +72,7 @@ def test_a_move_is_not_multiplexing(ran, key):
     rows = csv_rows(report(ran, key))
     assert [row["event"] for row in rows] == [name(A53), name(A72)]
     for row, length in zip(rows, SHARES.values()):
-        assert_loop(row["value"], length)
+        assert_loop(int(row["value"]), length)
         assert row["percent"] == "100.00"
 
 
