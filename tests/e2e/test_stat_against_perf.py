@@ -98,9 +98,10 @@ def test_user_page_faults_agree(both, flags, command):
     assert values(ours.stderr, **layout)["page-faults:u"] == pytest.approx(expected, 0.01, 20)
 
 
+# The commands linger because perf reports 0 for one that ends before perf has begun to wait.
 @pytest.mark.parametrize("command, status", [
-    (["sh", "-c", "exit 7"], 7),
-    (["-r", "2", "false"], 1),
+    (["sh", "-c", "sleep 0.5; exit 7"], 7),
+    (["-r", "2", "sh", "-c", "sleep 0.5; exit 1"], 1),
     (["no-such-program"], 255),
     (["--timeout", "100", "sleep", "100"], 0),
 ])
