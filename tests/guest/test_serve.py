@@ -6,11 +6,12 @@ from support.guest import A53, A72, assert_loop
 from support.serve import Page
 
 SYS_ADMIN = 1 << 21
+START_AND_EXIT = 1_000_000
 PRELUDE = """
 scrape() { wget -q -O - http://127.0.0.1:9756/metrics; }
 job() {
     mkdir -p /sys/fs/cgroup/job
-    sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec loop "$@"' - "$@" >/dev/null
+    sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec loop -s "$@"' - "$@" >/dev/null
 }
 serve() { start serve --config /tmp/conf --state /tmp/state --socket /tmp/socket "$@"; }
 capabilities() { grep CapPrm /proc/$counting/status >&2; }
@@ -49,8 +50,16 @@ def page_of(result):
     return Page(result.expect(0).stdout)
 
 
-def instructions(page, **labels):
-    return page.sum("cgroup_events_total", cgroup="/job", event="instructions:u", **labels)
+def instructions(page, core_type):
+    return page.sum("cgroup_events_total", cgroup="/job", event="instructions:u",
+                    core_type=core_type)
+
+
+def assert_jobs(result, core_type, length):
+    """Against the loops' own counts, since serve and its clean-up run on the other CPUs."""
+    own = sum(told["instructions"][core_type] for told in result.facts)
+    served = instructions(page_of(result), core_type)
+    assert length <= own <= served <= own + START_AND_EXIT * len(result.facts)
 
 
 def test_it_counts_cycles_and_instructions_on_each_core_type(ran):
@@ -64,9 +73,8 @@ def test_it_counts_cycles_and_instructions_on_each_core_type(ran):
 
 
 def test_an_unequal_split(ran):
-    page = page_of(ran["split"])
-    assert_loop(instructions(page, core_type=A53), 10_000_000)
-    assert_loop(instructions(page, core_type=A72), 30_000_000)
+    assert_jobs(ran["split"], A53, 10_000_000)
+    assert_jobs(ran["split"], A72, 30_000_000)
 
 
 @pytest.mark.parametrize("paranoia", [2, 3])
@@ -75,25 +83,25 @@ def test_counters_reopen_after_hotplug_with_few_capabilities(ran, paranoia):
     kept = int(result.stderr.split("CapPrm:")[1].split()[0], 16)
     assert bool(kept & SYS_ADMIN) == (paranoia == 3)
     assert kept.bit_count() <= 5
-    assert_loop(instructions(page_of(result), core_type=A72), 20_000_000)
+    assert_jobs(result, A72, 20_000_000)
 
 
 def test_a_reload_opens_new_counters(ran):
-    assert_loop(instructions(page_of(ran["reload"]), core_type=A72), 20_000_000)
+    assert_jobs(ran["reload"], A72, 20_000_000)
 
 
 def test_isolated_cpus_are_left_alone(ran):
     page = page_of(ran["isolated"])
     assert page.select("core_type_info", core_type=A53, cpus="0")
-    assert_loop(instructions(page, core_type=A53), 10_000_000)
+    assert_loop(instructions(page, A53), 10_000_000)
     assert {line.split()[1] for line in ran["isolated"].stderr.splitlines()
             if line.startswith("Cpus_allowed")} == {"0,2-3"}
 
 
 def test_a_clock_that_jumps_changes_nothing(ran):
     page = page_of(ran["clock"])
-    assert ran["clock"].stderr.startswith("ok\nok\n")
-    assert_loop(instructions(page, core_type=A72), 20_000_000)
+    assert ran["clock"].stderr.splitlines().count("ok") == 2
+    assert_jobs(ran["clock"], A72, 20_000_000)
     assert page.sum("counted_seconds_total") < 600
 
 
