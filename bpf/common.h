@@ -14,8 +14,7 @@
 
 const volatile struct settings settings;
 
-/* Records, moves, reads, children and switches that were missed. Slices have their own count. */
-__u64 dropped;
+__u64 misses[NR_MISSES];
 
 /* For a request that comes during a poll, whose record is read with the rest. */
 bool cut_is_wanted;
@@ -43,9 +42,9 @@ static __always_inline struct cpu_state *this_cpu_state(void)
 	return state_of(bpf_get_smp_processor_id());
 }
 
-static __always_inline void count_drop(void)
+static __always_inline void count_miss(enum miss cause)
 {
-	__sync_fetch_and_add(&dropped, 1);
+	__sync_fetch_and_add(&misses[cause], 1);
 }
 
 /* Records wait for the next poll, unless they pile up. */
@@ -74,7 +73,7 @@ static __always_inline void ask_for_rationed_cut(void)
 	__u64 now = bpf_ktime_get_ns(), until = rationed_until_ns > now ? rationed_until_ns : now;
 
 	if (until > now + RATION_BURST * RATION_PERIOD_NS) {
-		count_drop();
+		count_miss(MISS_RENAME);
 		return;
 	}
 	rationed_until_ns = until + RATION_PERIOD_NS;

@@ -47,7 +47,7 @@ static __always_inline void read_timed(void *array, __u64 index, struct reading 
 	struct bpf_perf_event_value now;
 
 	if (unlikely(bpf_perf_event_read_value(array, index, &now, sizeof(now)))) {
-		count_drop();
+		count_miss(MISS_READ);
 		return;
 	}
 	advance(&sum->count, &last->count, now.counter);
@@ -62,7 +62,7 @@ static __always_inline void read_count(void *array, __u64 index, struct reading 
 	__s64 now = (__s64)bpf_perf_event_read(array, index);
 
 	if (unlikely(now < 0) && now >= -MAX_ERRNO)
-		count_drop();
+		count_miss(MISS_READ);
 	else
 		advance(&sum->count, &last->count, now);
 }

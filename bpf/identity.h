@@ -32,13 +32,13 @@ static __always_inline struct task_note *note_of(struct task_struct *task)
 	return bpf_task_storage_get(&task_notes, task, NULL, 0);
 }
 
-static __always_inline struct task_note *note_make(struct task_struct *task)
+static __always_inline struct task_note *note_make(struct task_struct *task, enum miss otherwise)
 {
 	struct task_note *note =
 		bpf_task_storage_get(&task_notes, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	if (!note)
-		count_drop();
+		count_miss(otherwise);
 	return note;
 }
 
@@ -170,7 +170,7 @@ static __always_inline void identity_save_at_exit(struct task_struct *task)
 
 	if (settings.in_pid_namespace ? !tid_of(task) : task->pid == task->tgid)
 		return;
-	note = note_make(task);
+	note = note_make(task, MISS_EXIT);
 	if (!note)
 		return;
 	read_kin(task, &note->kin);

@@ -222,7 +222,7 @@ static __noinline void ledger_catch_up(struct cpu_state *state, struct task_stru
 	if (unseen)
 		unseen->switches++;
 	if (number != state->account)
-		count_drop();
+		count_miss(MISS_SWITCH);
 	state->account = number == ACCOUNT_NEEDED ? ledger_open(state, task, NULL) : number;
 	ledger_note_running(state, task);
 }

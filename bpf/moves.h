@@ -36,7 +36,7 @@ static __always_inline void ticket_leave(union tickets *tickets, __u32 ticket)
 		return;
 	}
 	if (tickets->each[1])
-		count_drop();
+		count_miss(MISS_MOVE);
 	tickets->each[1] = ticket;
 }
 

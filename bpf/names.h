@@ -20,7 +20,7 @@ static __always_inline void names_send_cmdline(struct task_struct *task)
 	__u64 start = task->mm->arg_start, length = task->mm->arg_end - start;
 
 	if (!record) {
-		count_drop();
+		count_miss(MISS_COMMAND);
 		return;
 	}
 	exec_record_start(record, RECORD_CMDLINE, task);
@@ -76,7 +76,7 @@ static __always_inline void names_send_exe(struct task_struct *task)
 		bpf_ringbuf_reserve(&ring, sizeof(*record) + EXE_PATH_SIZE + EXE_NAME_SIZE, 0);
 
 	if (!record) {
-		count_drop();
+		count_miss(MISS_COMMAND);
 		return;
 	}
 	exec_record_start(record, RECORD_EXE, task);
@@ -98,7 +98,7 @@ static __always_inline void names_send_cgroup(enum record_kind kind, struct cgro
 		return;
 	record = bpf_ringbuf_reserve(&ring, sizeof(*record), 0);
 	if (!record) {
-		count_drop();
+		count_miss(MISS_CGROUP);
 		return;
 	}
 	record->record_kind = kind;

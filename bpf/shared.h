@@ -33,6 +33,19 @@ struct settings {
 	bool want_cmdline;
 };
 
+/* Why the programs missed something. A slice that finds no room is counted with its page. */
+enum miss {
+	MISS_SWITCH,
+	MISS_READ,
+	MISS_CHILD,
+	MISS_EXIT,
+	MISS_COMMAND,
+	MISS_CGROUP,
+	MISS_RENAME,
+	MISS_MOVE,
+	NR_MISSES,
+};
+
 struct reading {
 	__u64 count;
 	__u64 enabled_ns; /* moves in SLOT_TIMED, and always in slot 0, which is the clock */

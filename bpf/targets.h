@@ -152,7 +152,7 @@ static __always_inline void targets_inherit(struct task_struct *parent, struct t
 	if (!same_process)
 		lineage = lineage_through(process_target(&ids), lineage);
 	lineage = lineage_through(thread_target(parent, &ids), lineage);
-	note = lineage ? note_make(child) : NULL;
+	note = lineage ? note_make(child, MISS_CHILD) : NULL;
 	if (note)
 		note->lineage = lineage;
 }

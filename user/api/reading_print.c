@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "tally/drops.h"
+
 #define VALUE_COLUMNS 18
 #define USER_ONLY ":u"
 
@@ -70,12 +72,13 @@ static void print_losses(const struct coretally_snapshot *snapshot, FILE *out)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	const struct coretally_core_type *type;
+	const struct coretally_drop *drop;
 
 	if (summary->lost)
 		fprintf(out, "warning: %" PRIu64 " time slices found no room, and are no task's\n",
 			summary->lost);
-	if (summary->dropped)
-		fprintf(out, "warning: %" PRIu64 " records were dropped\n", summary->dropped);
+	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++)
+		drop_print(out, "warning: ", drop);
 	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
 		if (type->blind_ns)
 			fprintf(out,

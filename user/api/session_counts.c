@@ -22,7 +22,7 @@ static void add_to_span(struct tally *tally, const struct tally_span *more, size
 
 	span->interval_ns += more->interval_ns;
 	span->lost += more->lost;
-	span->dropped += more->dropped;
+	drops_add(&span->drops, &more->drops);
 	span->types[type].blind_ns += blind_ns;
 }
 
@@ -42,14 +42,22 @@ static void on_blind(void *ctx, size_t core_type, uint64_t ns)
 	add_to_spans(ctx, &(struct tally_span){ 0 }, core_type, ns);
 }
 
-static void on_loss(void *ctx, uint64_t lost, uint64_t dropped)
+static void on_lost(void *ctx, uint64_t slices)
 {
-	add_to_spans(ctx, &(struct tally_span){ .lost = lost, .dropped = dropped }, 0, 0);
+	add_to_spans(ctx, &(struct tally_span){ .lost = slices }, 0, 0);
+}
+
+static void on_dropped(void *ctx, enum drop_cause cause, uint64_t count)
+{
+	struct tally_span more = { 0 };
+
+	more.drops.by[cause] = count;
+	add_to_spans(ctx, &more, 0, 0);
 }
 
 void session_init_sink(struct coretally_session *session)
 {
-	session->sink = (struct sink){ on_credit, on_blind, on_loss, session };
+	session->sink = (struct sink){ on_credit, on_blind, on_lost, on_dropped, session };
 }
 
 static void note_cpus(const struct coretally_session *session, struct tally *tally)

@@ -182,7 +182,7 @@ static int end_interval(struct trace *trace, struct coretally_error *err)
 	if (trace->summary)
 		note_failure(trace, rows_print(&trace->rows, snapshot));
 	if (!trace->summary || trace->options.format != FORMAT_TABLE)
-		losses_print(stderr, "coretally: ", snapshot);
+		losses_print(&trace->rows.losses, stderr, "coretally: ", snapshot);
 	coretally_snapshot_free(snapshot);
 	return 0;
 }
@@ -215,6 +215,7 @@ static int close_outputs(struct trace *trace, int status)
 	if (trace->timeline.out)
 		note_failure(trace, timeline_end(&trace->timeline));
 	slices_end(&trace->lines);
+	losses_print_totals(&trace->rows.losses, stderr, "coretally: ");
 	status = report_close_output(trace->out, status);
 	if (trace->timeline.out != trace->out)
 		status = report_close_output(trace->timeline.out, status);

@@ -97,7 +97,7 @@ static int print_interval(struct counting *counting, struct row_printer *printer
 	if (!ret && rows_print(printer, report->snapshot) == -ENOMEM)
 		ret = error_no_memory(err);
 	if (!ret && printer->format == FORMAT_CSV)
-		losses_print(stderr, "coretally: ", taken);
+		losses_print(&printer->losses, stderr, "coretally: ", taken);
 	coretally_snapshot_free(grouped);
 	coretally_snapshot_free(taken);
 	return ret;
@@ -128,6 +128,10 @@ int watch_print(struct counting *counting, const struct order *order)
 		else if (wakeup == WAKE_INTERVAL || wakeup == WAKE_LAST)
 			ret = print_interval(counting, &printer, &err);
 	}
+	if (printer.format == FORMAT_TABLE)
+		losses_print_totals(&printer.losses, printer.out, "");
+	else
+		losses_print_totals(&printer.losses, stderr, "coretally: ");
 	return report_close_output(printer.out, ret ? report_error(&err) : EXIT_DONE);
 }
 

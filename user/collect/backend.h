@@ -25,7 +25,8 @@ struct sink {
 	void (*credit)(void *ctx, const struct credit *credit,
 		       const struct backend_target *const *targets, size_t nr_targets);
 	void (*blind)(void *ctx, size_t core_type, uint64_t ns);
-	void (*loss)(void *ctx, uint64_t lost, uint64_t dropped);
+	void (*lost)(void *ctx, uint64_t slices);
+	void (*dropped)(void *ctx, enum drop_cause cause, uint64_t count);
 	void *ctx;
 };
 

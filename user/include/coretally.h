@@ -30,7 +30,7 @@ extern "C" {
 #endif
 
 #define CORETALLY_VERSION_MAJOR 1
-#define CORETALLY_VERSION_MINOR 0
+#define CORETALLY_VERSION_MINOR 1
 #define CORETALLY_VERSION_PATCH 0
 
 #define CORETALLY_API __attribute__((visibility("default")))
@@ -221,6 +221,7 @@ struct coretally_device_count {
 	int cpu; /* the CPU that stands for the device */
 	bool is_snapshot;
 	struct coretally_count count;
+	size_t repeat; /* how many earlier device events have the same name */
 };
 
 /* Snapshots */
@@ -231,7 +232,7 @@ struct coretally_summary {
 	uint64_t unix_time_ns; /* the same moment on the wall clock */
 	uint64_t interval_ns;  /* how long counting was enabled */
 	uint64_t lost;	       /* time slices that found no room and went to UNATTRIBUTED */
-	uint64_t dropped;      /* other records that were missed: names, moves, reads, switches */
+	uint64_t dropped;      /* other records that were missed: see coretally_snapshot_drop() */
 	size_t nr_core_types;
 	size_t nr_events;
 	size_t nr_metrics;
@@ -240,6 +241,15 @@ struct coretally_summary {
 	bool has_wait; /* whether rows have wait_ns */
 	bool has_moves;
 	bool has_switches;
+};
+
+/** One cause of a summary's @dropped. The three explanations are clauses for people to read. */
+struct coretally_drop {
+	const char *cause; /* a fixed word, such as "hidden_switch" */
+	uint64_t count;
+	const char *what; /* what happened */
+	const char *spoils;
+	const char *remedy;
 };
 
 /** The lines of the balance sheet: in raw counts, TOTAL is the sum of the other four. */
@@ -282,6 +292,10 @@ coretally_snapshot_account(const struct coretally_snapshot *snapshot, size_t cor
 /** The device count at @index, or NULL past the last. */
 CORETALLY_API const struct coretally_device_count *
 coretally_snapshot_device_count(const struct coretally_snapshot *snapshot, size_t index);
+
+/** The cause at @index, or NULL past the last. Only causes that dropped something are listed. */
+CORETALLY_API const struct coretally_drop *
+coretally_snapshot_drop(const struct coretally_snapshot *snapshot, size_t index);
 
 /** Computes a metric for a row. @value is set if the result is COUNTED or ESTIMATED. */
 CORETALLY_API enum coretally_status

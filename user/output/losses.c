@@ -4,8 +4,24 @@
 #include <inttypes.h>
 
 #include "output/format.h"
+#include "tally/tally.h"
 
-void losses_print(FILE *out, const char *prefix, const struct coretally_snapshot *snapshot)
+void losses_print_drops(struct losses *losses, FILE *out, const char *prefix,
+			const struct drops *drops)
+{
+	drops_add(&losses->seen, drops);
+	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
+		struct coretally_drop drop = drop_describe(cause, drops->by[cause]);
+
+		if (!drop.count || losses->told.by[cause])
+			continue;
+		drop_print(out, prefix, &drop);
+		losses->told.by[cause] = drop.count;
+	}
+}
+
+void losses_print(struct losses *losses, FILE *out, const char *prefix,
+		  const struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	const struct coretally_core_type *type;
@@ -15,14 +31,27 @@ void losses_print(FILE *out, const char *prefix, const struct coretally_snapshot
 			"%slost %" PRIu64
 			" time slices, whose counts are unattributed; raise --spill-bytes\n",
 			prefix, summary->lost);
-	if (summary->dropped)
-		fprintf(out,
-			"%sdropped %" PRIu64
-			" record%s: not every switch, name, move or child was seen\n",
-			prefix, summary->dropped, summary->dropped == 1 ? "" : "s");
+	losses_print_drops(losses, out, prefix, snapshot_drops(snapshot));
 	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++)
 		if (type->blind_ns)
 			fprintf(out,
-				"%sblind for %s on %s: a CPU came online before its counters did\n",
+				"%sblind for %s on %s: a CPU had no counters after a hotplug or a suspend\n",
 				prefix, format_duration(type->blind_ns).text, type->name);
+}
+
+void losses_print_totals(const struct losses *losses, FILE *out, const char *prefix)
+{
+	const char *gap = " ";
+
+	if (drops_total(&losses->seen) == drops_total(&losses->told))
+		return;
+	fprintf(out, "%sdropped in all:", prefix);
+	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
+		if (!losses->seen.by[cause])
+			continue;
+		fprintf(out, "%s%" PRIu64 " (%s)", gap, losses->seen.by[cause],
+			drop_describe(cause, 0).cause);
+		gap = ", ";
+	}
+	fputc('\n', out);
 }

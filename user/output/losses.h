@@ -1,8 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* What a snapshot missed, in words. */
+/* What a run missed, in words. */
 #pragma once
 
-#include <coretally.h>
+#include "tally/drops.h"
 
-/* Prints a line, after @prefix, for each of lost slices, dropped records and blind time. */
-void losses_print(FILE *out, const char *prefix, const struct coretally_snapshot *snapshot);
+/* What one run has dropped, and how much of that it has told. Zeroed, nothing. */
+struct losses {
+	struct drops seen, told;
+};
+
+/* Explains each cause in @drops that is new to the run, in a line that starts with @prefix. */
+void losses_print_drops(struct losses *losses, FILE *out, const char *prefix,
+			const struct drops *drops);
+
+/* The same for @snapshot's, and a line for each of lost slices and blind time. */
+void losses_print(struct losses *losses, FILE *out, const char *prefix,
+		  const struct coretally_snapshot *snapshot);
+
+/* Ends a run with the total of each cause, if more was dropped than it has told. */
+void losses_print_totals(const struct losses *losses, FILE *out, const char *prefix);

@@ -92,7 +92,10 @@ static int print_lines(struct lines *lines, struct row_printer *printer)
 		return lines_print_json(lines);
 	if (printer->format == FORMAT_CSV)
 		return lines_print_csv(lines, !printer->printed_header);
-	return lines_print_table(lines);
+	ret = lines_print_table(lines);
+	if (!ret)
+		losses_print(&printer->losses, printer->out, "", lines->snapshot);
+	return ret;
 }
 
 int rows_print(struct row_printer *printer, const struct coretally_snapshot *snapshot)

@@ -2,7 +2,7 @@
 /* Prints snapshots as a table, JSON Lines or CSV: the output of watch and query. */
 #pragma once
 
-#include <coretally.h>
+#include "output/losses.h"
 
 enum output_format {
 	FORMAT_TABLE,
@@ -30,7 +30,9 @@ struct row_printer {
 		       size_t first_row_b, void *ctx);
 	parent_lookup_fn find_parent; /* may be NULL */
 	void *ctx;
-	bool printed_header; /* kept between calls */
+	/* Kept between calls. */
+	bool printed_header;
+	struct losses losses;
 };
 
 /* Prints one snapshot and flushes. Returns 0, or a negative errno: -EPIPE if the reader is gone. */

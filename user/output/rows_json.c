@@ -188,11 +188,15 @@ static void put_balance(struct writer *writer, json_t *object, size_t type)
 static int print_summary(struct writer *writer)
 {
 	const struct lines *lines = writer->lines;
-	json_t *object = start_line(writer, "summary"), *types;
+	json_t *object = start_line(writer, "summary"), *types, *causes;
+	const struct coretally_drop *drop;
 	const struct coretally_core_type *type;
 
 	put(writer, object, "lost", json_u64(lines->summary->lost));
 	put(writer, object, "dropped", json_u64(lines->summary->dropped));
+	causes = put(writer, object, "dropped_by", json_object());
+	for (size_t i = 0; (drop = coretally_snapshot_drop(lines->snapshot, i)); i++)
+		put(writer, causes, drop->cause, json_u64(drop->count));
 	types = put(writer, object, "core_types", json_object());
 	for (size_t i = 0; (type = coretally_snapshot_core_type(lines->snapshot, i)); i++) {
 		json_t *entry;

@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/columns.h"
-#include "output/losses.h"
 
 #define DEFAULT_WIDTH 80
 #define NAME_WIDTH 15 /* the longest that the kernel keeps */
@@ -279,7 +278,6 @@ static void print_grid(struct grid *grid)
 	}
 	print_devices(grid);
 	print_legend(grid);
-	losses_print(grid->out, "", grid->lines->snapshot);
 }
 
 int lines_print_table(const struct lines *lines)

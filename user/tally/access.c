@@ -7,6 +7,18 @@ struct schema *snapshot_schema(const struct coretally_snapshot *snapshot)
 	return snapshot->schema;
 }
 
+const struct drops *snapshot_drops(const struct coretally_snapshot *snapshot)
+{
+	return &snapshot->drops;
+}
+
+const struct coretally_drop *coretally_snapshot_drop(const struct coretally_snapshot *snapshot,
+						     size_t index)
+{
+	return index < NR_DROP_CAUSES && snapshot->causes[index].count ? &snapshot->causes[index] :
+									 NULL;
+}
+
 const struct coretally_summary *
 coretally_snapshot_summary(const struct coretally_snapshot *snapshot)
 {

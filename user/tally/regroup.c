@@ -41,7 +41,7 @@ int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *sna
 		return -ENOMEM;
 	span->interval_ns += summary->interval_ns;
 	span->lost += summary->lost;
-	span->dropped += summary->dropped;
+	drops_add(&span->drops, &snapshot->drops);
 	for (size_t i = 0; i < summary->nr_rows; i++)
 		add_row(tally, CORETALLY_ACCOUNT_TASKS, &snapshot->rows[i], counts);
 	for (size_t type = 0; type < summary->nr_core_types; type++) {

@@ -144,6 +144,16 @@ static int fill_devices(struct coretally_snapshot *snapshot, const struct tally 
 	return 0;
 }
 
+static void fill_drops(struct coretally_snapshot *snapshot, const struct drops *drops)
+{
+	struct coretally_drop *next = snapshot->causes;
+
+	snapshot->drops = *drops;
+	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++)
+		if (drops->by[cause])
+			*next++ = drop_describe(cause, drops->by[cause]);
+}
+
 int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_time_ns,
 		   struct coretally_snapshot **made)
 {
@@ -159,7 +169,7 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 		.unix_time_ns = unix_time_ns,
 		.interval_ns = tally->span->interval_ns,
 		.lost = tally->span->lost,
-		.dropped = tally->span->dropped,
+		.dropped = drops_total(&tally->span->drops),
 		.nr_core_types = schema->nr_types,
 		.nr_events = schema->nr_events,
 		.nr_metrics = schema->metrics ? metric_set_count(schema->metrics) : 0,
@@ -167,6 +177,7 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 		.has_moves = schema->has_moves,
 		.has_switches = schema->has_switches,
 	};
+	fill_drops(snapshot, &tally->span->drops);
 	if (fill_types(snapshot, tally) || fill_rows(snapshot, tally) ||
 	    fill_devices(snapshot, tally)) {
 		coretally_snapshot_free(snapshot);

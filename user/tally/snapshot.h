@@ -13,4 +13,6 @@ struct coretally_snapshot {
 	struct coretally_row *rows; /* and after them, NR_ACCOUNTS for each core type */
 	struct coretally_count *counts;
 	struct tally_device *devices;
+	struct drops drops;
+	struct coretally_drop causes[NR_DROP_CAUSES]; /* those with a count come first */
 };

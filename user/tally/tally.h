@@ -2,6 +2,7 @@
 /* Sums by owner and core type, with a balance sheet: what a snapshot is made from. */
 #pragma once
 
+#include "tally/drops.h"
 #include "tally/schema.h"
 
 struct raw_count {
@@ -38,7 +39,8 @@ void tally_add(struct tally *tally, const struct credit *credit);
 
 /* What a tally knows of its span, besides sums. Its user fills this in; tally_clear() zeroes it. */
 struct tally_span {
-	uint64_t interval_ns, lost, dropped;
+	uint64_t interval_ns, lost;
+	struct drops drops;
 	struct {
 		uint64_t blind_ns;
 		struct cpuset cpus;
@@ -58,6 +60,7 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 		   struct coretally_snapshot **made);
 
 struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
+const struct drops *snapshot_drops(const struct coretally_snapshot *snapshot);
 
 /* The one place where a count gets its status and is scaled for multiplexing. */
 struct coretally_count count_scale(const struct raw_count *count, bool supported);

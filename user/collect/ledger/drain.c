@@ -24,12 +24,20 @@ struct account *account_list_add(const struct drain *drain, struct account_list 
 	return copy ? memcpy(copy, account, size) : NULL;
 }
 
-static void report_loss(const struct drain *drain, uint64_t lost, uint64_t dropped)
+static void report_lost(const struct drain *drain, uint64_t slices)
 {
 	const struct sink *sink = drain->cpus->config->sink;
 
-	if (lost || dropped)
-		sink->loss(sink->ctx, lost, dropped);
+	if (slices)
+		sink->lost(sink->ctx, slices);
+}
+
+static void report_dropped(const struct drain *drain, enum drop_cause cause, uint64_t count)
+{
+	const struct sink *sink = drain->cpus->config->sink;
+
+	if (count)
+		sink->dropped(sink->ctx, cause, count);
 }
 
 static void deliver_unowned(struct drain *drain, int cpu, enum coretally_account kind,
@@ -48,7 +56,7 @@ static void keep_spill(struct drain *drain, const struct account *account)
 	if (account_list_add(drain, &drain->spills[account->page], account))
 		return;
 	deliver_unowned(drain, account->cpu, CORETALLY_ACCOUNT_UNATTRIBUTED, account);
-	report_loss(drain, 1, 0);
+	report_lost(drain, 1);
 }
 
 static int on_record(void *ctx, void *record, size_t size)
@@ -155,7 +163,7 @@ static void deliver_task(struct drain *drain, int cpu, struct account *account)
 	if (settings->grain == GRAIN_SLICE && decoded.credit.runtime_ns &&
 	    decoded.credit.account == CORETALLY_ACCOUNT_TASKS &&
 	    !account_list_add(drain, &drain->slices, account))
-		report_loss(drain, 0, 1);
+		report_dropped(drain, DROP_SLICE, 1);
 }
 
 static void deliver_balance(struct drain *drain, int cpu)
@@ -172,19 +180,28 @@ static void deliver_balance(struct drain *drain, int cpu)
 		deliver_unowned(
 			drain, cpu, kinds[number],
 			programs_account(drain->cpus->programs, watched->retired_base + number));
-	report_loss(drain, watched->retired.lost, 0);
+	report_lost(drain, watched->retired.lost);
 }
 
-static void report_drops(struct drain *drain)
+static void report_misses(struct drain *drain)
 {
-	uint64_t dropped =
-		__atomic_load_n(&drain->cpus->programs->skeleton->bss->dropped, __ATOMIC_RELAXED);
+	static const enum drop_cause causes[NR_MISSES] = {
+		[MISS_SWITCH] = DROP_HIDDEN_SWITCH, [MISS_READ] = DROP_FAILED_READ,
+		[MISS_CHILD] = DROP_CHILD,	    [MISS_EXIT] = DROP_EXIT,
+		[MISS_COMMAND] = DROP_COMMAND,	    [MISS_CGROUP] = DROP_CGROUP,
+		[MISS_RENAME] = DROP_RENAME,	    [MISS_MOVE] = DROP_MOVE,
+	};
+	const __u64 *misses = drain->cpus->programs->skeleton->bss->misses;
 
-	if (dropped == drain->dropped)
-		return;
-	report_loss(drain, 0, dropped - drain->dropped);
-	drain->dropped = dropped;
-	drain->cgroups.missed_records = true;
+	for (enum miss miss = 0; miss < NR_MISSES; miss++) {
+		uint64_t count =
+			__atomic_load_n(&misses[miss], __ATOMIC_RELAXED) - drain->misses[miss];
+
+		drain->misses[miss] += count;
+		report_dropped(drain, causes[miss], count);
+		if (count && miss == MISS_CGROUP)
+			drain->cgroups.missed_records = true;
+	}
 }
 
 int drain_run(struct drain *drain, struct coretally_error *err)
@@ -207,7 +224,7 @@ int drain_run(struct drain *drain, struct coretally_error *err)
 		deliver_balance(drain, cpu);
 	}
 	ret = read_ring(drain, nr_spilled, err);
-	report_drops(drain);
+	report_misses(drain);
 	if (drain->follows_waits)
 		for_each_task_account(drain, note_wait);
 	for_each_task_account(drain, deliver_task);

@@ -26,7 +26,7 @@ struct drain {
 	struct commands commands;
 	struct census waits;
 	bool follows_waits;
-	uint64_t dropped; /* as much as has been reported */
+	uint64_t misses[NR_MISSES]; /* as many as have been reported */
 };
 
 int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledger_targets *targets,

@@ -46,7 +46,7 @@ static void deliver(struct place *place, struct credit *credit, void *ctx)
 	struct coretally_owner owner = source_owner(delivery->source);
 
 	if (type_of_place(delivery->perf, place) < 0) {
-		sink->loss(sink->ctx, 0, 1);
+		sink->dropped(sink->ctx, DROP_CPU, 1);
 		return;
 	}
 	owner.cpu = place->cpu;
@@ -205,7 +205,7 @@ static int open_on_tasks(struct perf_backend *perf, struct source *source,
 		"process %d keeps starting threads, and up to %d of them are not counted; "
 		"BPF, which needs root, misses none",
 		target->pid, ret);
-	perf->session.sink->loss(perf->session.sink->ctx, 0, (uint64_t)ret);
+	perf->session.sink->dropped(perf->session.sink->ctx, DROP_THREAD, (uint64_t)ret);
 	return 0;
 }
 

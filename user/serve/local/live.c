@@ -73,7 +73,7 @@ static void add_summary(struct live_sum *sum, struct wire *wire)
 	sum->unix_time_ns = wire_get(wire);
 	span->interval_ns += wire_get(wire);
 	span->lost += wire_get(wire);
-	span->dropped += wire_get(wire);
+	span->drops.by[DROP_UNKNOWN] += wire_get(wire);
 	for (size_t i = 0; i < sum->nr_types; i++) {
 		struct cpuset cpus;
 
