@@ -177,6 +177,46 @@ TEST(a_wide_spread_of_ranked_cores_is_one_type)
 	assert_types(NULL, "cpu:cpu:0-15");
 }
 
+TEST(unlike_cores_need_no_pmu_to_be_two_types)
+{
+	put_cpus("0-7", "0-7");
+	put_trait(KHZ, 0, 7, 4700000);
+	put_trait(KHZ, 2, 3, 5000000);
+	assert_types(NULL, "cpu:-:0-7");
+	put_trait(KHZ, 4, 7, 3500000);
+	assert_types(NULL, "cpu-1:-:0-3 cpu-2:-:4-7");
+}
+
+TEST(x86_designs_that_clock_alike_are_told_by_their_first_cache)
+{
+	put_cpus("0-3", "0-3");
+	for (int cpu = 0; cpu < 4; cpu++)
+		scratch_write(cpu < 2 ? "32K\n" : "48K\n", CPUS "cpu%d/cache/index0/size", cpu);
+	assert_types(NULL, "cpu-1:-:2-3 cpu-2:-:0-1");
+	put_trait(KHZ, 0, 1, 4600000);
+	put_trait(KHZ, 2, 3, 5200000);
+	assert_types(NULL, "cpu-1:-:2-3 cpu-2:-:0-1");
+	put_trait(MIDR, 0, 3, 0x410fd050);
+	assert_types(NULL, "cpu:-:0-3");
+}
+
+TEST(a_pmu_that_can_never_have_a_cpu_is_no_type)
+{
+	put_cpus("0-3", "0-3");
+	scratch_write("0-31", CPUS "possible");
+	put_pmu("cpu_core", "4", "0-3\n");
+	put_pmu("cpu_atom", "10", "\n");
+	assert_types(NULL, "cpu:cpu_core:0-3");
+
+	put_cpus("0-3", "0,2");
+	put_pmu("cpu_core", "4", "0,2\n");
+	scratch_write("off\n", CPUS "smt/control");
+	assert_types(NULL, "cpu:cpu_core:0,2");
+
+	put_cpus("0-7", "0,2"); /* more are offline than the two siblings */
+	assert_types(NULL, "cpu_core:cpu_core:0,2 cpu_atom:cpu_atom:");
+}
+
 TEST(a_cpu_that_comes_online_joins_its_like)
 {
 	struct machine *machine;
@@ -310,6 +350,9 @@ int main(void)
 		scratch_test(low_power_cores_that_share_the_atom_pmu_are_split_off),
 		scratch_test(favoured_cores_are_not_a_type),
 		scratch_test(a_wide_spread_of_ranked_cores_is_one_type),
+		scratch_test(unlike_cores_need_no_pmu_to_be_two_types),
+		scratch_test(x86_designs_that_clock_alike_are_told_by_their_first_cache),
+		scratch_test(a_pmu_that_can_never_have_a_cpu_is_no_type),
 		scratch_test(a_cpu_that_comes_online_joins_its_like),
 		scratch_test(a_type_that_is_all_offline_keeps_its_place),
 		scratch_test(an_override_takes_its_cpus_and_leaves_the_rest),

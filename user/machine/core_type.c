@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Sorts CPUs into core types: one for each core PMU, or more where its cores are unlike. */
+/* Sorts CPUs into core types: by their core PMU, if they have one, and then by their traits. */
 #include <string.h>
 
 #include "base/array.h"
@@ -14,9 +14,15 @@
 
 void core_type_read_traits(const struct machine *machine, int cpu, struct core_type *core)
 {
+	autofree char *size = NULL;
+
 	file_read_u64(&core->capacity, CPU_FILE "cpu_capacity", machine->root, cpu);
 	file_read_u64(&core->max_khz, CPU_FILE "cpufreq/cpuinfo_max_freq", machine->root, cpu);
 	file_read_u64(&core->midr, CPU_FILE "regs/identification/midr_el1", machine->root, cpu);
+	/* x86 has no MIDR, and Intel's two designs can clock alike. Arm sells a part in many sizes.
+	 */
+	if (!core->midr && !file_read(&size, CPU_FILE "cache/index0/size", machine->root, cpu))
+		core->l1_kb = strtoull(size, NULL, 10);
 }
 
 static bool near_or_unknown(uint64_t a, uint64_t b)
@@ -27,6 +33,7 @@ static bool near_or_unknown(uint64_t a, uint64_t b)
 static bool alike(const struct core_type *a, const struct core_type *b)
 {
 	return (!a->midr || !b->midr || !((a->midr ^ b->midr) & MIDR_IMPLEMENTER_AND_PART)) &&
+	       (!a->l1_kb || !b->l1_kb || a->l1_kb == b->l1_kb) &&
 	       near_or_unknown(a->capacity, b->capacity) && near_or_unknown(a->max_khz, b->max_khz);
 }
 
@@ -50,6 +57,8 @@ static int fastest_first(const void *left, const void *right)
 		return a->capacity > b->capacity ? -1 : 1;
 	if (a->max_khz != b->max_khz)
 		return a->max_khz > b->max_khz ? -1 : 1;
+	if (a->l1_kb != b->l1_kb)
+		return a->l1_kb > b->l1_kb ? -1 : 1;
 	return cpuset_next(&a->cpus, -1) - cpuset_next(&b->cpus, -1);
 }
 
@@ -66,8 +75,7 @@ static struct core_type *find_alike(struct machine *machine, const struct core_t
 {
 	for (struct core_type *type = machine->types; type < machine->types + machine->nr_types;
 	     type++)
-		if (!type->is_override && type->pmu == core->pmu &&
-		    (!core->pmu || alike(type, core)))
+		if (!type->is_override && type->pmu == core->pmu && alike(type, core))
 			return type;
 	return NULL;
 }

@@ -21,7 +21,7 @@ struct core_type {
 	struct cpuset cpus;
 	bool is_override;
 	/* What tells its cores from others: each is 0 where the kernel does not say. */
-	uint64_t capacity, max_khz, midr;
+	uint64_t capacity, max_khz, midr, l1_kb;
 };
 
 struct machine {

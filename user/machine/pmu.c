@@ -8,6 +8,18 @@
 #include "base/file.h"
 #include "machine/internal.h"
 
+/* Whether a CPU that is offline could be more than the idle half of a core that is online. */
+static bool cores_may_be_offline(const struct machine *machine)
+{
+	int present = cpuset_count(&machine->present), online = cpuset_count(&machine->online);
+	autofree char *smt = NULL;
+
+	if (present == 2 * online &&
+	    !file_read(&smt, "%s/sys/devices/system/cpu/smt/control", machine->root))
+		return strcmp(smt, "off") != 0 && strcmp(smt, "forceoff") != 0;
+	return present > online;
+}
+
 static int add_pmu(struct machine *machine, const char *folder, const char *name)
 {
 	struct pmu *pmu;
@@ -28,6 +40,13 @@ static int add_pmu(struct machine *machine, const char *folder, const char *name
 	/* Only a core PMU has "cpus"; where it is the only one, x86 just calls it "cpu". */
 	pmu->is_core = !cpuset_read(&pmu->cpus, pmu->path, "cpus") || strcmp(name, "cpu") == 0;
 	pmu->has_cpumask = !pmu->is_core && !cpuset_read(&pmu->cpus, pmu->path, "cpumask");
+	/* A hybrid model that was sold without E-cores still registers their PMU. */
+	if (pmu->is_core && !cpuset_count(&pmu->cpus) && !cores_may_be_offline(machine)) {
+		free(pmu->name);
+		free(pmu->path);
+		machine->nr_pmus--;
+		return 0;
+	}
 	machine->nr_core_pmus += pmu->is_core;
 	return 0;
 }
