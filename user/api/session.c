@@ -4,6 +4,7 @@
 
 #include "api/opts.h"
 #include "base/cleanup.h"
+#include "collect/ledger/counters.h"
 #include "collect/perf/perf.h"
 
 static int choose_cpus(struct coretally_session *session, struct coretally_error *err)
@@ -52,8 +53,11 @@ static int open_any_backend(struct coretally_session *session, const struct back
 		log_say(&session->logger, CORETALLY_LOG_INFO, "using BPF");
 		return 0;
 	}
-	ret = why_not.bad_input ? -EOPNOTSUPP :
-				  perf_backend_ops.open(&session->backend, config, err);
+	/* A mistake in the request stands, but perf events have no limit on their number. */
+	if (why_not.bad_input && !counters_check_number(config, NULL))
+		ret = -EOPNOTSUPP;
+	else
+		ret = perf_backend_ops.open(&session->backend, config, err);
 	if (!ret)
 		log_say(&session->logger, CORETALLY_LOG_INFO, "using perf events (%s)",
 			why_not.message);
@@ -85,7 +89,7 @@ static int open_backend(struct coretally_session *session, struct coretally_erro
 }
 
 static int set_up(struct coretally_session *session, const struct coretally_session_opts *theirs,
-		  struct coretally_error *err)
+		  const struct session_adjuster *adjuster, struct coretally_error *err)
 {
 	struct coretally_session_opts *opts = &session->opts;
 	int ret = opts_copy(opts, sizeof(*opts), theirs, err);
@@ -107,6 +111,8 @@ static int set_up(struct coretally_session *session, const struct coretally_sess
 		ret = session_resolve_events(session, err);
 	if (ret)
 		return ret;
+	if (adjuster)
+		adjuster->adjust(&session->events, adjuster->ctx);
 	session->tally = tally_new(session->schema, opts->by);
 	ret = session->tally ? open_backend(session, err) : error_no_memory(err);
 	if (!ret)
@@ -117,11 +123,11 @@ static int set_up(struct coretally_session *session, const struct coretally_sess
 	return ret;
 }
 
-int coretally_session_open(struct coretally_session **opened,
-			   const struct coretally_session_opts *opts, struct coretally_error *err)
+int session_open(struct coretally_session **opened, const struct coretally_session_opts *opts,
+		 const struct session_adjuster *adjuster, struct coretally_error *err)
 {
 	struct coretally_session *session = calloc(1, sizeof(*session));
-	int ret = session ? set_up(session, opts, err) : error_no_memory(err);
+	int ret = session ? set_up(session, opts, adjuster, err) : error_no_memory(err);
 
 	if (ret) {
 		coretally_session_close(session);
@@ -129,6 +135,12 @@ int coretally_session_open(struct coretally_session **opened,
 	}
 	*opened = session;
 	return 0;
+}
+
+int coretally_session_open(struct coretally_session **opened,
+			   const struct coretally_session_opts *opts, struct coretally_error *err)
+{
+	return session_open(opened, opts, NULL, err);
 }
 
 void coretally_session_close(struct coretally_session *session)

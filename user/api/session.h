@@ -37,6 +37,16 @@ struct coretally_session {
 	uint64_t marked_ns, collected_ns, collected_unix_ns;
 };
 
+/* Changes the resolved events before they open, in ways that the event syntax cannot say. */
+struct session_adjuster {
+	void (*adjust)(struct event_list *events, const void *ctx);
+	const void *ctx;
+};
+
+/* coretally_session_open(), with an @adjuster or NULL. */
+int session_open(struct coretally_session **opened, const struct coretally_session_opts *opts,
+		 const struct session_adjuster *adjuster, struct coretally_error *err);
+
 /* Resolves the events and metrics, and makes the schema. */
 int session_resolve_events(struct coretally_session *session, struct coretally_error *err);
 

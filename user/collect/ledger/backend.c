@@ -111,10 +111,7 @@ static bool type_has_event(const struct ledger_backend *self, size_t type, size_
 			return true;
 		tried |= counters->nr_slots > 0;
 	}
-	for (size_t i = 0; !tried && i < event->nr_encodings; i++)
-		if (!event->encodings[i].pmu->is_core || event->encodings[i].pmu == core_type->pmu)
-			return true;
-	return false;
+	return !tried && counters_has_encoding(event, core_type->pmu);
 }
 
 static void fill_schema(const struct ledger_backend *self)

@@ -2,6 +2,7 @@
 #include "collect/ledger/counters.h"
 
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/number.h"
@@ -12,6 +13,48 @@ static const union event_attr dummy_event = {
 		  .size = sizeof(struct perf_event_attr),
 		  .config = PERF_COUNT_SW_DUMMY },
 };
+
+bool counters_has_encoding(const struct event *event, const struct pmu *core_pmu)
+{
+	for (size_t i = 0; i < event->nr_encodings; i++)
+		if (!event->encodings[i].pmu->is_core || event->encodings[i].pmu == core_pmu)
+			return true;
+	return false;
+}
+
+/* By PMU and not by CPU, since Intel's PMUs list only the CPUs that are online. */
+static size_t slots_under(const struct backend_config *config, const struct pmu *core_pmu)
+{
+	size_t slots = 0;
+
+	for (size_t i = 0; i < config->schema->nr_events; i++)
+		slots += counters_has_encoding(config->events[i], core_pmu);
+	return slots;
+}
+
+size_t counters_slots_needed(const struct backend_config *config)
+{
+	size_t most = MAX(slots_under(config, NULL), 1);
+
+	for (size_t i = 0; i < config->machine->nr_core_pmus; i++)
+		most = MAX(most, slots_under(config, &config->machine->pmus[i]));
+	return most;
+}
+
+int counters_check_number(const struct backend_config *config, struct coretally_error *err)
+{
+	size_t slots = counters_slots_needed(config), events = config->schema->nr_events;
+
+	if (slots > MAX_SLOTS)
+		error_input(err, "%zu events are too many for one core type: the limit is %d",
+			    slots, MAX_SLOTS);
+	else if (events > (size_t)MAX_LEDGER_EVENTS)
+		error_input(err, "%zu events are too many: the limit is %d", events,
+			    MAX_LEDGER_EVENTS);
+	else
+		return 0;
+	return error_hint(err, -EINVAL, "count them in several runs");
+}
 
 /* Enabled from the start, or Arm leaves the leader out when it checks that a group fits. */
 static int open_on_cpu(const union event_attr *wanted, int cpu, int group_fd)

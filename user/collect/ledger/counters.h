@@ -6,6 +6,7 @@
 #include "collect/ledger/abi.h"
 
 #define NO_SLOT (-1)
+#define MAX_LEDGER_EVENTS (MAX_SLOTS * MAX_COUNTER_ARRAYS) /* of all core PMUs together */
 
 struct slot {
 	int fd;
@@ -21,6 +22,15 @@ struct cpu_counters {
 	struct slot *slots;
 	int *slot_of_event; /* NO_SLOT where this CPU lacks the event */
 };
+
+/* Whether @event takes a slot on the CPUs of @core_pmu, which may be NULL. */
+bool counters_has_encoding(const struct event *event, const struct pmu *core_pmu);
+
+/* The most slots that any CPU needs. */
+size_t counters_slots_needed(const struct backend_config *config);
+
+/* Refuses more events than a CPU has slots for, or than MAX_LEDGER_EVENTS in all. */
+int counters_check_number(const struct backend_config *config, struct coretally_error *err);
 
 /* Leaves them counting. -ENODEV if the CPU is offline. */
 int counters_open(struct cpu_counters *counters, const struct backend_config *config, int cpu,
