@@ -16,6 +16,7 @@ struct owner_key {
 struct device_key {
 	const char *event, *pmu;
 	long cpu;
+	size_t repeat;
 };
 
 static size_t sums_size(const struct schema *schema)
@@ -237,7 +238,8 @@ void tally_add(struct tally *tally, const struct credit *credit)
 int tally_add_device(struct tally *tally, const struct coretally_device_count *device)
 {
 	struct device_key key = { table_intern(&tally->strings, device->event->name),
-				  table_intern(&tally->strings, device->pmu), device->cpu };
+				  table_intern(&tally->strings, device->pmu), device->cpu,
+				  device->repeat };
 	const char *unit = table_intern(&tally->strings, device->event->unit);
 	struct coretally_count before;
 	struct tally_device *entry;

@@ -49,7 +49,7 @@ struct tally_span {
 
 struct tally_span *tally_span(struct tally *tally);
 
-/* Sums by event, PMU and CPU; a level (is_snapshot) replaces the last. Returns 0 or -ENOMEM. */
+/* Sums by event, repeat, PMU and CPU; a level (is_snapshot) replaces the last. May give -ENOMEM. */
 int tally_add_device(struct tally *tally, const struct coretally_device_count *device);
 
 /* Adds a snapshot's rows, balance sheet, device counts and span. Its schema must be the same. */
