@@ -154,3 +154,30 @@ def test_libpfm4_takes_masks_and_only_this_machines_models(coretally, tmp_path):
         assert skylake.configs("skl::BR_INST_RETIRED:NEAR_TAKEN:c=1") == {"cpu": 0x10020c4}
         assert "libpfm4 cannot encode" in skylake.refusal("BR_INST_RETIRED:NO_SUCH_MASK")
         assert "not a core PMU of this" in skylake.refusal("icl::INST_RETIRED:ANY_P")
+
+
+@pytest.mark.parametrize("printed, meant", [
+    ("cpu_atom/instructions:u/", "cpu_atom/instructions/u"),
+    ("cpu_core/r08:uk/", "cpu_core/r08/uk"),
+    ("cpu_core/L1-dcache-loads:k/u", "cpu_core/L1-dcache-loads/ku"),
+    ("cpu_core/mem-loads:u,ldlat=9/", "cpu_core/mem-loads,ldlat=9/u"),
+    ("reads [uncore_imc_1]", "uncore_imc_1/reads/"),
+    ("tool/duration_time/", "duration_time"),
+    ("cpu-clock/percore=1/", "cpu-clock"),
+    ("cpu_core/percore,cycles/", "cpu_core/cycles/")])
+def test_what_reports_print_is_taken(tree, printed, meant):
+    for unit in (0, 1):
+        tree.pmu(f"uncore_imc_{unit}", 20 + unit, INTEL_CORE, {"reads": "event=4"}, cpumask=0)
+    line, = tree.encode(printed)
+    assert [line] == [{**other, "event": printed} for other in tree.encode(meant)]
+
+
+def test_every_spelling_that_list_prints_is_taken(coretally, shared):
+    """Also between its PMU's slashes and with a modifier, as stat prints it."""
+    machine = described(shared, "rk3399", "linux")
+    names = [x for x in coretally.run("list", "--json", *machine).objects if "armv8" in x["pmu"]]
+    assert {"generic", "sysfs", "table", "libpfm4"} <= {x["source"] for x in names}
+    coretally.run("encode", *machine, *(x["spelling"] for x in names))
+    lines = coretally.run("encode", "--json", *machine,
+                          *(f"{x['pmu']}/{x['name']}:u/" for x in names)).objects
+    assert [(x["pmu"], x["exclude_kernel"]) for x in lines] == [(x["pmu"], True) for x in names]

@@ -52,13 +52,16 @@ bool term_is_remark(const struct term *term)
 	for (size_t i = 0; term->value && i < ARRAY_SIZE(keys); i++)
 		if (!strcasecmp(term->key, keys[i]))
 			return true;
-	return false;
+	return !strcasecmp(term->key, "percore");
 }
 
 static int refuse_field(const struct pmu *pmu, const char *key, struct coretally_error *err)
 {
 	autofolder struct folder folder = {};
 
+	if (!strcasecmp(key, "cpu"))
+		return error_hint(err, error_input(err, "one event cannot have CPUs of its own"),
+				  "leave out cpu=, and choose the CPUs of all events with -C");
 	error_input(err, "%s has no field '%s'", pmu->name, key);
 	error_hint(err, 0, "its fields are");
 	folder_read(&folder, "%s/format", pmu->path);

@@ -55,6 +55,9 @@ struct event {
 	bool weak_group; /* open them singly if the group does not fit */
 	bool is_snapshot;
 	bool per_package;
+	bool names_sides;	    /* it has :G or :H, so no fallback may leave guests out */
+	bool percore;		    /* stat reports the sum of a core's threads */
+	const char *filter;	    /* a tracepoint's ftrace filter, or NULL; not owned */
 	struct encoding *encodings; /* at most one a PMU; task events have at most one a CPU */
 	size_t nr_encodings;
 };

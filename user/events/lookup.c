@@ -129,7 +129,7 @@ static int find_name_term(struct request *request, const struct pmu *pmu)
 		uint64_t config;
 		int ret;
 
-		if (term->value || raw_parse(term->key, &config))
+		if (term->value || term_is_remark(term) || raw_parse(term->key, &config))
 			continue;
 		ret = sysfs_find_field(request->resolver, pmu, term->key, &field, request->err);
 		if (ret == NOT_FOUND)
@@ -160,6 +160,40 @@ static int lookup_on_pmu(struct request *request, const struct pmu *pmu)
 	return ret == NOT_FOUND ? lookup_defined(request, pmu, name, true) : ret;
 }
 
+/* Drops the encodings on other PMUs than those that @pattern names. */
+static int keep_pmus(struct request *request, const char *pattern, const char *name)
+{
+	const struct pmu *exact = machine_find_pmu(request->resolver->machine, pattern);
+	struct event *event = request->event;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < event->nr_encodings; i++) {
+		struct encoding *encoding = &event->encodings[i];
+
+		if (exact ? encoding->pmu == exact : pmu_matches(encoding->pmu, pattern))
+			event->encodings[kept++] = *encoding;
+		else
+			free(encoding->origin);
+	}
+	event->nr_encodings = kept;
+	if (kept)
+		return 0;
+	return error_hint(request->err,
+			  error_input(request->err, "%.200s has no event '%.200s'", pattern, name),
+			  "'coretally encode' with the name alone shows the PMUs that have it");
+}
+
+/* One of libpfm4's names between a PMU's slashes. Its "c=1" has been taken for a term. */
+static int lookup_libpfm_on(struct request *request, const char *pattern, const struct term *term)
+{
+	autofree char *name =
+		text_format("%s%s%s", term->key, term->value ? "=" : "", term->value ?: "");
+	int ret = name ? libpfm_encode(request, name) : error_no_memory(request->err);
+
+	request->name_term = term;
+	return ret ?: refuse_settings(request, name) ?: keep_pmus(request, pattern, name);
+}
+
 static int lookup_qualified(struct request *request, const char *pattern)
 {
 	const struct machine *machine = request->resolver->machine;
@@ -174,6 +208,10 @@ static int lookup_qualified(struct request *request, const char *pattern)
 		if (!pmu_matches(pmu, exact ? "*" : pattern) || !may_join(request->event, pmu))
 			continue;
 		tried = pmu;
+		if (request->terms->count && strchr(request->terms->items->key, ':')) {
+			request->name_term = request->terms->items;
+			break;
+		}
 		ret = lookup_on_pmu(request, pmu);
 		if (ret < 0)
 			return ret;
@@ -183,6 +221,8 @@ static int lookup_qualified(struct request *request, const char *pattern)
 	if (!tried || !request->name_term)
 		return NOT_FOUND;
 	request->offset = request->name_term->offset;
+	if (!lookup_libpfm_on(request, pattern, request->name_term))
+		return 0;
 	return refuse_event(request->resolver, request->name_term->key, tried, request->err);
 }
 
@@ -190,6 +230,11 @@ static int lookup_slashes(struct request *request, const struct spec *spec)
 {
 	int ret = lookup_qualified(request, spec->head);
 
+	if (ret == NOT_FOUND && !strcasecmp(spec->head, "tool") && spec->terms.count &&
+	    tool_event_exists(spec->terms.items->key)) {
+		request->name_term = spec->terms.items;
+		return lookup_plain(request, request->name_term->key);
+	}
 	if (ret == NOT_FOUND)
 		ret = strchr(spec->head, ':') ? tracepoint_encode(request, spec->head) :
 						lookup_plain(request, spec->head);
@@ -232,6 +277,10 @@ int lookup_spec(struct request *request, const struct spec *spec)
 	if (ret == NOT_FOUND)
 		return has_colon ? refuse_colon_name(request, spec->head) :
 				   refuse_event(request->resolver, spec->head, NULL, request->err);
+	event->names_sides =
+		strpbrk(modifiers ?: "", "GH") || strpbrk(spec->group_modifiers ?: "", "GH");
+	if (!ret && spec->unit_pmu)
+		ret = keep_pmus(request, spec->unit_pmu, spec->head);
 	for (size_t i = 0; !ret && i < event->nr_encodings; i++) {
 		modifiers_apply(modifiers, &event->encodings[i].attr.perf);
 		modifiers_apply(spec->group_modifiers, &event->encodings[i].attr.perf);

@@ -27,7 +27,7 @@ struct builtin_metric {
 	const char *name, *unit;
 	const char *formula; /* for when it is asked for by name */
 	double scale;
-	enum event_role dividend, divisor; /* for when its events happen to be there */
+	enum event_role dividend, divisor; /* for when its events happen to be there; or none */
 	const char *unless;		   /* a metric that says it better then */
 	const char *description;
 };

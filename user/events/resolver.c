@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "base/number.h"
 #include "events/source.h"
 #include "events/tracepoint.h"
 #include "events/vendor/vendor.h"
@@ -51,6 +52,19 @@ static void leave_pinning_to_leader(struct event_list *list, struct encoding *en
 	}
 }
 
+static int take_percore(struct request *request)
+{
+	const struct term *term = term_find(request->terms, "percore");
+	uint64_t value = term != NULL;
+
+	if (term && term->value && (number_parse(term->value, &value) || value > 1)) {
+		request->offset = term->offset;
+		return error_input(request->err, "percore is 0 or 1, not '%s'", term->value);
+	}
+	request->event->percore = value;
+	return 0;
+}
+
 static int add_event(struct request *request, const struct spec *spec, int first_group,
 		     struct event_list *list)
 {
@@ -71,7 +85,7 @@ static int add_event(struct request *request, const struct spec *spec, int first
 	if (event->group >= list->nr_groups)
 		list->nr_groups = event->group + 1;
 	request->event = event;
-	ret = lookup_spec(request, spec);
+	ret = take_percore(request) ?: lookup_spec(request, spec);
 	if (ret)
 		return ret;
 	if (event->nr_encodings && event->encodings[0].pmu->has_cpumask)

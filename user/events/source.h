@@ -59,7 +59,7 @@ struct encoding *encoding_add(struct event *event, const struct pmu *pmu, const 
 int encode_terms(struct request *request, const struct pmu *pmu,
 		 const struct definition *definition);
 
-/* Whether @term sets no field: name=, or one that only sampling heeds. */
+/* Whether @term sets no field: name=, percore, or one that only sampling heeds. */
 bool term_is_remark(const struct term *term);
 
 /* Whether @name is rNNNN, and its value. */

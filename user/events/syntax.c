@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "events/source.h"
 
 #define SPACE " \t\r\n"
 #define CARET_CONTEXT 36
@@ -133,14 +134,39 @@ static int take_modifiers(struct cursor *cursor, char **modifiers)
 	return length ? take(cursor, length, modifiers) : 0;
 }
 
+/* The colon that leads the modifiers at the end of @name, or NULL. */
+static char *find_modifiers(char *name)
+{
+	char *colon = strrchr(name, ':');
+
+	return colon && colon != name && colon[1] && !colon[1 + modifiers_span(colon + 1)] ? colon :
+											     NULL;
+}
+
 static int split_modifiers(struct spec *spec, struct coretally_error *err)
 {
-	char *colon = strrchr(spec->head, ':');
+	char *colon = find_modifiers(spec->head);
 
-	if (!colon || colon == spec->head || !colon[1] || colon[1 + modifiers_span(colon + 1)])
+	if (!colon)
 		return 0;
 	*colon = '\0';
 	spec->modifiers = strdup(colon + 1);
+	return spec->modifiers ? 0 : error_no_memory(err);
+}
+
+/* perf prints cycles:u on one PMU as PMU/cycles:u/. */
+static int take_inner_modifiers(struct spec *spec, struct coretally_error *err)
+{
+	struct term *name = spec->terms.items;
+	char *colon = spec->terms.count && !name->value ? find_modifiers(name->key) : NULL;
+	autofree char *outer = NULL;
+
+	/* After one of its masks, libpfm4 gives the letters their meanings. */
+	if (!colon || strchr(name->key, ':') != colon)
+		return 0;
+	*colon = '\0';
+	outer = take_ptr(spec->modifiers);
+	spec->modifiers = text_format("%s%s", colon + 1, outer ?: "");
 	return spec->modifiers ? 0 : error_no_memory(err);
 }
 
@@ -155,7 +181,20 @@ static int parse_slashes(struct cursor *cursor, struct spec *spec)
 		return ret;
 	if (!accept(cursor, '/'))
 		return refuse(cursor, "expected a comma or the closing '/'");
-	return take_modifiers(cursor, &spec->modifiers);
+	return take_modifiers(cursor, &spec->modifiers) ?: take_inner_modifiers(spec, cursor->err);
+}
+
+static int take_unit_pmu(struct cursor *cursor, struct spec *spec)
+{
+	const char *end = cursor->at;
+	int ret;
+
+	if (!accept(cursor, '[')) {
+		cursor->at = end;
+		return 0;
+	}
+	ret = take_word(cursor, ",/{}]", "expected a PMU", &spec->unit_pmu);
+	return ret || accept(cursor, ']') ? ret : refuse(cursor, "expected the closing ']'");
 }
 
 static int parse_event(struct cursor *cursor, struct spec_list *list, int group)
@@ -176,6 +215,7 @@ static int parse_event(struct cursor *cursor, struct spec_list *list, int group)
 	if (ret)
 		return ret;
 	ret = *cursor->at == '/' ? parse_slashes(cursor, spec) : split_modifiers(spec, cursor->err);
+	ret = ret ?: take_unit_pmu(cursor, spec);
 	if (ret)
 		return ret;
 	spec->text = strndup(cursor->text + spec->offset, offset_of(cursor) - spec->offset);
@@ -268,6 +308,7 @@ void spec_list_clear(struct spec_list *list)
 
 		free(spec->text);
 		free(spec->head);
+		free(spec->unit_pmu);
 		free(spec->modifiers);
 		free(spec->group_modifiers);
 		term_list_clear(&spec->terms);

@@ -29,6 +29,7 @@ struct spec {
 	char *head;	 /* may hold colons, as tracepoints and libpfm4's names do */
 	char *modifiers; /* this and the next are NULL if there are none */
 	char *group_modifiers;
+	char *unit_pmu; /* of "head [pmu]", as stat names one unit of a device; or NULL */
 	bool has_slashes;
 	struct term_list terms;
 	int group; /* counted from 0 in this text; -1 outside any */
