@@ -133,6 +133,7 @@ int counting_open(struct counting *counting, const struct options *options,
 	opts->core_types = (const char *const *)options->core_types.items;
 	opts->scope = filters || (options->operands && !options->all) ? CORETALLY_SCOPE_TARGETS :
 									CORETALLY_SCOPE_MACHINE;
+	opts->machine_metrics = opts->scope == CORETALLY_SCOPE_MACHINE && !opts->cpus;
 	opts->backend = CORETALLY_BACKEND_BPF;
 	opts->cmdline |= options->cmdline;
 	opts->ledger_entries = (uint32_t)options->ledger_entries;

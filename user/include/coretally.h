@@ -224,6 +224,15 @@ struct coretally_device_count {
 	size_t repeat; /* how many earlier device events have the same name */
 };
 
+/** A metric that needs a device's events, and so has a value only for the whole machine. */
+struct coretally_machine_metric {
+	const char *name;
+	const char *unit;
+	const char *pmu; /* the core PMU whose events it takes, where there are several; or NULL */
+	enum coretally_status status;
+	double value; /* if COUNTED or ESTIMATED */
+};
+
 /* Snapshots */
 
 struct coretally_summary {
@@ -293,6 +302,10 @@ coretally_snapshot_account(const struct coretally_snapshot *snapshot, size_t cor
 CORETALLY_API const struct coretally_device_count *
 coretally_snapshot_device_count(const struct coretally_snapshot *snapshot, size_t index);
 
+/** The machine metric at @index, or NULL past the last. */
+CORETALLY_API const struct coretally_machine_metric *
+coretally_snapshot_machine_metric(const struct coretally_snapshot *snapshot, size_t index);
+
 /** The cause at @index, or NULL past the last. Only causes that dropped something are listed. */
 CORETALLY_API const struct coretally_drop *
 coretally_snapshot_drop(const struct coretally_snapshot *snapshot, size_t index);
@@ -353,6 +366,8 @@ struct coretally_session_opts {
 	void *slice_ctx;
 	coretally_log_fn log;
 	void *log_ctx;
+	/* Also take metrics that need devices' events. It needs SCOPE_MACHINE and no @cpus. */
+	bool machine_metrics;
 };
 
 enum coretally_target_kind {
