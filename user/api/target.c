@@ -7,6 +7,7 @@
 #include "api/session.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "machine/liveness.h"
 #include "machine/process.h"
 
 static bool task_exists(pid_t id)
@@ -37,12 +38,16 @@ static int resolve_pidfd(struct backend_target *target, int pidfd, struct coreta
 		return error_set(err, pid, "the process of pidfd %d is gone", pidfd);
 	if (pid < 0)
 		return error_set(err, pid, "descriptor %d is not a pidfd", pidfd);
+	if (!process_ids_are_ours())
+		return error_hint(
+			err, error_set(err, EOPNOTSUPP, "/proc does not show this PID namespace"),
+			"give the pid, or mount /proc afresh, as unshare --mount-proc does");
 	return resolve_process(target, pid, err);
 }
 
 static int resolve_thread(struct backend_target *target, pid_t tid, struct coretally_error *err)
 {
-	pid_t pid = process_of_thread(tid);
+	pid_t pid = process_ids_are_ours() ? process_of_thread(tid) : 0;
 
 	target->tid = tid;
 	target->pid = pid > 0 ? pid : tid;
@@ -88,16 +93,14 @@ static pid_t task_of(const struct coretally_target *target)
 
 static bool task_has_exited(const struct coretally_target *target)
 {
+	pid_t id = task_of(target);
 	struct process_stat now;
 
-	if (!task_exists(task_of(target)))
+	if (!liveness_any(&id, 1, !target->spec.tid))
 		return true;
-	if (!target->task.state || process_stat(task_of(target), &now))
-		return !task_exists(task_of(target));
-	if (now.start_ns != target->task.start_ns)
-		return true;
-	/* A process's first thread is a zombie for as long as any other runs. */
-	return (now.state == 'Z' || now.state == 'X') && (target->spec.tid || now.nr_threads <= 1);
+	/* Its id may have gone to another task. */
+	return target->task.state && !process_stat(id, &now) &&
+	       now.start_ns != target->task.start_ns;
 }
 
 bool coretally_target_has_exited(struct coretally_target *target)

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/stat/places.h"
+#include "machine/process.h"
 
 /* How many fields of /proc/PID/stat lie between the name and utime. */
 #define FIELDS_BEFORE_UTIME 11
@@ -45,6 +46,16 @@ static int add_account(struct stat_cputime *cputime, enum account_kind kind, int
 	return 0;
 }
 
+/* Another PID namespace's /proc has strangers under our ids. A whole command needs no /proc. */
+static bool has_accounts(const struct stat_flags *flags)
+{
+	if (split_by_task(flags->split) || flags->each_cgroup)
+		return false;
+	return stat_counts_cpus(flags) || process_ids_are_ours() ||
+	       (stat_counts_command(flags) && !flags->interval_ms && !flags->delay_ms &&
+		!flags->control);
+}
+
 int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 		      const struct workload *workload)
 {
@@ -54,8 +65,7 @@ int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 
 	*cputime = (struct stat_cputime){ .plan = plan, .workload = workload };
 	for (struct stat_line *line = plan->lines; line < plan->lines + plan->nr_lines; line++) {
-		if (is_cputime(line) && !split_by_task(flags->split) && !flags->each_cgroup &&
-		    line->cgroup == NO_CGROUP)
+		if (is_cputime(line) && line->cgroup == NO_CGROUP && has_accounts(flags))
 			needed = line->supported = true;
 	}
 	if (!needed)
@@ -89,6 +99,8 @@ static struct times read_task(pid_t id, bool is_thread, bool with_children)
 	autofree char *text = NULL;
 	char *at;
 
+	if (!process_ids_are_ours())
+		return times;
 	if (is_thread ? file_read(&text, "/proc/%d/task/%d/stat", id, id) :
 			file_read(&text, "/proc/%d/stat", id))
 		return times;

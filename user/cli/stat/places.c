@@ -110,7 +110,7 @@ int stat_places_add_sleepers(struct stat_sheet *sheet)
 	struct stat_place *place;
 	int ret;
 
-	if (!split_by_task(sheet->plan->flags->split))
+	if (!split_by_task(sheet->plan->flags->split) || !process_ids_are_ours())
 		return 0;
 	ret = list_attached(sheet->plan->flags, &ids);
 	table_for_each(place, &sheet->places)

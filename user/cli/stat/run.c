@@ -12,10 +12,10 @@
 #include "cli/stat/counters.h"
 #include "cli/stat/cputime.h"
 #include "cli/stat/places.h"
-#include "machine/process.h"
+#include "machine/liveness.h"
 
 #define NEVER UINT64_MAX
-/* Asking /proc takes no descriptor for each task, as waiting on pidfds would. */
+/* Asking now and then takes no descriptor for each task, as waiting on pidfds would. */
 #define LIVENESS_NS (50 * NS_PER_MS)
 
 struct run {
@@ -111,17 +111,6 @@ static void take_signal(struct run *run)
 	run->job->interruption = number;
 }
 
-static bool any_lives(const struct id_list *list, bool are_processes)
-{
-	struct process_stat task;
-
-	for (size_t i = 0; i < list->count; i++)
-		if (process_stat(list->ids[i], &task) == 0 &&
-		    (task.state != 'Z' || (are_processes && task.nr_threads > 1)))
-			return true;
-	return false;
-}
-
 /* Without BPF a task's last name comes from /proc, so it is collected before it is reaped. */
 static bool reap_command(struct run *run)
 {
@@ -143,8 +132,8 @@ static bool subject_is_gone(struct run *run)
 
 	if (flags->command)
 		return reap_command(run);
-	return stat_attaches(flags) && !any_lives(&flags->pids, true) &&
-	       !any_lives(&flags->tids, false);
+	return stat_attaches(flags) && !liveness_any(flags->pids.ids, flags->pids.count, true) &&
+	       !liveness_any(flags->tids.ids, flags->tids.count, false);
 }
 
 static int sleep_once(struct run *run, uint64_t ns, bool take_orders, struct coretally_error *err)

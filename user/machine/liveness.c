@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#include "machine/liveness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "machine/process.h"
+
+#ifndef PIDFD_THREAD
+#define PIDFD_THREAD O_EXCL /* from Linux 6.9 */
+#endif
+
+/* False if that is unknown: before Linux 6.9, only a process has a pidfd. */
+static bool pidfd_says_exited(pid_t id, bool is_process)
+{
+	autoclose int fd = (int)syscall(SYS_pidfd_open, id, is_process ? 0 : PIDFD_THREAD);
+
+	if (fd < 0 && !is_process)
+		fd = (int)syscall(SYS_pidfd_open, id, 0);
+	return fd >= 0 && poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+/* A first thread that leaves before the others shows only here. */
+static bool procfs_says_exited(pid_t id, bool is_process)
+{
+	struct process_stat task;
+
+	return process_ids_are_ours() && process_stat(id, &task) == 0 &&
+	       (task.state == 'Z' || task.state == 'X') && (!is_process || task.nr_threads <= 1);
+}
+
+static bool lives(pid_t id, bool is_process)
+{
+	if (kill(id, 0) && errno == ESRCH)
+		return false;
+	return !pidfd_says_exited(id, is_process) && !procfs_says_exited(id, is_process);
+}
+
+bool liveness_any(const pid_t *ids, size_t count, bool are_processes)
+{
+	for (size_t i = 0; i < count; i++)
+		if (lives(ids[i], are_processes))
+			return true;
+	return false;
+}
