@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/devices.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "base/array.h"
@@ -11,6 +12,7 @@
 struct device_counter {
 	const struct event *event;
 	const struct pmu *pmu;
+	size_t repeat; /* how many earlier events have its name */
 	int cpu;
 	int fd; /* -1 if unsupported */
 	struct raw_count last;
@@ -50,7 +52,7 @@ static int leader_of(const struct devices *devices, const struct device_counter 
 }
 
 static int open_encoding(struct devices *devices, const struct event *event,
-			 const struct encoding *encoding, bool skip_unsupported,
+			 const struct encoding *encoding, size_t repeat, bool skip_unsupported,
 			 struct coretally_error *err)
 {
 	union event_attr attr = encoding->attr;
@@ -60,6 +62,7 @@ static int open_encoding(struct devices *devices, const struct event *event,
 	cpuset_for_each(cpu, &encoding->pmu->cpus) {
 		struct device_counter counter = { .event = event,
 						  .pmu = encoding->pmu,
+						  .repeat = repeat,
 						  .cpu = cpu };
 		int fd;
 
@@ -80,6 +83,15 @@ static int open_encoding(struct devices *devices, const struct event *event,
 	return 0;
 }
 
+size_t devices_repeat_of(const struct event_list *events, const struct event *event)
+{
+	size_t repeat = 0;
+
+	for (const struct event *before = events->events; before < event; before++)
+		repeat += before->scope == EVENT_OF_DEVICE && !strcmp(before->name, event->name);
+	return repeat;
+}
+
 int devices_open(struct devices *devices, const struct event_list *events, bool skip_unsupported,
 		 struct coretally_error *err)
 {
@@ -89,7 +101,8 @@ int devices_open(struct devices *devices, const struct event_list *events, bool 
 	     event++)
 		for (size_t i = 0;
 		     !ret && event->scope == EVENT_OF_DEVICE && i < event->nr_encodings; i++)
-			ret = open_encoding(devices, event, &event->encodings[i], skip_unsupported,
+			ret = open_encoding(devices, event, &event->encodings[i],
+					    devices_repeat_of(events, event), skip_unsupported,
 					    err);
 	return ret;
 }
@@ -137,6 +150,7 @@ int devices_collect(struct devices *devices, struct tally *tally, struct coretal
 			.pmu = counter->pmu->name,
 			.cpu = counter->cpu,
 			.is_snapshot = event->is_snapshot,
+			.repeat = counter->repeat,
 			.count = count_scale(&moved, counter->fd >= 0),
 		};
 

@@ -18,6 +18,9 @@ int devices_open(struct devices *devices, const struct event_list *events, bool 
 		 struct coretally_error *err);
 void devices_close(struct devices *devices);
 
+/* The repeat that the counts of @event, which is in @events, will have. */
+size_t devices_repeat_of(const struct event_list *events, const struct event *event);
+
 void devices_enable(struct devices *devices, bool enable);
 
 /* Adds to @tally what they counted since the last call. */

@@ -81,7 +81,7 @@ static bool sum_device(const struct coretally_snapshot *snapshot, size_t first, 
 
 	*sum = (struct figure){ CORETALLY_UNSUPPORTED, 0 };
 	for (size_t i = 0; (other = coretally_snapshot_device_count(snapshot, i)); i++) {
-		if (strcmp(other->event->name, own->event->name) != 0)
+		if (other->repeat || strcmp(other->event->name, own->event->name) != 0)
 			continue;
 		if (i < first)
 			return false;

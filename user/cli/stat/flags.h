@@ -28,6 +28,7 @@ struct stat_flags {
 	bool sync;
 
 	enum perf_split split;
+	int cache_level; /* of --per-cache; 0 for the last */
 	const char *separator, *output;
 	uint64_t log_fd;
 	bool json, append, no_scale, hybrid_merge, metric_only, summary, no_csv_summary, no_big_num;

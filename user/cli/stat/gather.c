@@ -4,6 +4,7 @@
 
 #include "cli/stat/counters.h"
 #include "cli/stat/places.h"
+#include "collect/devices.h"
 
 /* One snapshot, and where it goes. */
 struct delivery {
@@ -67,18 +68,32 @@ static int learn_about(const struct delivery *to, struct stat_line *line)
 	return 0;
 }
 
+/* With -C, a device counts if it is the one of its PMU that serves a chosen CPU. */
+static bool is_chosen(const struct stat_plan *plan, const struct coretally_device_count *device)
+{
+	const struct pmu *pmu = machine_find_pmu(plan->machine, device->pmu);
+
+	if (!plan->flags->cpus || !pmu || cpuset_has(&plan->cpus, device->cpu))
+		return true;
+	cpuset_for_each(cpu, &plan->cpus)
+		if (topology_nearest(plan->topology, cpu, &pmu->cpus) == device->cpu)
+			return true;
+	return false;
+}
+
 static int add_devices(const struct delivery *to, struct stat_line *line)
 {
+	size_t repeat = devices_repeat_of(&to->plan->events, line->event);
 	const struct coretally_device_count *device;
-	const struct coretally_event *event = NULL; /* of several with this name, the first */
 
 	for (size_t i = 0; (device = coretally_snapshot_device_count(to->snapshot, i)); i++) {
 		struct stat_place *place;
 
-		if (!event && strcmp(device->event->name, line->event->name) == 0)
-			event = device->event;
-		if (device->event != event || device->count.status == CORETALLY_UNSUPPORTED ||
-		    (line->pmu && strcmp(line->pmu->name, device->pmu) != 0))
+		if (device->repeat != repeat ||
+		    strcmp(device->event->name, line->event->name) != 0 ||
+		    device->count.status == CORETALLY_UNSUPPORTED ||
+		    (line->pmu && strcmp(line->pmu->name, device->pmu) != 0) ||
+		    !is_chosen(to->plan, device))
 			continue;
 		place = stat_place_of_cpu(to->sheet, 0, device->cpu);
 		if (!place)

@@ -135,7 +135,7 @@ int stat_plan_make(struct stat_plan *plan, const struct stat_flags *flags,
 	ret = machine_open(&plan->machine, NULL, NULL, err);
 	if (ret)
 		return ret;
-	plan->topology = topology_new(plan->machine);
+	plan->topology = topology_new(plan->machine, flags->cache_level);
 	ret = plan->topology ? choose_cpus(plan, err) : error_no_memory(err);
 	ret = ret ?: check_cputype(plan, err);
 	ret = ret ?: resolver_open(&resolver, plan->machine, flags->tables, logger, err);
