@@ -14,8 +14,10 @@ from support.cmocka import UnitFile  # noqa: E402
 from support.guest import Guest  # noqa: E402
 from support.processes import Coretally, Processes  # noqa: E402
 from support.totals import Totals  # noqa: E402
+from support.warden import GRACE_SECONDS, Warden  # noqa: E402
 
 GUEST_TEST_SECONDS = 1200
+WARDEN = pytest.StashKey()
 
 
 def pytest_configure(config):
@@ -26,6 +28,20 @@ def pytest_configure(config):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
     os.environ["PATH"] = f"{paths.search_path()}:{os.environ['PATH']}:/usr/sbin"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtestloop(session):
+    # Chosen before the warden sets TMPDIR, so that what a failed test wrote is kept.
+    session.config._tmp_path_factory.getbasetemp()
+    with Warden() as session.config.stash[WARDEN]:
+        yield
+
+
+@pytest.hookimpl(tryfirst=True, optionalhook=True)
+def pytest_timeout_set_timer(item, settings):
+    """The warden stands behind pytest's own limit, which a stopped or blocked one cannot keep."""
+    item.config.stash[WARDEN].allow(settings.timeout + GRACE_SECONDS)
 
 
 def pytest_collect_file(file_path, parent):
@@ -54,9 +70,9 @@ def coretally(processes):
 
 
 @pytest.fixture
-def cgroups():
+def cgroups(pytestconfig):
     """Makes cgroups, and removes them and their tasks when the test ends."""
-    with Cgroups() as made:
+    with Cgroups(pytestconfig.stash[WARDEN]) as made:
         yield made
 
 

@@ -37,4 +37,4 @@ def crowd(processes, sleeping, waking=0, period_ms=100):
     process = processes.start("crowd", sleeping, waking, period_ms)
     process.wait_for_facts()
     yield process.pid
-    process.kill_group()
+    process.kill()

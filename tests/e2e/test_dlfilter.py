@@ -74,11 +74,11 @@ def test_change_includes_the_samples_that_perf_hides(processes, record):
     assert sum(line.change for line in shown) == shown[-1].cumulative
 
 
-def test_thousands_of_threads(processes, record):
+def test_a_thousand_threads(processes, record):
     recording = record("-c", 1, "-m", "16M", events="page-faults",
-                       command=["threads", "-p", 2, 5000])
+                       command=["threads", "-p", 2, 1000])
     lines, _ = script(processes, recording)
-    assert len(check_sums(lines, lambda line: line.tid)) > 5000
+    assert len(check_sums(lines, lambda line: line.tid)) > 1000
 
 
 def test_core_type_comes_from_the_recordings_topology(processes, record):

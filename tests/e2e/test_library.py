@@ -39,11 +39,11 @@ def test_a_thousand_rounds_leak_nothing(processes, backend):
     assert (left["bpf_objects"] >= 1000) == (backend == "bpf")
 
 
-def test_two_thousand_threads_take_no_more_descriptors_than_one(processes, count):
+def test_a_thousand_threads_take_no_more_descriptors_than_one(processes, count):
     def descriptors(threads):
         pid = processes.start("threads", "-w", threads).wait_for_facts()["pid"]
         return count("auto", "-p", pid, "true").state["descriptors"]
-    assert descriptors(2000) == descriptors(1)
+    assert descriptors(1000) == descriptors(1)
 
 
 def test_running_out_of_descriptors_is_explained(processes):

@@ -116,15 +116,16 @@ def test_groupings(top, spin, processes, group):
 
 
 def test_enter_opens_a_process_with_its_threads_and_history(top, processes, group):
-    pid = processes.start("taskset", "-c", SLOW, "threads", "-y", 10**9, 3,
-                          preexec_fn=group.enter).wait_for_facts()["pid"]
+    threads = processes.start("taskset", "-c", SLOW, "threads", "-y", 10**9, 3,
+                              preexec_fn=group.enter)
+    pid = threads.wait_for_facts()["pid"]
     top.press("N").until(lambda now: now.row(id=pid) and "sort PID" in now.title)
     top.press("/", pid, "Enter", "Enter").shows(f"process {pid}, threads")
     screen = top.until(lambda now: now.names == ["worker"] * 3 and
                        re.search("[▁-█]{5} ", now.line("CPU% little")))
     assert {row["id"] for row in screen.rows} < set(map(int, os.listdir(f"/proc/{pid}/task")))
     assert screen.line("CPU% big").split()[-2] == "0.0"
-    os.kill(pid, signal.SIGKILL)
+    threads.popen.kill()
     top.until(lambda now: "(exited)" in now.text and "Nothing ran" in now.text)
     top.press("Escape").shows("by process")
 
@@ -198,22 +199,22 @@ def test_the_terminal_is_restored(top, how, status):
     if isinstance(how, str):
         top.press(how)
     else:
-        os.kill(top.pid, how)
+        top.send_signal(how)
     assert top.ended() == status
     assert top.read().lines[0] == "before"
 
 
 def test_it_ends_when_its_terminal_goes_even_under_nohup(terminal):
     terminal.start("env", "--ignore-signal=HUP", *TOP).shows("SPLIT")
-    pidfd = os.pidfd_open(terminal.pid)
+    pidfd = terminal.pidfd()
     terminal.tmux("kill-server")
     wait_for(lambda: select.select([pidfd], [], [], 0)[0], "top to end")
-    os.close(pidfd)
 
 
 def test_it_ends_with_its_command_and_takes_its_status(terminal):
-    terminal.start(*TOP, "--", "sh", "-c", "spin 2>&-; exit 7")
-    os.kill(terminal.until(lambda now: now.row(name="spin")).row(name="spin")["id"], signal.SIGKILL)
+    terminal.start(*TOP, "--", "sh", "-c", "mkfifo go; spin 2>&- & read -r _ <go; exit 7")
+    terminal.until(lambda now: now.row(name="spin"))
+    (terminal.folder / "go").write_text("\n")
     assert terminal.ended() == 7
 
 
@@ -259,7 +260,7 @@ def served(processes):
                                 f"{folder}/state", "-e", "page-faults", *TYPES)
         serve.wait_until(lambda _: os.path.exists(f"{folder}/socket"), "its socket")
         yield serve, f"{folder}/socket"
-        serve.kill_group()
+        serve.kill()
 
 
 def test_with_a_socket_it_needs_no_root_and_takes_no_counters(terminal, served, spin, pair):

@@ -65,7 +65,8 @@ def test_run_time_and_switches_agree_with_the_kernel(coretally, pattern):
 
 
 def test_a_slice_goes_to_the_task_that_ran_it(coretally):
-    pair = "spin -c 0 -n sleeper -b 10 -s 1000 & spin -c 0 -n spinner 400; kill $!"
+    # The sleeper ends with its parent.
+    pair = "spin -c 0 -n sleeper -b 10 -s 1000 & spin -c 0 -n spinner 400"
     report = coretally.json("watch", "--", "sh", "-c", pair)
     assert total(report.select(comm="spinner"), "runtime_ns") > 380e6
     assert total(report.select(comm="sleeper"), "runtime_ns") < 200e6

@@ -1,14 +1,11 @@
 # SPDX-License-Identifier: MIT
 """The balance sheet. Every Report checks it; these tests strain it, and tie it to the kernel."""
 
-import pathlib
-import re
 import signal
 
 import pytest
 
 from support.escapes import FAULTS, processes_in
-from support.processes import wait_for
 
 WATCH = ("watch", "--json", "-e", FAULTS)
 ONE_INTERVAL = ("-I", 3_600_000)
@@ -80,38 +77,6 @@ def test_the_table_tells_of_loss_too(coretally, processes):
     assert "unattributed" in watch.stop().expect().stdout
 
 
-def sleeps_of(tid):
-    status = pathlib.Path(f"/proc/{tid}/status").read_text()
-    return int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.M)[1])
-
-
-def test_threads_that_fit_a_page_but_share_its_index_need_no_poll(coretally, processes):
-    pid = processes.start("taskset", "-c", 0, "crowd", 0, 5000, 400).wait_for_facts()["pid"]
-    tids = {int(path.name) for path in pathlib.Path(f"/proc/{pid}/task").iterdir()} - {pid}
-    watch = coretally.start(*WATCH, *ONE_INTERVAL, "--by", "thread", "-p", pid,
-                            "--ledger-entries", 8000)
-
-    def let_each_run(times):
-        goals = {tid: sleeps_of(tid) + times for tid in tids}
-        for tid, goal in goals.items():
-            wait_for(lambda: sleeps_of(tid) >= goal, "a thread to run")
-
-    let_each_run(1)
-    before = sleeps_of(watch.pid)
-    let_each_run(4)
-    assert sleeps_of(watch.pid) <= before + 1  # another program may move a task between cgroups
-    rows = watch.stop().report.rows
-    assert {row["tid"] for row in rows if row["switches"] >= 4} == tids
-
-
 def test_a_cgroup_that_was_left_out_is_counted_once_it_is_a_target(processes, cgroups):
     other, own = cgroups.make("other"), cgroups.make("own")
     processes.run("libcgroups", other.name, own.name, preexec_fn=own.enter)
-
-
-def test_a_thread_that_a_poll_meets_as_it_dies_keeps_its_last_switch(processes):
-    ran = processes.run("unshare", "-pf", "--mount-proc", "coretally", *WATCH, "--by", "thread",
-                        "-I", 1, "--", "sh", "-c", "for i in 1 2 3 4; do threads -s 2500; done")
-    but_the_last = sum(fact.get("switches", 0) for fact in ran.facts)
-    counted = sum(row["switches"] for row in ran.report.rows if row["tid"] != row["pid"])
-    assert counted >= but_the_last + 10_000

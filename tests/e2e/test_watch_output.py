@@ -26,7 +26,7 @@ def test_json_has_the_documented_fields(coretally):
         "runtime_ns": int, "wait_ns": int, "switches": int, "moves": int, "events": dict}.items()
     assert set(row["events"][FAULTS]) >= {"status", "value", "raw", "enabled_ns", "running_ns"}
     assert (summary["time"], summary["interval_ns"]) == (row["time"], row["interval_ns"])
-    assert summary["lost"] == 0 <= summary["dropped"]
+    assert summary["lost"] == 0 and set(summary["dropped_by"]) <= {"hidden_switch"}
     assert set(summary["core_types"][row["core_type"]]) >= {"cpus", "blind_ns", "events"}
 
 

@@ -12,8 +12,8 @@ from support.trees import write
 
 PACKAGES = ["tmux", "ncurses-base", "libc-bin"]
 START = """
-    spin -n hare -c 2 -b 2000 -s 8000 2>&- &
-    spin -n tortoise -c 0 -b 500 -s 20000 2>&- &
+    # Later steps need them, so they have a parent that outlasts this one.
+    (spin -n hare -c 2 -b 2000 -s 8000 & spin -n tortoise -c 0 -b 500 -s 20000 & wait) 2>&- &
     tmux -f /dev/null new-session -d -x 80 -y 24 'coretally top -I 200 -e cycles' \\; set status off
 """
 CROWDED = "coretally top --cmdline -e cycles,instructions,page-faults,cs"

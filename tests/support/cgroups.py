@@ -5,14 +5,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-from .processes import wait_for
-
-
-def mount_point():
-    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-    found = [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    assert found, "cgroup2 is not mounted"
-    return Path(found[0])
+from .warden import mount_point, remove_cgroup
 
 
 class Cgroup:
@@ -28,19 +21,15 @@ class Cgroup:
         self.add(0)
 
     def remove(self):
-        if not self.path.exists():
-            return
-        (self.path / "cgroup.kill").write_text("1")
-        wait_for(lambda: "populated 0" in (self.path / "cgroup.events").read_text(),
-                 "a cgroup to empty")
-        for procs in sorted(self.path.rglob("cgroup.procs"), key=lambda p: -len(p.parts)):
-            procs.parent.rmdir()
+        if self.path.exists():
+            remove_cgroup(self.path)
 
 
 class Cgroups(contextlib.ExitStack):
-    def __init__(self):
+    def __init__(self, warden):
         super().__init__()
-        self.top = Cgroup(Path(tempfile.mkdtemp(prefix="coretally-test-", dir=mount_point())))
+        assert mount_point(), "cgroup2 is not mounted"
+        self.top = Cgroup(Path(tempfile.mkdtemp(prefix=warden.name, dir=mount_point())))
         self.top.path.chmod(0o755)
         self.callback(self.top.remove)
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
-"""Two more tries for a test that failed, if coretally said that counts were off.
+"""Two more tries for a test that failed, if coretally said that the kernel hid a switch.
 
-Some kernels keep a few switches from the tracepoint. One task's counts then go to another, and
-coretally tells of it as dropped records. A failure with no such word stands, as does the third.
+Some kernels keep a few switches from the tracepoint, and the counts around those are then
+unattributed. A failure stands if coretally told of no such switch, or of any drop of its own. So
+does the third.
 """
 
 import re
@@ -11,20 +12,30 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 TRIES = 3
-TOLD = re.compile(rb'records were dropped|dropped \d+ record|"dropped":[1-9]')
 retried = []
+
+
+def causes_in(output):
+    """The causes of drops that coretally gave, as text or in JSON."""
+    in_json = b"".join(re.findall(rb'"dropped_by": ?\{(.*?)\}', output))
+    in_text = b"".join(re.findall(rb"dropped (?:in all: )?((?:\d+ \(\w+\)(?:, )?)+)", output))
+    return {*re.findall(rb'"(\w+)": ?[1-9]', in_json), *re.findall(rb"\((\w+)\)", in_text)}
 
 
 def runs_processes(item):
     return "processes" in getattr(item, "fixturenames", ())
 
 
+def only_the_kernel_dropped(item):
+    outputs = [path for path in item.funcargs["processes"].folder.iterdir() if path.is_file()]
+    return set().union(*(causes_in(path.read_bytes()) for path in outputs)) == {b"hidden_switch"}
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     report = (yield).get_result()
-    report.is_excused = call.when == "call" and report.failed and runs_processes(item) and any(
-        TOLD.search(path.read_bytes()) for path in item.funcargs["processes"].folder.iterdir()
-        if path.is_file())
+    report.is_excused = (call.when == "call" and report.failed and runs_processes(item) and
+                         only_the_kernel_dropped(item))
 
 
 def pytest_runtest_protocol(item, nextitem):
@@ -45,4 +56,4 @@ def pytest_runtest_protocol(item, nextitem):
 
 def pytest_terminal_summary(terminalreporter):
     for test, failure in retried:
-        terminalreporter.write_line(f"TRIED AGAIN after dropped records: {test} - {failure[:200]}")
+        terminalreporter.write_line(f"TRIED AGAIN after a hidden switch: {test} - {failure[:200]}")

@@ -14,9 +14,13 @@ LAB = paths.ROOT / "tests/lab"
 A53, A72, X1 = "armv8_cortex_a53", "armv8_cortex_a72", "armv8_cortex_x1"
 
 
-def assert_loop(count, length, above=0.03):
-    """A count includes what other CPUs ran meanwhile: ticks, and any poll or kernel clean-up."""
-    assert length <= count <= (1 + above) * length + 1_000_000
+def assert_loop(count, length, above=0.03, extra=0):
+    """A count includes what other CPUs ran meanwhile.
+
+    @above is for their ticks, which grow with the loop. @extra is a number of instructions, for a
+    fixed piece of work that the test knows of, such as a poll.
+    """
+    assert length <= count <= (1 + above) * length + extra
 
 
 class Results(dict):
@@ -58,6 +62,7 @@ class Guest:
         script = [f"export PATH={shlex.quote(paths.search_path(arch))}:$PATH",
                   f". {shlex.quote(str(LAB / 'guest.sh'))}"]
         script += [f"step {shlex.quote(command)}" for command in commands.values()]
-        done = subprocess.run([*map(str, argv), "--", "\n".join(script)], cwd=paths.ROOT,
-                              stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(["setpriv", "--pdeathsig", "TERM", *map(str, argv), "--",
+                               "\n".join(script)],
+                              cwd=paths.ROOT, stdin=subprocess.DEVNULL, capture_output=True)
         return Results(commands, done)

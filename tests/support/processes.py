@@ -25,11 +25,11 @@ def wait_for(condition, what, seconds=PATIENCE_SECONDS):
 class Process:
     """Its output goes to files, so it never blocks on a reader."""
 
-    def __init__(self, argv, stem, **options):
+    def __init__(self, argv, stem, group, **options):
         self.out, self.err = stem.with_suffix(".out"), stem.with_suffix(".err")
         with self.out.open("wb") as out, self.err.open("wb") as err:
-            # A group but no session of its own, which would also be a scheduler autogroup.
-            defaults = dict(stdin=subprocess.DEVNULL, stdout=out, stderr=err, process_group=0)
+            # A group but no session, which would also be a scheduler autogroup.
+            defaults = dict(stdin=subprocess.DEVNULL, stdout=out, stderr=err, process_group=group)
             self.popen = subprocess.Popen([a if isinstance(a, bytes) else str(a) for a in argv],
                                           **{**defaults, **options})
         self.pid = self.popen.pid
@@ -75,11 +75,7 @@ class Process:
         self.popen.send_signal(signum)
         return self.wait(PATIENCE_SECONDS)
 
-    def kill_group(self):
-        # Once the leader is reaped, a process with its pid is a stranger.
-        if self.popen.returncode is None or not os.path.exists(f"/proc/{self.pid}"):
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
+    def kill(self):
         self.popen.kill()
         self.popen.wait()
 
@@ -89,12 +85,17 @@ class Processes(contextlib.ExitStack):
         super().__init__()
         self.folder = folder
         self.count = 0
+        # All join the group of this one. Until it is reaped, no stranger can have its id.
+        self.leader = subprocess.Popen(["true"], process_group=0)
+        os.waitid(os.P_PID, self.leader.pid, os.WEXITED | os.WNOWAIT)
+        self.callback(self.leader.wait)
+        self.callback(os.killpg, self.leader.pid, signal.SIGKILL)
 
     def start(self, *argv, **options):
         """Takes subprocess.Popen's options."""
         self.count += 1
-        process = Process(argv, self.folder / str(self.count), **options)
-        self.callback(process.kill_group)
+        process = Process(argv, self.folder / str(self.count), self.leader.pid, **options)
+        self.callback(process.kill)
         return process
 
     def run(self, *argv, status=0, **options):

@@ -35,6 +35,7 @@ def check_value(count):
 
 
 def check_books(rows, summary):
+    assert sum(summary["dropped_by"].values()) == summary["dropped"], summary
     in_rows = Counter()
     for row in rows:
         assert row["core_type"] in summary["core_types"], row
@@ -87,6 +88,11 @@ class Report:
     @property
     def lost(self):
         return total(self.summaries, "lost")
+
+    @property
+    def dropped_by(self):
+        """The counts of drops by cause, over all intervals."""
+        return sum((Counter(summary["dropped_by"]) for summary in self.summaries), Counter())
 
 
 @dataclass

@@ -8,7 +8,7 @@ NAME, ADDRESS = "coretally tests", "tests@example.invalid"
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/usr/sbin", "HOME": "/nonexistent", "LC_ALL": "C"}
 
 # Writes go to memory, and an empty /run keeps this machine's own services out of reach.
-MOUNTS = """
+MOUNTS = f"""
 set -e
 mount -t tmpfs scratch "$1"
 for folder in usr etc var; do
@@ -20,7 +20,7 @@ mount -t tmpfs private /run
 # Or dpkg would have every manual page indexed again, which takes a long time.
 rm -f /var/lib/man-db/auto-update
 echo mounted
-exec sleep infinity
+exec sleep {BUILD_SECONDS}
 """
 
 
@@ -45,6 +45,8 @@ class Sandbox:
                                       "sh", "-c", MOUNTS, "sh", scratch).wait_for_text("mounted")
 
     def argv(self, *argv):
+        # Once the holder is reaped, its pid could lead into the machine's own mounts.
+        assert self.holder.popen.poll() is None, "the sandbox is gone"
         return ["nsenter", f"--mount=/proc/{self.holder.pid}/ns/mnt", *argv]
 
     def run(self, *argv, **options):

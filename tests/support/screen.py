@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 import unicodedata
@@ -99,7 +100,18 @@ class Terminal(contextlib.ExitStack):
 
     @property
     def pid(self):
+        """For reading /proc. To send a signal, use pidfd()."""
         return int((self.folder / "pid").read_text())
+
+    def pidfd(self):
+        """A descriptor for the command, once its pid has proved to belong to it still."""
+        descriptor = os.pidfd_open(self.pid)
+        self.callback(os.close, descriptor)
+        assert Path(f"/proc/{self.pid}/cwd").samefile(self.folder), "the command has ended"
+        return descriptor
+
+    def send_signal(self, signum):
+        signal.pidfd_send_signal(self.pidfd(), signum)
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)

@@ -60,6 +60,7 @@ static void reuse_pid(char **args)
 	if (second < 0)
 		err(1, "cannot have pid %d again", pid);
 	if (!second) {
+		bound_life();
 		touch_pages(3000);
 		_exit(0);
 	}

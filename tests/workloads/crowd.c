@@ -45,6 +45,7 @@ int main(int argc, char **argv)
 {
 	if (argc != 4)
 		errx(2, "usage: crowd SLEEPING WAKING PERIOD_MS");
+	require_room_for(number(argv[1]) + number(argv[2]));
 	period_ms = number(argv[3]);
 	start_threads(number(argv[1]), sleep_for_ever);
 	start_threads(number(argv[2]), work_and_sleep);

@@ -32,6 +32,7 @@ static void become(uid_t user)
 {
 	check(!setgroups(0, NULL) && !setgid(user) && !setuid(user));
 	check(!prctl(PR_SET_DUMPABLE, 1));
+	die_with_parent();
 }
 
 static void parse(int argc, char **argv)
@@ -144,7 +145,6 @@ int main(int argc, char **argv)
 	must(coretally_session_open(&session, &opts, &failure));
 	child = fork_or_die();
 	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		raise(SIGSTOP);
 		execvp(argv[optind], argv + optind);
 		err(127, "%s", argv[optind]);

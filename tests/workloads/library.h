@@ -70,14 +70,17 @@ static inline struct coretally_target *add_with(struct coretally_session *sessio
 	return target;
 }
 
-/* A kernel that hides switches upsets exact counts: see tests/support/drops.py. */
+/* In the words that tests/support/drops.py looks for. Returns whether the kernel hid a switch. */
 static inline bool tell_drops(const struct coretally_snapshot *snapshot)
 {
-	uint64_t dropped = coretally_snapshot_summary(snapshot)->dropped;
+	const struct coretally_drop *drop;
+	bool hidden = false;
 
-	if (dropped)
-		warnx("%" PRIu64 " records were dropped", dropped);
-	return dropped;
+	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++) {
+		warnx("dropped %" PRIu64 " (%s)", drop->count, drop->cause);
+		hidden |= !strcmp(drop->cause, "hidden_switch");
+	}
+	return hidden;
 }
 
 static inline double total_of(struct coretally_session *session, struct coretally_target *target,
@@ -134,7 +137,6 @@ static inline struct puppet puppet_start(void)
 	check(!pipe(orders) && !pipe(replies));
 	puppet = (struct puppet){ fork_or_die(), orders[1], replies[0] };
 	if (!puppet.pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		while (read(orders[0], &order, sizeof(order)) == sizeof(order)) {
 			order.job(order.amount);
 			check(write(replies[1], "", 1) == 1);

@@ -34,6 +34,7 @@ static void reserve(void)
 		sizeof(attr), SCHED_DEADLINE, 0, 0, 6 * NS_PER_MS, 10 * NS_PER_MS, 10 * NS_PER_MS
 	};
 
+	require_guest("a real-time load");
 	if (syscall(SYS_sched_setattr, 0, &attr, 0))
 		err(1, "cannot reserve CPU time");
 	tell("\"pid\":%d", getpid());
@@ -114,8 +115,9 @@ static void start_stopped_twin(pid_t pid)
 	if (child < 0)
 		err(1, "cannot have pid %d", pid);
 	if (!child) {
+		bound_life();
 		set_name("twin");
-		kill(pid, SIGSTOP);
+		raise(SIGSTOP);
 		_exit(0);
 	}
 	waitpid(pid, NULL, WUNTRACED);
@@ -127,6 +129,7 @@ static void twins(void)
 	const pid_t pids[] = { 0x1fff, 0x2fff };
 	cpu_set_t here;
 
+	require_guest("a real-time load");
 	move_to_cpu(0);
 	for (int i = 0; i < 2; i++)
 		start_stopped_twin(pids[i]);

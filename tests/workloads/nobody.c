@@ -42,6 +42,7 @@ int main(int argc, char **argv)
 		err(1, "cannot run %s as nobody", *command);
 	if (capable)
 		keep_capabilities();
+	die_with_parent();
 	fexecve(program, command, environ);
 	err(127, "%s", *command);
 }

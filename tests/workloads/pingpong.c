@@ -106,6 +106,7 @@ static pid_t start_observer(char **words, char *pids, int *hold)
 /* Under the fair scheduler the time of a switch wanders by 3%, a fifth of what we add. */
 static void take_priority(void)
 {
+	require_guest("a real-time load");
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
 		err(1, "cannot take a real-time priority");
 }
@@ -125,7 +126,6 @@ static void start_partner(bool as_thread, char *pids, size_t size)
 	}
 	partner = fork_or_die();
 	if (!partner) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		answer(NULL);
 		_exit(0);
 	}

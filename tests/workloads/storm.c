@@ -41,6 +41,7 @@ int main(int argc, char **argv)
 	if (optind != argc - 1 || !at_once)
 		errx(2, "usage: storm [-j AT_ONCE] [-p PAGES] [-b BUSY_US] COUNT");
 	count = number(argv[optind]);
+	require_room_for(count);
 	children = calloc(count + 1, sizeof(*children));
 	if (!children)
 		err(1, "calloc");

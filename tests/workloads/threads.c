@@ -68,6 +68,7 @@ int main(int argc, char **argv)
 	if (optind != argc - 1)
 		errx(2, "usage: threads [-p PAGES] [-y YIELDS] [-w] [-s] COUNT");
 	count = number(argv[optind]);
+	require_room_for(count);
 	threads = calloc(count + 1, sizeof(*threads));
 	if (!threads)
 		err(1, "calloc");

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What workloads share. Each tells the test what it did in one JSON object a line on standard
- * error, which leaves standard output to coretally.
+ * error, which leaves standard output to coretally. Including this file makes a program end with
+ * its parent, and after WORKLOAD_SECONDS at the latest.
  */
 #pragma once
 
 #include <err.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,6 +18,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+
+#define WORKLOAD_SECONDS 900
+#define STATUS_TIMED_OUT 124
+/* More tasks than this, at once or in a row, are a crowd or a storm. */
+#define MAX_TASKS_ON_HOST 1000
 
 #define tell(format, ...) dprintf(STDERR_FILENO, "{" format "}\n", __VA_ARGS__)
 
@@ -27,6 +34,56 @@ static inline uint64_t number(const char *text)
 	if (end == text || *end)
 		errx(2, "not a number: %s", text);
 	return value;
+}
+
+/* The kernel forgets this at a fork and at a change of user. */
+static inline void die_with_parent(void)
+{
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL))
+		err(1, "cannot ask for a parent-death signal");
+}
+
+static unsigned int seconds_to_live = WORKLOAD_SECONDS;
+
+/* For every new process. An alarm outlasts an exec, but no child inherits it. */
+static inline void bound_life(void)
+{
+	die_with_parent();
+	alarm(seconds_to_live);
+}
+
+static void time_out(int signal)
+{
+	(void)signal;
+	_exit(STATUS_TIMED_OUT);
+}
+
+/* SIGALRM may come ignored or blocked, and a PID namespace's first process needs a handler. */
+__attribute__((constructor)) static void start_workload(void)
+{
+	const char *seconds = getenv("WORKLOAD_SECONDS");
+	sigset_t alarms;
+
+	if (seconds)
+		seconds_to_live = number(seconds);
+	sigemptyset(&alarms);
+	sigaddset(&alarms, SIGALRM);
+	sigprocmask(SIG_UNBLOCK, &alarms, NULL);
+	signal(SIGALRM, time_out);
+	bound_life();
+}
+
+/* Call it before any load that could starve a machine. Only the lab's guests have this file. */
+static inline void require_guest(const char *load)
+{
+	if (access("/lab/command", F_OK) && !getenv("ALLOW_HOST_LOAD"))
+		errx(2, "%s runs only in a guest; set ALLOW_HOST_LOAD=1 to risk this machine", load);
+}
+
+static inline void require_room_for(uint64_t tasks)
+{
+	if (tasks > MAX_TASKS_ON_HOST)
+		require_guest("a load of so many tasks");
 }
 
 static inline void move_to_cpu(uint64_t cpu)
@@ -73,10 +130,16 @@ static inline void touch_pages(uint64_t count)
 
 static inline pid_t fork_or_die(void)
 {
-	pid_t child = fork();
+	pid_t parent = getpid(), child = fork();
 
 	if (child < 0)
 		err(1, "fork");
+	if (!child) {
+		bound_life();
+		/* It may have died first. From a new PID namespace, a parent is 0. */
+		if (getppid() && getppid() != parent)
+			_exit(1);
+	}
 	return child;
 }
 
