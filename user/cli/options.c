@@ -15,6 +15,7 @@
 struct parser {
 	const struct option_spec *specs[MAX_OPTIONS];
 	int shared_id[MAX_OPTIONS];
+	const char *values[MAX_OPTIONS]; /* the latest that each was given */
 	struct option longs[MAX_OPTIONS + 1];
 	char letters[2 * MAX_OPTIONS + 3];
 	int count;
@@ -92,6 +93,32 @@ static int refuse_option(char **argv, int code)
 		      is_long ? word : letter);
 }
 
+static bool is_among(const char *name, const char *const *names)
+{
+	while (names && *names && strcmp(*names, name) != 0)
+		names++;
+	return names && *names;
+}
+
+/* Scripts override an option by giving it again, so that stays possible, but never silently. */
+static int check_repeat(struct parser *parser, int index, const struct usage *usage,
+			const char *value, struct coretally_error *err)
+{
+	const char *name = parser->specs[index]->name, *earlier = parser->values[index];
+
+	parser->values[index] = value;
+	if (!earlier || strcmp(earlier, value) == 0 || is_among(name, usage->lists) ||
+	    shared_option_is_list(parser->shared_id[index]))
+		return 0;
+	if (is_among(name, usage->sources))
+		return error_hint(err,
+				  error_input(err, "--%s is given twice: '%.300s' and '%.300s'",
+					      name, earlier, value),
+				  "only one can be read at a time: run the command once for each");
+	report_note("--%s is given twice: '%s' replaces '%s'", name, value, earlier);
+	return 0;
+}
+
 int options_parse(struct options *options, const struct usage *usage, void *ctx, int argc,
 		  char **argv)
 {
@@ -115,6 +142,8 @@ int options_parse(struct options *options, const struct usage *usage, void *ctx,
 		if (parser.longs[i].has_arg == optional_argument && !optarg && optind < argc &&
 		    *argv[optind] != '-')
 			optarg = argv[optind++];
+		if (check_repeat(&parser, i, usage, optarg ? optarg : "", &err))
+			return report_error(&err);
 		if (parser.specs[i]->apply ?
 			    parser.specs[i]->apply(ctx, optarg, &err) :
 			    shared_option_apply(options, usage, parser.shared_id[i],

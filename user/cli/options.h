@@ -75,6 +75,12 @@ struct usage {
 	unsigned int takes;
 	const struct option_spec *own;	    /* ended by a zeroed one; may be NULL */
 	const struct option_help *reworded; /* likewise */
+	/*
+	 * Names of own options, ended by NULL; either list may be NULL. Any other option that is
+	 * given another value takes the last, and says so.
+	 */
+	const char *const *lists;   /* each value is used */
+	const char *const *sources; /* another would seem to be read too, so it is refused */
 };
 
 #define OPTIONS_PARSED (-1)

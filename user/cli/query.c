@@ -99,6 +99,8 @@ static const struct usage usage = {
 		 TAKES_CSV | TAKES_OUTPUT,
 	.own = own_options,
 	.reworded = reworded,
+	.lists = (const char *const[]){ "comm", "user", "type", NULL },
+	.sources = (const char *const[]){ "socket", "state", NULL },
 };
 
 static int check_list(const char *option, const struct string_list *list,

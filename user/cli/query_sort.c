@@ -8,11 +8,7 @@
 #include "base/error.h"
 #include "history/columns.h"
 #include "output/figures.h"
-
-struct sort_key {
-	double number;
-	const char *text;
-};
+#include "output/format.h"
 
 static const char *const field_names[] = {
 	[SORT_RUNTIME] = "runtime", [SORT_WAIT] = "wait", [SORT_SWITCHES] = "switches",
@@ -25,13 +21,13 @@ static const char *column_name(const struct coretally_snapshot *snapshot, size_t
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 
-	*column = (struct sort_column){ (enum sort_field)number, 0 };
+	*column = (struct sort_column){ .field = (enum sort_field)number };
 	if (number < ARRAY_SIZE(field_names))
 		return field_names[number];
-	*column = (struct sort_column){ SORT_EVENT, number - ARRAY_SIZE(field_names) };
+	*column = (struct sort_column){ SORT_EVENT, .index = number - ARRAY_SIZE(field_names) };
 	if (column->index < summary->nr_events)
 		return coretally_snapshot_event(snapshot, column->index)->name;
-	*column = (struct sort_column){ SORT_METRIC, column->index - summary->nr_events };
+	*column = (struct sort_column){ SORT_METRIC, .index = column->index - summary->nr_events };
 	if (column->index < summary->nr_metrics)
 		return coretally_snapshot_metric(snapshot, column->index)->name;
 	return NULL;
@@ -95,52 +91,67 @@ static void sum_owner(const struct coretally_snapshot *snapshot, size_t first,
 }
 
 /* What has no value comes last. */
-static struct sort_key key_of(const struct coretally_snapshot *snapshot, size_t first,
-			      struct sort_column column)
+static double key_of(const struct coretally_snapshot *snapshot, size_t first,
+		     struct sort_column column)
 {
-	const struct coretally_owner *owner = coretally_snapshot_row(snapshot, first)->owner;
 	struct coretally_count counts[HISTORY_MAX_EVENTS];
 	struct coretally_row sum;
-	double value = -INFINITY;
+	double value;
 
 	sum_owner(snapshot, first, &sum, counts);
 	switch (column.field) {
 	case SORT_RUNTIME:
-		return (struct sort_key){ -(double)sum.runtime_ns, "" };
+		return -(double)sum.runtime_ns;
 	case SORT_WAIT:
-		return (struct sort_key){ -(double)sum.wait_ns, "" };
+		return -(double)sum.wait_ns;
 	case SORT_SWITCHES:
-		return (struct sort_key){ -(double)sum.switches, "" };
+		return -(double)sum.switches;
 	case SORT_MOVES:
-		return (struct sort_key){ -(double)sum.moves, "" };
+		return -(double)sum.moves;
 	case SORT_PID:
-		return (struct sort_key){ owner->pid, "" };
+		return sum.owner->pid;
 	case SORT_START:
-		return (struct sort_key){ (double)owner->start_ns, "" };
-	case SORT_NAME:
-		return (struct sort_key){ owner->comm || owner->cgroup ? 0 : owner->uid,
-					  owner->comm		?:
-						  owner->cgroup ?:
-								  "" };
+		return (double)sum.owner->start_ns;
 	case SORT_EVENT:
-		if (status_has_value(sum.counts[column.index].status))
-			value = (double)sum.counts[column.index].value;
+		if (status_has_value(counts[column.index].status))
+			return -(double)counts[column.index].value;
 		break;
 	case SORT_METRIC:
-		if (!status_has_value(
+		if (status_has_value(
 			    coretally_snapshot_evaluate(snapshot, &sum, column.index, &value)))
-			value = -INFINITY;
+			return -value;
+		break;
+	case SORT_NAME:
 		break;
 	}
-	return (struct sort_key){ -value, "" };
+	return INFINITY;
+}
+
+/* As the table shows it. It may lie in @room. */
+static const char *name_of(const struct coretally_snapshot *snapshot, size_t row,
+			   struct sort_column column, struct cell *room)
+{
+	const struct coretally_owner *owner = coretally_snapshot_row(snapshot, row)->owner;
+
+	if (coretally_snapshot_summary(snapshot)->by == CORETALLY_BY_USER) {
+		*room = format_user(owner->uid);
+		return room->text;
+	}
+	if (column.cmdline && owner->cmdline)
+		return owner->cmdline;
+	return owner->comm ? owner->comm : owner->cgroup ?: "";
 }
 
 int sort_column_compare(struct sort_column column, const struct coretally_snapshot *snapshot,
 			size_t row_a, size_t row_b)
 {
-	struct sort_key a = key_of(snapshot, row_a, column), b = key_of(snapshot, row_b, column);
+	struct cell room_a, room_b;
+	double a, b;
 
-	if (a.number != b.number)
-		return a.number < b.number ? -1 : 1;
-	return strcmp(a.text, b.text);
+	if (column.field == SORT_NAME)
+		return strcmp(name_of(snapshot, row_a, column, &room_a),
+			      name_of(snapshot, row_b, column, &room_b));
+	a = key_of(snapshot, row_a, column);
+	b = key_of(snapshot, row_b, column);
+	return (a > b) - (a < b);
 }

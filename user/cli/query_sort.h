@@ -19,6 +19,7 @@ enum sort_field {
 struct sort_column {
 	enum sort_field field;
 	size_t index; /* of an event or a metric */
+	bool cmdline; /* rows show command lines in place of names */
 };
 
 int sort_column_find(const struct coretally_snapshot *snapshot, const char *typed,

@@ -119,6 +119,9 @@ static const struct usage usage = {
 		 TAKES_TUNING,
 	.own = own_options,
 	.reworded = reworded,
+	/* These stand for settings, and the configuration knows which of those add up. */
+	.lists = (const char *const[]){ "listen", "socket", "state", "set", "interval",
+					"exclude-cpus", NULL },
 };
 
 static int add_shared_flags(struct serve_options *own, const struct options *options,
@@ -135,6 +138,17 @@ static int add_shared_flags(struct serve_options *own, const struct options *opt
 	for (size_t i = 0; !failed && i < options->core_types.count; i++)
 		failed = add_flag(own, "core-type", options->core_types.items[i], err);
 	return failed ? err->code : 0;
+}
+
+static void note_replaced_flags(const struct string_list *flags)
+{
+	for (size_t i = 0; i < flags->count; i++)
+		for (size_t j = i + 1; j < flags->count; j++)
+			if (config_flag_replaces(flags->items[j], flags->items[i])) {
+				report_note("a setting is given twice: '%s' replaces '%s'",
+					    flags->items[j], flags->items[i]);
+				break;
+			}
 }
 
 static int check(const struct config_source *source, const struct logger *logger)
@@ -175,6 +189,7 @@ static int run(int argc, char **argv)
 		const struct config_source source = { own.config, own.flags.items };
 		const struct logger logger = { report_log, &options.verbose };
 
+		note_replaced_flags(&own.flags);
 		status = own.check_only ? check(&source, &logger) : serve(&source, &logger);
 	}
 	string_list_clear(&own.flags);

@@ -90,6 +90,12 @@ const char *option_help_for(const struct usage *usage, const struct option_spec 
 	return spec->help;
 }
 
+bool shared_option_is_list(int id)
+{
+	return id == OPT_EVENT || id == OPT_PFM_EVENTS || id == OPT_METRICS || id == OPT_PID ||
+	       id == OPT_TID || id == OPT_CPU || id == OPT_CGROUP || id == OPT_CORE_TYPE;
+}
+
 static int set_format(struct options *options, enum output_format format,
 		      struct coretally_error *err)
 {

@@ -18,3 +18,6 @@ int shared_option_apply(struct options *options, const struct usage *usage, int 
 
 /* Its help, in the command's own words if it has any. */
 const char *option_help_for(const struct usage *usage, const struct option_spec *spec);
+
+/* Whether an option's values add up when it is repeated. */
+bool shared_option_is_list(int id);

@@ -51,6 +51,7 @@ static const struct usage usage = {
 			  set_sort },
 			{ 0 },
 		},
+	.sources = (const char *const[]){ "socket", NULL },
 };
 
 static bool chooses_counts(const struct options *options)

@@ -119,20 +119,40 @@ int config_blame(const struct config *config, const char *key, struct coretally_
 	return line > 0 ? config_error_at(config->path, line, err) : err->code;
 }
 
-static int apply_flag(struct config *config, const char *flag, struct coretally_error *err)
-{
-	const char *equals = strchr(flag, '=');
-	size_t length = equals ? (size_t)(equals - flag) : 0;
-	autofree char *key = NULL;
+struct flag {
+	char key[200];
+	const char *value; /* NULL if there is no = */
+};
 
-	if (!equals)
-		return error_input(err, "--set takes KEY=VALUE, not '%.200s'", flag);
-	while (length && flag[length - 1] == ' ')
+static struct flag split_flag(const char *text)
+{
+	size_t length = strcspn(text, "=");
+	struct flag flag = { 0 };
+
+	if (text[length])
+		flag.value = text + length + 1 + strspn(text + length + 1, " ");
+	while (length && text[length - 1] == ' ')
 		length--;
-	key = strndup(flag, length);
-	if (!key)
-		return error_no_memory(err);
-	return config_set(config, key, equals + 1 + strspn(equals + 1, " "), FROM_FLAG, err);
+	snprintf(flag.key, sizeof(flag.key), "%.*s", (int)length, text);
+	return flag;
+}
+
+bool config_flag_replaces(const char *later, const char *earlier)
+{
+	const struct flag new = split_flag(later), old = split_flag(earlier);
+	const struct setting *setting = find_setting(new.key);
+
+	return setting && !setting->joint && setting == find_setting(old.key) &&
+	       !config_same_text(new.value, old.value);
+}
+
+static int apply_flag(struct config *config, const char *text, struct coretally_error *err)
+{
+	const struct flag flag = split_flag(text);
+
+	if (!flag.value)
+		return error_input(err, "--set takes KEY=VALUE, not '%.200s'", text);
+	return config_set(config, flag.key, flag.value, FROM_FLAG, err);
 }
 
 /* What no parser of a single value can tell. */

@@ -39,6 +39,9 @@ int config_load(struct config **loaded, const struct config_source *source,
 		struct coretally_error *err);
 void config_free(struct config *config);
 
+/* Whether the flag @later undoes @earlier: the same setting, not a list, with another value. */
+bool config_flag_replaces(const char *later, const char *earlier);
+
 /* Either may be NULL. */
 bool config_same_text(const char *a, const char *b);
 
