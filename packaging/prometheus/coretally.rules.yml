@@ -60,6 +60,14 @@ groups:
         annotations:
           summary: "coretally on {{ $labels.instance }} could not attribute some counts."
           description: "Raise spill-bytes or ledger-entries, and leave realtime on."
+      # The two causes that are left out change no cgroup's events or CPU time.
+      - alert: CoretallyDropsRecords
+        expr: rate(coretally_dropped_by_cause_total{cause!~"move|command"}[5m]) > 0
+        for: 30m
+        labels: { severity: info }
+        annotations:
+          summary: "coretally on {{ $labels.instance }} keeps dropping records: {{ $labels.cause }}."
+          description: "journalctl -u coretally says what that spoils, and what to do."
       - alert: CoretallyBlind
         expr: rate(coretally_machine_blind_seconds_total[5m]) > 0.01
         for: 10m
@@ -87,7 +95,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "coretally on {{ $labels.instance }} cannot write its history."
-          description: "The state folder's disk may be full or read-only."
+          description: "The disk may be full or read-only, or the files damaged: see journalctl -u coretally."
       - alert: CoretallyReloadFailed
         expr: coretally_config_reload_failed == 1
         for: 5m

@@ -76,6 +76,9 @@ tests:
       - { series: 'coretally_machine_blind_seconds_total{instance="well",core_type="p"}', values: 0x35 0.1x10 }
       - { series: 'coretally_series_overflows_total{instance="sick"}', values: 0+5x45 }
       - { series: 'coretally_series_overflows_total{instance="well"}', values: 0x35 5x10 }
+      - { series: 'coretally_dropped_by_cause_total{instance="sick",cause="hidden_switch"}', values: 0+5x45 }
+      - { series: 'coretally_dropped_by_cause_total{instance="well",cause="hidden_switch"}', values: 0x35 5x10 }
+      - { series: 'coretally_dropped_by_cause_total{instance="well",cause="move"}', values: 0+5x45 }
       - { series: 'coretally_history_failing{instance="sick"}', values: 1x45 }
       - { series: 'coretally_history_failing{instance="well"}', values: 0x45 }
       - { series: 'coretally_config_reload_failed{instance="sick"}', values: 1x45 }
@@ -86,6 +89,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="CoretallyDown",instance="sick"}', value: 1 }
           - { labels: '{alertname="CoretallyLosesSlices",instance="sick"}', value: 1 }
+          - { labels: '{alertname="CoretallyDropsRecords",instance="sick"}', value: 1 }
           - { labels: '{alertname="CoretallyBlind",instance="sick"}', value: 1 }
           - { labels: '{alertname="CoretallySeriesLimitReached",instance="sick"}', value: 1 }
           - { labels: '{alertname="CoretallyHistoryFailing",instance="sick"}', value: 1 }

@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from support import paths
-from support.history import FAULTS, assert_sound, connect, gaps, historian, load_version_1
+from support.history import (FAULTS, assert_sound, connect, dropped_by, gaps, historian,
+                             load_version_1)
 from support.processes import wait_for
 
 NOBODY = 65534
@@ -187,6 +189,8 @@ def test_version_1_is_added_to_and_has_the_tables_of_a_new_file(serve, processes
     serve.start().stop()
     new = tables(serve.state)
     serve.state = load_version_1(serve.state.with_name("old"))
+    with connect(serve.state) as db:
+        db.executescript("UPDATE spans SET dropped = 7 WHERE id IN (1, 5)")
     serve.start("--interval", "100ms")
     pid = processes.run("pages", 1000).facts[0]["pid"]
     serve.stop()
@@ -194,12 +198,33 @@ def test_version_1_is_added_to_and_has_the_tables_of_a_new_file(serve, processes
     assert tables(serve.state) == new
     assert serve.read("-p", pid).raw(FAULTS) >= 1000
     assert serve.read().raw("cycles") == 25070
+    assert dropped_by(serve.read())["unknown"] == 14
+    assert_sound(serve.state)
+
+
+def test_a_cause_of_drops_reaches_the_metrics_the_socket_the_file_and_the_log(serve, processes):
+    """A ring of 4 KiB holds the paths of about ten programs while serve is stopped."""
+    serve.start("--spill-bytes", "4K", "--interval", "100ms")
+    top = processes.start(paths.CORETALLY, "top", "--json", "-I", 100, "--socket", serve.socket)
+    top.wait_for_intervals()
+    for _ in range(2):
+        serve.process.popen.send_signal(signal.SIGSTOP)
+        processes.run("sh", "-c", "for i in $(seq 50); do /bin/true; done")
+        serve.process.popen.send_signal(signal.SIGCONT)
+        counted = serve.scrape().sum("dropped_by_cause_total", cause="command")
+    assert counted >= 60
+    live = top.wait_for_intervals(2).summaries
+    assert sum(summary["dropped_by"].get("command", 0) for summary in live) >= 60
+    asked = dropped_by(serve.ask())["command"]
+    assert counted <= asked <= serve.scrape().sum("dropped_by_cause_total", cause="command")
+    assert serve.stop().stderr.count("(command): ") == 1
+    assert dropped_by(serve.read())["command"] >= asked
     assert_sound(serve.state)
 
 
 def test_a_newer_file_is_refused_untouched(serve):
     with connect(load_version_1(serve.state)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = (serve.state / "history.db").read_bytes()
     assert "newer release" in serve.launch().wait().expect(1).stderr
     assert (serve.state / "history.db").read_bytes() == before

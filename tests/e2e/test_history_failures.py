@@ -24,6 +24,7 @@ def take_faults(processes):
     return processes.run("pages", 1000).facts[0]["pid"]
 
 
+@pytest.mark.matrix
 @pytest.mark.timeout(600)
 def test_a_hundred_kills_leave_a_sound_file_with_all_that_was_written(processes, tmp_path):
     """Writes come every 10 ms and each start rolls up, so many kills land in a transaction."""

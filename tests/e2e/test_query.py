@@ -4,11 +4,13 @@
 import csv
 import io
 import os
+import pwd
+import socket
 
 import pytest
 
 from support import paths
-from support.history import connect, gaps, load_version_1
+from support.history import VERSION_2, connect, dropped_by, gaps, load_version_1
 
 MIDNIGHT = 1798156800
 FIRST_BOOT = ("--until", "2026-12-25 01:30")
@@ -93,6 +95,21 @@ def test_sort_and_top(query, key, pids):
     assert list(cycles(query("--json", "--sort", key, "--top", 2, *FIRST_BOOT), "pid")) == pids[:2]
 
 
+def test_users_are_sorted_by_name_and_not_by_number(query, state):
+    uids = [pwd.getpwnam(name).pw_uid for name in ("bin", "daemon", "nobody", "root")]
+    assert uids != sorted(uids)
+    with connect(state) as db, db:
+        db.executemany("UPDATE parts SET uid = ? WHERE id = ?", zip(uids, (3, 1, 4, 2)))
+    assert list(cycles(query("--json", "--by", "user", "--sort", "name"), "uid")) == uids
+
+
+def test_processes_are_sorted_by_the_command_lines_that_they_show(query, state):
+    with connect(state) as db:
+        db.executescript("UPDATE parts SET cmdline = 'x86_64-cc1' WHERE id = 3")
+    assert list(cycles(query("--json", "--cmdline", "--sort", "name", *FIRST_BOOT), "pid")) == [
+        100, 0, 101]
+
+
 def test_a_tree_takes_in_descendants(query):
     rows = query("--json", "-p", 100, "--tree", *FIRST_BOOT).report.select(core_type="cpu_core")
     assert [(row["comm"], row["depth"]) for row in rows] == [("make", 0), ("sh", 1), ("cc1", 1)]
@@ -135,6 +152,40 @@ def test_gaps_are_told(query):
     assert "from 2026-12-25 01:00:50 to 2026-12-25 02:00:00: serve was not" in result.stderr
 
 
+def test_drops_of_version_1_have_no_known_cause_and_the_file_stays_as_it_is(query, state):
+    with connect(state) as db:
+        db.executescript("UPDATE spans SET dropped = 7 WHERE id = 1")
+    before = (state / "history.db").read_bytes()
+    assert dropped_by(query("--json").report) == {"unknown": 7}
+    assert (state / "history.db").read_bytes() == before
+
+
+def test_drops_are_summed_by_cause_and_each_cause_is_explained_once(query, state):
+    with connect(state) as db:
+        db.executescript(VERSION_2.read_text())
+    assert dropped_by(query("--json").report) == {"hidden_switch": 9, "move": 3, "unknown": 1}
+    assert dropped_by(query("--json", "--since", "2026-12-25 01:00").report) == {"hidden_switch": 4}
+    series = query("--step", "1h")
+    assert (series.stdout + series.stderr).count("(hidden_switch): ") == 1
+    assert "dropped in all: 9 (hidden_switch), 3 (move), 1 (unknown)" in series.stderr
+    for args in ["--csv"], ["--comm", "nothing"]:
+        assert "dropped 9 (hidden_switch): " in query(*args).stderr
+
+
+def test_a_serve_of_the_first_release_is_understood(processes, tmp_path):
+    """It hangs up on a request that it does not know. The bytes are of its protocol."""
+    recording = (paths.ROOT / "tests/fuzz/seeds/socket_answer/query").read_bytes()
+    greeting, answer = recording[:12], recording[12:]
+    with socket.create_server(str(tmp_path / "s"), family=socket.AF_UNIX) as server:
+        client = processes.start(paths.CORETALLY, "query", "--json", "--socket", tmp_path / "s")
+        for _ in range(2):
+            with server.accept()[0] as connection:
+                connection.sendall(greeting)
+                if connection.recv(4096)[0] == 1:
+                    connection.sendall(answer)
+    assert cycles(client.wait().expect(0), "pid") == {5: 3}
+
+
 def test_a_coarse_answer_says_so_and_leaves_out_who_was_gone(query):
     result = query("--json", "--since", "2026-12-25 00:10", "--until", "2026-12-25 00:20")
     assert cycles(result, "pid") == {100: 8000}
@@ -165,7 +216,7 @@ def test_mistakes_are_explained(query, args, words):
 
 
 @pytest.mark.parametrize("damage, words", [
-    ("PRAGMA user_version = 2", "newer release"), ("PRAGMA application_id = 7", "not a history"),
+    ("PRAGMA user_version = 3", "newer release"), ("PRAGMA application_id = 7", "not a history"),
     ("UPDATE counts SET events = x'80'", "damaged"),
     ("UPDATE counts SET core_type = 9 - core_type", "damaged"),
     ("DROP TABLE events", "damaged"), ("UPDATE spans SET end_ns = 9e18", "damaged"),

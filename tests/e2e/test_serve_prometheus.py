@@ -3,6 +3,7 @@
 
 import contextlib
 import json
+import math
 import os
 import re
 import socket
@@ -19,6 +20,8 @@ RULES = paths.ROOT / "packaging/prometheus/coretally.rules.yml"
 DASHBOARD = json.loads((paths.ROOT / "packaging/grafana/coretally.json").read_text())
 VARIABLES = {"$instance": ".*", "$core_type": ".*", "$event": "page-faults", "$per": "task-clock",
              "$__rate_interval": "5m"}
+
+pytestmark = pytest.mark.matrix
 
 
 class Fleet:
@@ -94,7 +97,7 @@ def test_every_query_of_the_dashboard_has_an_answer(fleet):
     assert len(expressions) >= 12
     for expression in map(substitute, expressions):
         answer = wait_for(lambda: fleet.query(expression), expression)
-        assert all(float(item["value"][1]) >= 0 for item in answer), expression
+        assert all(math.isfinite(float(item["value"][1])) for item in answer), expression
 
 
 def test_every_variable_of_the_dashboard_has_values(fleet):
@@ -109,7 +112,7 @@ def test_the_rules_read_metrics_that_exist(fleet):
     for name in set(re.findall(r"(?<![:\w])coretally_\w+", RULES.read_text())):
         assert fleet.query(name), name
     busy = wait_for(lambda: fleet.query("core_type:coretally_busy:ratio_rate5m"), "a rule")
-    assert all(0 <= float(item["value"][1]) <= 1.01 for item in busy)
+    assert 0 < max(float(item["value"][1]) for item in busy) <= 1.01
     assert not fleet.query('ALERTS{alertstate="firing"}')
 
 

@@ -45,13 +45,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct raw_count counts[HISTORY_MAX_EVENTS];
 
 	counts_unpack(data, size, counts);
-	for (int live = 0; live < 2; live++) {
+	for (int way = 0; way < 4; way++) {
 		autoclose int peer = -1;
 		struct local_client *client;
 
 		if (local_client_adopt(&client, socket_that_heard(data, size, &peer), NULL))
 			break;
-		(live ? hear_interval : hear_query)(client);
+		if (way < 2 || !local_client_ask_for_causes(client, NULL))
+			(way % 2 ? hear_interval : hear_query)(client);
 		local_client_close(client);
 	}
 	return 0;

@@ -6,6 +6,8 @@ from support import paths
 from support.guest import A72
 from support.serve import Page
 
+pytestmark = pytest.mark.matrix
+
 PACKAGING = paths.ROOT / "packaging"
 BOOT = f"""
 units=/etc/systemd/system

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """History files: made from SQL or by a serve, and checked."""
 
+import collections
 import contextlib
 import sqlite3
 
@@ -8,6 +9,7 @@ from . import paths
 from .serve import Daemon
 
 VERSION_1 = paths.ROOT / "tests/fixtures/history-v1.sql"
+VERSION_2 = paths.ROOT / "tests/fixtures/history-v2.sql"
 FAULTS = "page-faults"
 
 
@@ -31,10 +33,21 @@ def assert_sound(state):
         assert db.execute(f"""SELECT id FROM spans AS sum WHERE id IN (SELECT parent FROM spans)
             AND ({runtime} = sum.id) != ({runtime} IN (SELECT id FROM spans WHERE parent = sum.id))
             """).fetchall() == []
+        assert db.execute("""SELECT id FROM spans
+            WHERE dropped != (SELECT total(count) FROM drops WHERE span = id)""").fetchall() == []
 
 
 def gaps(report):
     return [line for line in report.objects if line["kind"] == "gap"]
+
+
+def dropped_by(report):
+    """Over all of a query's reports, each of whose causes must sum to its total."""
+    causes = collections.Counter()
+    for span in (line for line in report.objects if line["kind"] == "span"):
+        assert sum(span["dropped_by"].values()) == span["dropped"]
+        causes.update(span["dropped_by"])
+    return causes
 
 
 def historian(processes, folder, **options):

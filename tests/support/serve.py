@@ -31,6 +31,7 @@ class Page:
                 assert key not in self.samples, f"twice: {line}"
                 self.samples[key] = int(value) if value.isdigit() else float(value)
         assert self.select("machine_events_total"), text
+        assert self.sum("dropped_by_cause_total") == self.sum("dropped_records_total")
         for labels, total in self.select("machine_events_total"):
             assert total == sum(self.sum("account_events_total", account=account, **labels)
                                 for account in ACCOUNTS)
@@ -58,9 +59,11 @@ class Page:
 
 
 def tell_drops(processes, page):
-    """In the words that support.drops looks for, which serve itself never prints."""
-    if page.sum("dropped_records_total"):
-        (processes.folder / "scraped").write_text("records were dropped")
+    """For support.drops, since serve's log tells only a cause's first drops."""
+    with (processes.folder / "scraped").open("a") as told:
+        for labels, count in page.select("dropped_by_cause_total"):
+            if count:
+                print(f"dropped {count} ({labels['cause']})", file=told)
     return page
 
 

@@ -22,7 +22,7 @@ static pthread_t collector;
 static atomic_bool stopping;
 static atomic_uint collections;
 
-/* Each collection finds 1 ns of root's, 10 of USER's, 100 idle, and a device's 1000. */
+/* Each collection finds 1 ns of root's, 10 of USER's, 100 idle, a device's 1000, and 3 drops. */
 static void *collect(void *unused)
 {
 	struct coretally_owner roots = fake_fork(&fake, "root's", NULL),
@@ -44,6 +44,7 @@ static void *collect(void *unused)
 		tally_add_device(fake.tally,
 				 &(struct coretally_device_count){
 					 &energy, "power", .count = { .raw = 1000, 1, 1 } });
+		tally_span(fake.tally)->drops.by[DROP_MOVE] += 3;
 		collections++;
 		recorder_submit(recorder, fake_snapshot(&fake, NS_PER_MS));
 	}
@@ -133,6 +134,27 @@ TEST(each_live_client_gets_all_since_its_own_last_call)
 	local_client_close(quick);
 }
 
+static void assert_drops(struct local_client *client, const char *cause)
+{
+	struct coretally_snapshot *snapshot = take_interval(client);
+	const struct coretally_drop *drop = coretally_snapshot_drop(snapshot, 0);
+
+	assert_string_equal(drop->cause, cause);
+	assert_int_equal(drop->count,
+			 3 * coretally_snapshot_summary(snapshot)->interval_ns / NS_PER_MS);
+	coretally_snapshot_free(snapshot);
+	local_client_close(client);
+}
+
+TEST(drops_come_by_cause_only_to_a_client_that_asks)
+{
+	struct local_client *client;
+
+	assert_int_equal(local_client_open(&client, path, NULL), 0);
+	assert_drops(client, "move");
+	assert_drops(connect_as(0), "unknown");
+}
+
 TEST(a_user_gets_no_other_rows_totals_or_devices)
 {
 	struct local_client *client = connect_as(USER);
@@ -198,6 +220,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		socket_test(each_live_client_gets_all_since_its_own_last_call),
+		socket_test(drops_come_by_cause_only_to_a_client_that_asks),
 		socket_test(a_user_gets_no_other_rows_totals_or_devices),
 		socket_test(one_user_cannot_crowd_out_others),
 		socket_test(nonsense_gets_a_hangup_and_harms_nobody),

@@ -234,16 +234,19 @@ TEST(missed_snapshots_are_a_gap)
 
 TEST(migrations_run_once_and_all_or_not_at_all)
 {
-	static const char *const steps[] = { "this step is behind us", "ALTER TABLE parts ADD nice",
-					     "a mistake" };
+	const char *steps[16] = { "this step is behind us" };
 	struct db *db;
+	int version;
 
 	assert_int_equal(layout_open_writer(&db, scratch_folder(), NULL), 0);
-	layout_migrate(db, steps, 3);
+	version = (int)db_run(db, "PRAGMA user_version");
+	steps[version] = "ALTER TABLE parts ADD nice";
+	steps[version + 1] = "a mistake";
+	layout_migrate(db, steps, version + 2);
 	assert_int_not_equal(db_end(db, "migrate", NULL), 0);
-	assert_int_equal(db_run(db, "PRAGMA user_version"), 1);
+	assert_int_equal(db_run(db, "PRAGMA user_version"), version);
 	for (int again = 0; again < 2; again++)
-		layout_migrate(db, steps, 2);
+		layout_migrate(db, steps, version + 1);
 	assert_int_equal(db_run(db, "SELECT count(nice) + 1 FROM parts"), 1);
 	assert_int_equal(db_end(db, "migrate", NULL), 0);
 	db_close(db);

@@ -160,10 +160,10 @@ TEST(device_counts_add_up_and_levels_do_not)
 		struct tally *tally = tally_new(schema, CORETALLY_BY_CGROUP);
 
 		for (int cpu = 0; cpu < 2; cpu++)
-			tally_add_device(tally, &(struct coretally_device_count){ &energy, "p", cpu,
-										  false, count });
+			tally_add_device(tally, &(struct coretally_device_count){
+							&energy, "p", cpu, false, count, 0 });
 		tally_add_device(tally,
-				 &(struct coretally_device_count){ &heat, "p", 0, true, count });
+				 &(struct coretally_device_count){ &heat, "p", 0, true, count, 0 });
 		add_tally(tally);
 	}
 	assert_non_null(

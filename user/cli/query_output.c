@@ -62,20 +62,35 @@ int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_e
 		err);
 }
 
+static json_t *json_drops(const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_drop *drop;
+	json_t *causes = json_object();
+
+	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++) {
+		if (json_object_set_new(causes, drop->cause, json_u64(drop->count))) {
+			json_decref(causes);
+			return NULL;
+		}
+	}
+	return causes;
+}
+
 static int print_span_json(FILE *out, const struct history_report *report)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(report->snapshot);
 	bool one_boot = *report->boot_id;
 
 	return json_print_line(
-		out, json_pack("{s:s, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "kind", "span",
-			       "since", seconds(report->since), "until", seconds(report->until),
-			       "interval_ns", json_u64(summary->interval_ns), "boot_id",
-			       json_text(one_boot ? report->boot_id : NULL), "boot_time",
-			       one_boot ? json_real(seconds(report->boot_unix_ns)) : json_null(),
-			       "lost", json_u64(summary->lost), "dropped",
-			       json_u64(summary->dropped), "blind_ns", json_u64(report->blind_ns),
-			       "merged", json_u64(report->merged)));
+		out,
+		json_pack("{s:s, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "kind", "span",
+			  "since", seconds(report->since), "until", seconds(report->until),
+			  "interval_ns", json_u64(summary->interval_ns), "boot_id",
+			  json_text(one_boot ? report->boot_id : NULL), "boot_time",
+			  one_boot ? json_real(seconds(report->boot_unix_ns)) : json_null(), "lost",
+			  json_u64(summary->lost), "dropped", json_u64(summary->dropped),
+			  "dropped_by", json_drops(report->snapshot), "blind_ns",
+			  json_u64(report->blind_ns), "merged", json_u64(report->merged)));
 }
 
 static int compare_owners(const struct coretally_snapshot *snapshot, size_t row_a, size_t row_b,
@@ -118,12 +133,13 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	output->until = MAX(output->until, report->until);
 	output->nr_rows += summary->nr_rows;
 	output->lost += summary->lost;
-	output->dropped += summary->dropped;
+	drops_add(&output->drops, snapshot_drops(report->snapshot));
 	output->blind_ns += report->blind_ns;
 	output->has_merged_rows |= report->has_merged_rows;
 	for (size_t i = 0; i < summary->nr_rows; i++)
 		output->has_cmdlines |=
 			!!coretally_snapshot_row(report->snapshot, i)->owner->cmdline;
+	output->column.cmdline = printer->cmdline;
 	printer->compare = output->sort ? compare_owners : NULL;
 	printer->find_parent = find_parent;
 	printer->ctx = output;
@@ -148,19 +164,24 @@ static void note_resolution(const struct query_output *output)
 			    moment_format(output->since).text, moment_format(output->until).text);
 }
 
+/* The causes that no table has explained, then the totals if the tables told less. */
+static void note_drops(const struct query_output *output)
+{
+	struct losses losses = { .told = output->printer.losses.told };
+
+	losses_print_drops(&losses, stderr, "coretally: ", &output->drops);
+	losses_print_totals(&losses, stderr, "coretally: ");
+}
+
 void query_print_notes(const struct query_output *output, bool sees_all)
 {
 	note_resolution(output);
 	if (output->nr_gaps > MAX_GAP_NOTES)
 		report_note("there are %zu more gaps; --json lists all",
 			    output->nr_gaps - MAX_GAP_NOTES);
-	if (output->printer.format != FORMAT_TABLE || !output->nr_rows) {
-		if (output->lost)
-			report_note("%" PRIu64 " time slices were lost and are in no row",
-				    output->lost);
-		if (output->dropped)
-			report_note("%" PRIu64 " records were dropped", output->dropped);
-	}
+	if (output->lost && (output->printer.format != FORMAT_TABLE || !output->nr_rows))
+		report_note("%" PRIu64 " time slices were lost and are in no row", output->lost);
+	note_drops(output);
 	if (output->blind_ns)
 		report_note("CPUs ran for %s with no counters",
 			    format_duration(output->blind_ns).text);

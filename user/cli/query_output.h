@@ -13,7 +13,8 @@ struct query_output {
 	const struct answer *answer;
 	int64_t since, until; /* of all the reports */
 	size_t nr_reports, nr_rows, nr_gaps;
-	uint64_t lost, dropped, blind_ns;
+	uint64_t lost, blind_ns;
+	struct drops drops;
 	bool has_merged_rows, has_cmdlines;
 	struct sort_column column; /* that @sort names */
 };

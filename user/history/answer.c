@@ -171,7 +171,7 @@ static int add_span(struct answer *answer, const struct history_span *span,
 	sums = tally_span(answer->tally);
 	sums->interval_ns += span->end_ns - span->start_ns;
 	sums->lost += span->lost;
-	sums->drops.by[DROP_UNKNOWN] += span->dropped;
+	drops_add(&sums->drops, &span->drops);
 	answer->map = &answer->maps[span->schema];
 	answer->step = step;
 	answer->end_ns = span->end_ns;

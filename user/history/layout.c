@@ -69,6 +69,12 @@ static const char *const migrations[] = {
 	"  switches INTEGER NOT NULL, moves INTEGER NOT NULL,\n"
 	"  events BLOB NOT NULL,\n"
 	"  PRIMARY KEY (span, part, core_type)) WITHOUT ROWID;\n",
+
+	"CREATE TABLE drops (\n"
+	"  span INTEGER NOT NULL REFERENCES spans,\n"
+	"  cause TEXT NOT NULL, count INTEGER NOT NULL,\n"
+	"  PRIMARY KEY (span, cause)) WITHOUT ROWID;\n"
+	"INSERT INTO drops SELECT id, 'unknown', dropped FROM spans WHERE dropped > 0;\n",
 };
 
 #define VERSION ((int)ARRAY_SIZE(migrations))

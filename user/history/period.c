@@ -167,7 +167,7 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 
 	period->end_ns = summary->time_ns;
 	period->lost += summary->lost;
-	period->dropped += summary->dropped;
+	drops_add(&period->drops, snapshot_drops(snapshot));
 	for (size_t i = 0; i < summary->nr_core_types; i++)
 		period->blind_ns += coretally_snapshot_core_type(snapshot, i)->blind_ns;
 	for (size_t i = 0; i < summary->nr_rows; i++) {
@@ -209,7 +209,8 @@ void period_advance(struct period *period, bool ends_span)
 		memset(part + 1, 0, period->parts.value_size - sizeof(*part));
 	}
 	period->start_ns = period->end_ns;
-	period->lost = period->dropped = period->blind_ns = period->merged = period->nr_ended = 0;
+	period->lost = period->blind_ns = period->merged = period->nr_ended = 0;
+	period->drops = (struct drops){ 0 };
 	if (ends_span) {
 		period->span_start_ns = period->end_ns;
 		period->span = 0;

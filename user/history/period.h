@@ -63,7 +63,8 @@ struct part {
 struct period {
 	struct run run;
 	uint64_t start_ns, end_ns; /* from boot */
-	uint64_t lost, dropped, blind_ns, merged;
+	uint64_t lost, blind_ns, merged;
+	struct drops drops;
 	size_t nr_ended;
 	/* A storm makes serve write early, and the next period then adds to the same span. */
 	int64_t span; /* in the file; 0 until stored */

@@ -35,10 +35,10 @@ static struct planned_span read_span(struct db *file, sqlite3_stmt *row, size_t 
 	return (struct planned_span){
 		.id = sqlite3_column_int64(row, 0),
 		.run = run,
+		.dropped = (uint64_t)sqlite3_column_int64(row, 5),
 		.span = { .start_ns = (uint64_t)time_at(file, row, 2, MAX_TIME_NS / 2),
 			  .end_ns = (uint64_t)time_at(file, row, 3, MAX_TIME_NS / 2),
 			  .lost = (uint64_t)sqlite3_column_int64(row, 4),
-			  .dropped = (uint64_t)sqlite3_column_int64(row, 5),
 			  .blind_ns = (uint64_t)sqlite3_column_int64(row, 6),
 			  .merged = (uint64_t)sqlite3_column_int64(row, 7) },
 	};

@@ -14,8 +14,9 @@ struct planned_run {
 
 struct planned_span {
 	int64_t id;
-	size_t run;		  /* among the plan's */
-	struct history_span span; /* with only its times and counts */
+	size_t run; /* among the plan's */
+	uint64_t dropped;
+	struct history_span span; /* with only its times and counts, and no drops */
 };
 
 /* Runs and spans are in the order of their recording. */

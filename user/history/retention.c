@@ -21,6 +21,10 @@ static void sum_orphans(struct db *db, enum span_level level)
 
 	db_run(db, "UPDATE spans SET parent = ?1 WHERE parent IS NULL AND level = ?2 - 1", sum,
 	       level);
+	db_run(db,
+	       "INSERT INTO drops SELECT ?1, cause, sum(count) FROM drops"
+	       " WHERE span IN (SELECT id FROM spans WHERE parent = ?1) GROUP BY cause",
+	       sum);
 	/* A child at a time, since SQLite first copies what it selects from the same table. */
 	db_for_each(child, db, "SELECT id FROM spans WHERE parent = ?1", sum)
 		db_run(db,
@@ -54,6 +58,7 @@ void store_roll_up(struct db *db, const struct period *period)
 static void delete_span(struct db *db, int64_t span)
 {
 	db_run(db, "DELETE FROM counts WHERE span = ?1", span);
+	db_run(db, "DELETE FROM drops WHERE span = ?1", span);
 	db_run(db, "DELETE FROM spans WHERE id = ?1", span);
 }
 

@@ -164,6 +164,21 @@ static bool may_be_in(const struct candidate *part, const struct planned_run *ru
 	       (!part->end_ns || part->end_ns + LIFE_SLACK_NS >= span->start_ns);
 }
 
+/* What has no cause, or one that only a later release knows, is of unknown cause. */
+static struct drops read_drops(struct db *file, const struct planned_span *planned)
+{
+	struct drops drops = { 0 };
+
+	if (!planned->dropped)
+		return drops;
+	db_for_each(row, file, "SELECT cause, count FROM drops WHERE span = ?1", planned->id)
+		drops.by[drop_cause_named(db_name_or_empty(row, 0))] +=
+			(uint64_t)sqlite3_column_int64(row, 1);
+	if (drops_total(&drops) < planned->dropped)
+		drops.by[DROP_UNKNOWN] += planned->dropped - drops_total(&drops);
+	return drops;
+}
+
 static int emit_span(struct scan *scan, const struct planned_span *planned)
 {
 	const struct planned_run *run = &scan->plan.runs[planned->run];
@@ -171,6 +186,7 @@ static int emit_span(struct scan *scan, const struct planned_span *planned)
 	struct history_span span = planned->span;
 	int ret;
 
+	span.drops = read_drops(run->file, planned);
 	span.boot_id = run->run.boot_id;
 	span.boot_unix_ns = run->run.boot_unix_ns;
 	if (selection->viewer != 0)

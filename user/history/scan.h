@@ -36,7 +36,8 @@ struct history_span {
 	const char *boot_id;
 	int64_t boot_unix_ns;
 	uint64_t start_ns, end_ns; /* from boot */
-	uint64_t lost, dropped, blind_ns, merged;
+	uint64_t lost, blind_ns, merged;
+	struct drops drops;
 };
 
 struct history_gap {

@@ -208,17 +208,35 @@ static void store_ends(struct db *db, const struct period *period, int64_t boot)
 	}
 }
 
+static void store_drops(struct db *db, const struct drops *drops, int64_t span)
+{
+	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
+		sqlite3_stmt *insert;
+
+		if (!drops->by[cause])
+			continue;
+		insert = db_prepare(db,
+				    "INSERT INTO drops (span, count, cause) VALUES (?1, ?2, ?3)"
+				    " ON CONFLICT DO UPDATE SET count = count + ?2",
+				    span, drops->by[cause]);
+		db_bind_name(db, insert, 3, drop_describe(cause, 0).cause);
+		db_finish(db, insert);
+	}
+}
+
 /* Adds to @span, or makes one if that is 0. Returns its id. */
 static int64_t store_span(struct db *db, const struct period *period, int64_t run, int64_t span)
 {
-	return db_run(
+	span = db_run(
 		db,
 		"INSERT INTO spans (id, run, level, start_ns, end_ns, lost, dropped, blind_ns, merged)"
 		" VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET"
 		" end_ns = ?5, lost = lost + ?6, dropped = dropped + ?7, blind_ns = blind_ns + ?8,"
 		" merged = merged + ?9 RETURNING id",
 		span, run, LEVEL_PERIOD, period->start_ns, period->end_ns, period->lost,
-		period->dropped, period->blind_ns, period->merged);
+		drops_total(&period->drops), period->blind_ns, period->merged);
+	store_drops(db, &period->drops, span);
+	return span;
 }
 
 static void store_parts(struct db *db, const struct period *period, const struct run *run,

@@ -203,14 +203,27 @@ static void put_events(struct writer *writer, const struct schema *schema,
 			put_scale(writer, device->event);
 }
 
+/* Every cause has a series from the start, so that a scraper sees its first increment. */
+static void put_drops(struct writer *writer, const struct drops *drops)
+{
+	begin_metric(writer, "", "dropped_by_cause_total", "The dropped records, by cause");
+	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
+		autofree char *labels = labels_of("cause", drop_describe(cause, 0).cause, NULL);
+
+		writer->failed |= !labels;
+		put_sample(writer, LABELS(labels), drops->by[cause]);
+	}
+}
+
 static void put_losses(struct writer *writer, const struct registry *registry)
 {
 	put_single(writer, "counted_seconds_total", registry->counted_ns,
 		   "Time for which counting was on");
 	put_single(writer, "lost_slices_total", registry->lost,
 		   "Time slices that found no room and went to unattributed");
-	put_single(writer, "dropped_records_total", registry->dropped,
+	put_single(writer, "dropped_records_total", drops_total(&registry->drops),
 		   "Other records that were missed, such as names and counter reads");
+	put_drops(writer, &registry->drops);
 	put_single(writer, "series", registry_cgroup_series(registry),
 		   "Series of cgroups that count towards the limit");
 	put_single(writer, "series_limit", registry->settings.max_series, "The max-series setting");

@@ -235,7 +235,7 @@ static int add_devices(struct registry *registry, const struct coretally_snapsho
 		autofree char *labels = NULL;
 		char cpu[16];
 
-		if (found->count.status == CORETALLY_UNSUPPORTED)
+		if (found->repeat || found->count.status == CORETALLY_UNSUPPORTED)
 			continue;
 		snprintf(cpu, sizeof(cpu), "%d", found->cpu);
 		labels =
@@ -266,7 +266,7 @@ int registry_add(struct registry *registry, const struct coretally_snapshot *sna
 		return -ENOMEM;
 	registry->counted_ns += summary->interval_ns;
 	registry->lost += summary->lost;
-	registry->dropped += summary->dropped;
+	drops_add(&registry->drops, snapshot_drops(snapshot));
 	add_balance(registry, snapshot);
 	add_rows(registry, snapshot);
 	return add_devices(registry, snapshot);

@@ -4,6 +4,7 @@
 
 #include "serve/group.h"
 #include "serve/totals.h"
+#include "tally/drops.h"
 
 /* The cgroup of all that has no series of its own. A real one starts with a slash. */
 #define OTHER_CGROUP "other"
@@ -43,7 +44,8 @@ struct registry {
 	struct schema *schema;		  /* of the latest snapshot */
 	struct table subjects[NR_SCOPES]; /* struct subject, by name */
 	struct table devices;		  /* struct device, by its labels */
-	uint64_t counted_ns, lost, dropped, overflows;
+	uint64_t counted_ns, lost, overflows;
+	struct drops drops;
 	bool needs_fitting;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* When the server collects, and where the counts go. */
+#include <inttypes.h>
 #include <poll.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
@@ -42,6 +43,18 @@ static void note_outcome(struct server *server, int ret, const struct coretally_
 	server->desk.healthy_until_ns = ret ? 0 : next_due_ns(server) + STALL_SECONDS * NS_PER_SEC;
 }
 
+/* Each cause is explained the first time that it occurs. The metrics count the rest. */
+static void note_new_drops(struct server *server, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_drop *drop;
+
+	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++)
+		if (server->registry.drops.by[drop_cause_named(drop->cause)] == drop->count)
+			log_say(server->logger, CORETALLY_LOG_WARN,
+				"dropped %" PRIu64 " (%s): %s; %s; %s", drop->count, drop->cause,
+				drop->what, drop->spoils, drop->remedy);
+}
+
 static struct page *render(struct server *server, const struct coretally_snapshot *snapshot)
 {
 	struct page *page;
@@ -79,6 +92,8 @@ void server_collect(struct server *server)
 	server->stats.collections++;
 	if (!ret && registry_add(&server->registry, snapshot))
 		ret = error_no_memory(&err);
+	if (!ret)
+		note_new_drops(server, snapshot);
 	if (!ret && scraped && !(page = render(server, snapshot)))
 		ret = error_no_memory(&err);
 	note_outcome(server, ret, &err);

@@ -50,10 +50,19 @@ static int next_message(struct local_client *client, struct coretally_error *err
 	return wire->error ? explain_wire(wire, err) : message;
 }
 
+static int hear_ending(struct local_client *client, struct coretally_error *err)
+{
+	int message = next_message(client, err);
+
+	if (message <= MESSAGE_END)
+		return message;
+	wire_fail(&client->wire, EBADMSG);
+	return explain_wire(&client->wire, err);
+}
+
 static int hear_greeting(struct local_client *client, struct coretally_error *err)
 {
 	struct wire *wire = &client->wire;
-	int message;
 
 	wire_set_timeout(wire, PATIENCE_SECONDS * NS_PER_SEC);
 	if (wire_get(wire) != PROTOCOL_MAGIC)
@@ -63,12 +72,7 @@ static int hear_greeting(struct local_client *client, struct coretally_error *er
 			err, error_set(err, EPROTO, "serve is of another release of coretally"),
 			"restart it, so that both are the same");
 	client->sees_all = wire_get(wire);
-	message = next_message(client, err);
-	if (message > MESSAGE_END) {
-		wire_fail(wire, EBADMSG);
-		return explain_wire(wire, err);
-	}
-	return message;
+	return hear_ending(client, err);
 }
 
 int local_client_adopt(struct local_client **adopted, int fd, struct coretally_error *err)
@@ -90,14 +94,13 @@ int local_client_adopt(struct local_client **adopted, int fd, struct coretally_e
 	return ret;
 }
 
-int local_client_open(struct local_client **client, const char *path, struct coretally_error *err)
+static int connect_to(struct local_client **client, const char *path, struct coretally_error *err)
 {
 	struct timeval patience = { PATIENCE_SECONDS, 0 };
 	struct sockaddr_un address;
 	autoclose int fd = -1;
 	int ret;
 
-	path = path ?: LOCAL_DEFAULT_SOCKET;
 	ret = wire_address(path, &address, err);
 	if (ret)
 		return ret;
@@ -108,6 +111,29 @@ int local_client_open(struct local_client **client, const char *path, struct cor
 			err, error_set(err, errno, "cannot reach serve at %s: %m", path),
 			"start 'coretally serve', or give --socket the path that it was given");
 	return local_client_adopt(client, take_fd(&fd), err);
+}
+
+int local_client_ask_for_causes(struct local_client *client, struct coretally_error *err)
+{
+	wire_put(&client->wire, REQUEST_CAUSES);
+	wire_flush(&client->wire);
+	client->stream.has_causes = true;
+	return hear_ending(client, err);
+}
+
+int local_client_open(struct local_client **client, const char *path, struct coretally_error *err)
+{
+	int ret;
+
+	path = path ?: LOCAL_DEFAULT_SOCKET;
+	ret = connect_to(client, path, err);
+	if (ret)
+		return ret;
+	ret = local_client_ask_for_causes(*client, err);
+	if (ret)
+		local_client_close(take_ptr(*client));
+	/* A serve of the first release hangs up on that. */
+	return ret == -ECONNRESET ? connect_to(client, path, err) : ret;
 }
 
 void local_client_close(struct local_client *client)

@@ -13,8 +13,9 @@ struct local_client;
 /* @path is NULL for the default. -ENOENT or -ECONNREFUSED if no serve is there. */
 int local_client_open(struct local_client **client, const char *path, struct coretally_error *err);
 
-/* The same on a connected socket, which it takes over. */
+/* Its two steps: on a connected socket, which it takes over; then to learn the causes of drops. */
 int local_client_adopt(struct local_client **adopted, int fd, struct coretally_error *err);
+int local_client_ask_for_causes(struct local_client *client, struct coretally_error *err);
 void local_client_close(struct local_client *client);
 
 /* Whether serve shows this caller every process, and not only their own. */

@@ -173,28 +173,61 @@ static void get_credit(struct item_stream *stream, struct credit *credit)
 	}
 }
 
-static void put_span(struct wire *wire, const struct history_span *span)
+void put_drops(struct item_stream *stream, const struct drops *drops)
 {
+	if (!stream->has_causes) {
+		wire_put(stream->wire, drops_total(drops));
+		return;
+	}
+	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
+		if (!drops->by[cause])
+			continue;
+		wire_put(stream->wire, drops->by[cause]);
+		wire_put_string(stream->wire, drop_describe(cause, 0).cause);
+	}
+	wire_put(stream->wire, 0);
+}
+
+struct drops get_drops(struct item_stream *stream)
+{
+	struct drops drops = { 0 };
+	uint64_t count;
+
+	if (!stream->has_causes) {
+		drops.by[DROP_UNKNOWN] = wire_get(stream->wire);
+		return drops;
+	}
+	while ((count = wire_get(stream->wire)))
+		drops.by[drop_cause_named(wire_get_string(stream->wire))] += count;
+	return drops;
+}
+
+static void put_span(struct item_stream *stream, const struct history_span *span)
+{
+	struct wire *wire = stream->wire;
+
 	wire_put(wire, span->schema);
 	wire_put_string(wire, span->boot_id);
 	wire_put(wire, (uint64_t)span->boot_unix_ns);
 	wire_put(wire, span->start_ns);
 	wire_put(wire, span->end_ns);
 	wire_put(wire, span->lost);
-	wire_put(wire, span->dropped);
+	put_drops(stream, &span->drops);
 	wire_put(wire, span->blind_ns);
 	wire_put(wire, span->merged);
 }
 
-static void get_span(struct wire *wire, struct history_span *span)
+static void get_span(struct item_stream *stream, struct history_span *span)
 {
+	struct wire *wire = stream->wire;
+
 	span->schema = wire_get(wire);
 	span->boot_id = wire_get_string(wire);
 	span->boot_unix_ns = (int64_t)wire_get(wire);
 	span->start_ns = wire_get(wire);
 	span->end_ns = wire_get(wire);
 	span->lost = wire_get(wire);
-	span->dropped = wire_get(wire);
+	span->drops = get_drops(stream);
 	span->blind_ns = wire_get(wire);
 	span->merged = wire_get(wire);
 }
@@ -216,7 +249,7 @@ void put_item(struct item_stream *stream, const struct history_item *item)
 		wire_put_string(wire, item->gap.cause);
 		break;
 	case ITEM_SPAN:
-		put_span(wire, &item->span);
+		put_span(stream, &item->span);
 		switch_schema(stream, item->span.schema);
 		break;
 	case ITEM_CREDIT:
@@ -243,7 +276,7 @@ int get_item(struct item_stream *stream, struct history_item *item)
 		item->gap.cause = wire_get_string(wire);
 		break;
 	case ITEM_SPAN:
-		get_span(wire, &item->span);
+		get_span(stream, &item->span);
 		switch_schema(stream, item->span.schema);
 		break;
 	case ITEM_CREDIT:

@@ -49,31 +49,35 @@ static void add_device(struct live_sum *sum, struct wire *wire)
 		wire_fail(wire, ENOMEM);
 }
 
-static void put_summary(struct wire *wire, const struct coretally_snapshot *snapshot)
+static void put_summary(struct item_stream *stream, const struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	struct wire *wire = stream->wire;
 
 	wire_put(wire, MESSAGE_SNAPSHOT);
 	wire_put(wire, summary->time_ns);
 	wire_put(wire, summary->unix_time_ns);
 	wire_put(wire, summary->interval_ns);
 	wire_put(wire, summary->lost);
-	wire_put(wire, summary->dropped);
+	put_drops(stream, snapshot_drops(snapshot));
 	for (size_t i = 0; i < summary->nr_core_types; i++) {
 		wire_put(wire, coretally_snapshot_core_type(snapshot, i)->blind_ns);
 		wire_put_string(wire, coretally_snapshot_core_type(snapshot, i)->cpus);
 	}
 }
 
-static void add_summary(struct live_sum *sum, struct wire *wire)
+static void add_summary(struct live_sum *sum, struct item_stream *stream)
 {
 	struct tally_span *span = tally_span(sum->tally);
+	struct wire *wire = stream->wire;
+	struct drops drops;
 
 	sum->time_ns = wire_get(wire);
 	sum->unix_time_ns = wire_get(wire);
 	span->interval_ns += wire_get(wire);
 	span->lost += wire_get(wire);
-	span->drops.by[DROP_UNKNOWN] += wire_get(wire);
+	drops = get_drops(stream);
+	drops_add(&span->drops, &drops);
 	for (size_t i = 0; i < sum->nr_types; i++) {
 		struct cpuset cpus;
 
@@ -109,7 +113,7 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 		put_item(stream, &(struct history_item){ ITEM_SCHEMA, .schema = schema });
 	if (stream->wire->error)
 		return;
-	put_summary(stream->wire, snapshot);
+	put_summary(stream, snapshot);
 	if (viewer != 0) {
 		put_own_rows(stream, snapshot, viewer);
 		return;
@@ -123,7 +127,8 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 				put_row(stream, coretally_snapshot_account(snapshot, type, account),
 					account);
 	for (size_t i = 0; i < summary->nr_device_counts; i++)
-		put_device(stream->wire, coretally_snapshot_device_count(snapshot, i));
+		if (!coretally_snapshot_device_count(snapshot, i)->repeat)
+			put_device(stream->wire, coretally_snapshot_device_count(snapshot, i));
 }
 
 static void add_item(struct live_sum *sum, struct item_stream *stream)
@@ -151,7 +156,7 @@ void live_sum_add(struct live_sum *sum, struct item_stream *stream, enum message
 	if (message == MESSAGE_ITEM)
 		add_item(sum, stream);
 	else if (sum->tally && message == MESSAGE_SNAPSHOT)
-		add_summary(sum, stream->wire);
+		add_summary(sum, stream);
 	else if (sum->tally && message == MESSAGE_DEVICE)
 		add_device(sum, stream->wire);
 	else

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What is said on the socket. It is private to one release, and changes with PROTOCOL_VERSION.
+ * What is said on the socket. A running serve outlives an upgrade, and clients refuse another
+ * PROTOCOL_VERSION, so what is new must be asked for. A server hangs up on a request that it lacks.
  *
  *	server: PROTOCOL_MAGIC, PROTOCOL_VERSION, whether it shows all, an ending
  *	client: a request	server: messages, an ending	(any number of times)
@@ -18,7 +19,8 @@
 enum request {
 	REQUEST_INTERVAL, /* answered by a schema, and a snapshot message with credits for each */
 	REQUEST_QUERY,	  /* followed by a query; answered by items */
-	LAST_REQUEST = REQUEST_QUERY,
+	REQUEST_CAUSES,	  /* from now on, drops are sent by cause and not as a total */
+	LAST_REQUEST = REQUEST_CAUSES,
 };
 
 enum message {
@@ -45,12 +47,17 @@ void query_free_lists(struct history_query *query);
 /* What both ends know of a stream of items: the schemas so far, and the one that credits have. */
 struct item_stream {
 	struct wire *wire;
+	bool has_causes; /* REQUEST_CAUSES was answered */
 	struct schema **schemas;
 	size_t nr_schemas;
 	struct schema *schema;
 	struct coretally_owner owner; /* of the latest item that was read */
 	struct raw_count counts[HISTORY_MAX_EVENTS];
 };
+
+/* Causes go by name, so a release can add one. */
+void put_drops(struct item_stream *stream, const struct drops *drops);
+struct drops get_drops(struct item_stream *stream);
 
 void item_stream_clear(struct item_stream *stream);
 void put_item(struct item_stream *stream, const struct history_item *item);
