@@ -78,23 +78,50 @@ static int make_schema(struct coretally_session *session)
 	return ret;
 }
 
+/* The first @nr_typed events are the caller's, and the rest are there for the metrics. */
+static int note_devices(struct coretally_session *session, size_t nr_typed)
+{
+	const struct event_list *events = &session->events;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < events->count; i++) {
+		const struct event *event = &events->events[i];
+
+		if (event->scope == EVENT_OF_DEVICE)
+			ret = schema_add_device(
+				session->schema,
+				(struct schema_device){ .event = i,
+							.name = event->name,
+							.repeat = devices_repeat_of(events, event),
+							.is_operand = i >= nr_typed });
+	}
+	return ret;
+}
+
 int session_resolve_events(struct coretally_session *session, struct coretally_error *err)
 {
 	const struct coretally_session_opts *opts = &session->opts;
 	struct metric_set *metrics = NULL;
 	struct resolver *resolver = NULL;
-	int ret = resolver_open(&resolver, session->machine, opts->tables, &session->logger, err);
+	size_t nr_typed;
+	int ret;
 
+	if (opts->machine_metrics && (opts->scope != CORETALLY_SCOPE_MACHINE || opts->cpus))
+		return error_input(err, "machine_metrics needs SCOPE_MACHINE and all CPUs");
+	ret = resolver_open(&resolver, session->machine, opts->tables, &session->logger, err);
+	if (!ret && opts->machine_metrics)
+		resolver_allow_machine_metrics(resolver);
 	if (!ret && opts->events)
 		ret = resolver_parse(resolver, opts->events, &session->events, err);
 	else if (!ret && !opts->metrics)
 		ret = resolve_defaults(session, resolver, err);
 	if (!ret)
 		ret = topdown_regroup(&session->events, err);
+	nr_typed = session->events.count;
 	if (!ret)
 		ret = metric_set_resolve(&metrics, resolver, opts->metrics, &session->events, err);
 	resolver_free(resolver);
-	if (!ret && make_schema(session))
+	if (!ret && (make_schema(session) || note_devices(session, nr_typed)))
 		ret = error_no_memory(err);
 	if (ret)
 		metric_set_free(metrics);

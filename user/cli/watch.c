@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "machine/process.h"
+#include "output/figures.h"
 #include "output/losses.h"
 
 /* The heading, the titles, the legend and a spare; each core type adds two to the balance. */
@@ -62,9 +63,11 @@ static bool find_sleeping_parent(struct coretally_owner *parent, void *ctx)
 
 /* Where one report follows another on a terminal, the busiest rows must not scroll away. */
 static size_t rows_that_fit(const struct row_printer *printer,
-			    const struct coretally_summary *summary)
+			    const struct coretally_snapshot *snapshot)
 {
-	size_t around = LINES_AROUND_ROWS + 2 * summary->nr_core_types + summary->nr_device_counts;
+	size_t around = LINES_AROUND_ROWS +
+			2 * coretally_snapshot_summary(snapshot)->nr_core_types +
+			machine_lines(snapshot);
 	struct winsize screen;
 
 	if (printer->format != FORMAT_TABLE || ioctl(fileno(printer->out), TIOCGWINSZ, &screen) ||
@@ -93,7 +96,7 @@ static int print_interval(struct counting *counting, struct row_printer *printer
 		ret = coretally_snapshot_regroup(taken, counting->options->by, &grouped, err);
 	report->snapshot = grouped ? grouped : taken;
 	if (!ret && counting->interval_ns && counting->options->count != 1)
-		printer->max_lines = rows_that_fit(printer, coretally_snapshot_summary(taken));
+		printer->max_lines = rows_that_fit(printer, taken);
 	if (!ret && rows_print(printer, report->snapshot) == -ENOMEM)
 		ret = error_no_memory(err);
 	if (!ret && printer->format == FORMAT_CSV)

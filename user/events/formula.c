@@ -53,6 +53,15 @@ int formula_bind(struct formula *formula, int (*bind)(struct formula *leaf, void
 	return ret;
 }
 
+const struct formula *formula_find(const struct formula *formula, enum formula_kind kind)
+{
+	const struct formula *found = formula->kind == kind ? formula : NULL;
+
+	for (size_t i = 0; !found && i < ARRAY_SIZE(formula->operands) && formula->operands[i]; i++)
+		found = formula_find(formula->operands[i], kind);
+	return found;
+}
+
 void formula_renumber(struct formula *formula, const size_t *places)
 {
 	if (formula->kind == FORMULA_EVENT)
@@ -121,9 +130,9 @@ enum coretally_status formula_evaluate(const struct formula *formula,
 	enum coretally_status status;
 	double a = 0, b = 0;
 
-	if (formula->kind == FORMULA_NUMBER) {
+	if (formula->kind <= FORMULA_UNKNOWN) {
 		*value = formula->number;
-		return CORETALLY_COUNTED;
+		return isnan(*value) ? CORETALLY_NOT_COUNTED : CORETALLY_COUNTED;
 	}
 	if (formula->kind < FORMULA_OPERATOR)
 		return evaluate_leaf(formula, input, value);

@@ -9,8 +9,9 @@
 
 enum formula_kind {
 	FORMULA_NUMBER,
-	FORMULA_NAME, /* of an event, a metric or a #constant: not yet bound */
-	FORMULA_CALL, /* name(name), which binding makes a number */
+	FORMULA_UNKNOWN, /* a name with no value here, which a condition takes for 0 */
+	FORMULA_NAME,	 /* of an event, a metric or a #constant: not yet bound */
+	FORMULA_CALL,	 /* name(name), which binding makes a number */
 	FORMULA_EVENT,
 	FORMULA_RUNTIME_NS,
 	FORMULA_INTERVAL_NS,
@@ -42,6 +43,9 @@ int formula_bind(struct formula *formula, int (*bind)(struct formula *leaf, void
 
 /* Makes @formula what @other is, and frees what is left of both. @other may be its operand. */
 void formula_replace(struct formula *formula, struct formula *other);
+
+/* The first node of @kind, or NULL. */
+const struct formula *formula_find(const struct formula *formula, enum formula_kind kind);
 
 /* Makes each event @places[event]. */
 void formula_renumber(struct formula *formula, const size_t *places);

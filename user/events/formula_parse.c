@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -77,6 +78,18 @@ static void expect(struct parser *parser, const char *token, const char *why)
 		fail(parser, why);
 }
 
+/* Between the two "@" of an event, the tables do not escape every sign of its terms. */
+static const char *end_of_name(const char *at)
+{
+	bool in_terms = false;
+
+	for (; is_name_char(*at) || (in_terms && *at && strchr("=,-", *at)); at++) {
+		in_terms ^= *at == '@';
+		at += *at == '\\' && at[1];
+	}
+	return at;
+}
+
 static struct formula *parse_name(struct parser *parser)
 {
 	const char *end;
@@ -84,8 +97,7 @@ static struct formula *parse_name(struct parser *parser)
 
 	if (!is_name_char(peek(parser)))
 		return fail(parser, "expected a number, a name or '('");
-	for (end = parser->at; is_name_char(*end); end++)
-		end += *end == '\\' && end[1];
+	end = end_of_name(parser->at);
 	out = name = calloc((size_t)(end - parser->at) + 1, 1);
 	if (!name) {
 		parser->error = error_no_memory(parser->err);
@@ -123,6 +135,8 @@ static struct formula *parse_operand(struct parser *parser)
 		expect(parser, ")", "expected ')'");
 		return formula;
 	}
+	if (accept(parser, "NaN"))
+		return node(parser, (struct formula){ .number = NAN });
 	if (isdigit((unsigned char)peek(parser)) || peek(parser) == '.') {
 		const char *end;
 		double number = real_parse(parser->at, &end);

@@ -124,18 +124,47 @@ static struct metric *add_metric(struct metric_set *set, const char *name, const
 	return metric->about.name && metric->about.unit ? metric : NULL;
 }
 
-int metric_set_add(struct metric_set *set, const char *name, const char *unit, const char *pmu,
-		   struct formula *formula, double scale)
+int metric_set_add(struct metric_set *set, const char *name, const char *unit,
+		   struct variant variant)
 {
 	struct metric *metric = find_metric(set, name) ?: add_metric(set, name, unit);
-	struct variant *variant = metric ? array_push(metric->variants, metric->nr_variants) : NULL;
+	struct variant *added = metric ? array_push(metric->variants, metric->nr_variants) : NULL;
 
-	if (!variant) {
-		formula_free(formula);
+	if (!added) {
+		formula_free(variant.formula);
 		return -ENOMEM;
 	}
-	*variant = (struct variant){ pmu ? strdup(pmu) : NULL, formula, scale };
-	return pmu && !variant->pmu ? -ENOMEM : 0;
+	*added = variant;
+	added->pmu = variant.pmu ? strdup(variant.pmu) : NULL;
+	metric->of_machine |= variant.of_machine;
+	return variant.pmu && !added->pmu ? -ENOMEM : 0;
+}
+
+static bool serves(const struct variant *variant, const char *pmu)
+{
+	return !variant->pmu || (pmu && !strcmp(variant->pmu, pmu));
+}
+
+bool metric_set_has(const struct metric_set *set, const char *name, const char *pmu)
+{
+	const struct metric *metric = find_metric(set, name);
+
+	for (size_t i = 0; metric && i < metric->nr_variants; i++)
+		if (serves(&metric->variants[i], pmu))
+			return true;
+	return false;
+}
+
+static void put_machine_metrics_first(struct metric_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		struct metric metric = set->metrics[i], *place = &set->metrics[set->nr_machine];
+
+		if (!metric.of_machine)
+			continue;
+		memmove(place + 1, place, (i - set->nr_machine++) * sizeof(metric));
+		*place = metric;
+	}
 }
 
 static int add_quotient(struct metric_set *set, const struct builtin_metric *builtin,
@@ -150,7 +179,8 @@ static int add_quotient(struct metric_set *set, const struct builtin_metric *bui
 	formula->operands[0]->event = dividend;
 	formula->operands[1]->kind = builtin->divisor ? FORMULA_EVENT : FORMULA_RUNTIME_NS;
 	formula->operands[1]->event = divisor;
-	return metric_set_add(set, builtin->name, builtin->unit, NULL, formula, builtin->scale);
+	return metric_set_add(set, builtin->name, builtin->unit,
+			      (struct variant){ .formula = formula, .scale = builtin->scale });
 }
 
 static int add_builtin(struct metric_set *set, const struct builtin_metric *builtin,
@@ -203,8 +233,10 @@ int metric_set_resolve(struct metric_set **set, struct resolver *resolver, const
 		event_list_truncate(events, before);
 		return ret;
 	}
-	if (fresh)
+	if (fresh) {
 		fresh->nr_named = fresh->count;
+		put_machine_metrics_first(fresh);
+	}
 	operands = calloc(events->count + 1, sizeof(*operands));
 	for (size_t i = 0; operands && i < events->count; i++) {
 		const struct event *event = &events->events[i];
@@ -248,7 +280,7 @@ void metric_set_free(struct metric_set *set)
 		struct metric *metric = &set->metrics[i];
 
 		for (size_t j = 0; j < metric->nr_variants; j++) {
-			free(metric->variants[j].pmu);
+			free((char *)metric->variants[j].pmu);
 			formula_free(metric->variants[j].formula);
 		}
 		free(metric->variants);
@@ -269,6 +301,21 @@ size_t metric_set_count_vendor(const struct metric_set *set)
 	return set->nr_named;
 }
 
+size_t metric_set_count_machine(const struct metric_set *set)
+{
+	return set->nr_machine;
+}
+
+bool metric_set_spans_core_types(const struct metric_set *set, size_t index)
+{
+	return index < set->nr_machine && !set->metrics[index].variants->pmu;
+}
+
+bool metric_set_serves(const struct metric_set *set, size_t index, const char *pmu)
+{
+	return metric_set_has(set, set->metrics[index].about.name, pmu);
+}
+
 const struct coretally_metric *metric_set_get(const struct metric_set *set, size_t index)
 {
 	return index < set->count ? &set->metrics[index].about : NULL;
@@ -282,7 +329,7 @@ enum coretally_status metric_set_evaluate(const struct metric_set *set, size_t i
 		enum coretally_status status;
 		double result = 0;
 
-		if (variant->pmu && (!input->pmu || strcmp(variant->pmu, input->pmu) != 0))
+		if (!serves(variant, input->pmu))
 			continue;
 		status = formula_evaluate(variant->formula, input, &result);
 		result *= variant->scale;
@@ -291,7 +338,7 @@ enum coretally_status metric_set_evaluate(const struct metric_set *set, size_t i
 		if (status == CORETALLY_NOT_COUNTED || !isfinite(result))
 			return CORETALLY_NOT_COUNTED;
 		*value = result;
-		return status;
+		return variant->is_estimate ? CORETALLY_ESTIMATED : status;
 	}
 	return CORETALLY_UNSUPPORTED;
 }

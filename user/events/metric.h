@@ -23,6 +23,16 @@ size_t metric_set_count(const struct metric_set *set);
 
 /* How many of the first metrics came from the names that were given. */
 size_t metric_set_count_vendor(const struct metric_set *set);
+
+/* How many of the first of those take a device's event, and so belong to no row. */
+size_t metric_set_count_machine(const struct metric_set *set);
+
+/* Whether a metric of the machine has one value in all, and not one for each core PMU. */
+bool metric_set_spans_core_types(const struct metric_set *set, size_t index);
+
+/* Whether a metric has a formula for the core PMU @pmu. */
+bool metric_set_serves(const struct metric_set *set, size_t index, const char *pmu);
+
 const struct coretally_metric *metric_set_get(const struct metric_set *set, size_t index);
 
 struct metric_input {

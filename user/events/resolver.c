@@ -37,6 +37,11 @@ void resolver_free(struct resolver *resolver)
 	free(resolver);
 }
 
+void resolver_allow_machine_metrics(struct resolver *resolver)
+{
+	resolver->allows_machine_metrics = true;
+}
+
 /* The kernel takes these two from a group's leader alone: the first member on each PMU. */
 static void leave_pinning_to_leader(struct event_list *list, struct encoding *encoding)
 {

@@ -12,6 +12,9 @@ int resolver_open(struct resolver **resolver, const struct machine *machine, con
 		  const struct logger *logger, struct coretally_error *err);
 void resolver_free(struct resolver *resolver);
 
+/* Says that the whole machine is counted, so that metrics may take the events of devices. */
+void resolver_allow_machine_metrics(struct resolver *resolver);
+
 /* Appends all of @text's events to @list, or none. They need the machine, not the resolver. */
 int resolver_parse(struct resolver *resolver, const char *text, struct event_list *list,
 		   struct coretally_error *err);

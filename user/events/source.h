@@ -15,6 +15,7 @@ struct resolver {
 	char *tables;
 	struct table fields;   /* struct field, by the path of its file */
 	struct vendor *vendor; /* NULL until a name needs the tables */
+	bool allows_machine_metrics;
 };
 
 /* A source returns this, with no error set, for a name that it does not know. */

@@ -136,12 +136,8 @@ static struct cell metric_cell(const struct lines *lines, const struct coretally
 	enum coretally_status status =
 		coretally_snapshot_evaluate(lines->snapshot, row, metric, &value);
 
-	if (!status_has_value(status))
-		return cell_of("%s", status == CORETALLY_UNSUPPORTED ? "n/a" : "n/c");
-	return cell_of(
-		"%s%s%s", status == CORETALLY_ESTIMATED ? "~" : "",
-		(value > -10 && value < 10 ? cell_of("%.2f", value) : format_amount(value)).text,
-		*unit == '%' ? "%" : "");
+	return cell_of("%s%s", format_metric(status, value).text,
+		       status_has_value(status) && *unit == '%' ? "%" : "");
 }
 
 static struct cell id_cell(const struct table_line *line, enum column_kind kind)

@@ -8,7 +8,20 @@
 
 size_t metrics_asked_for(const struct coretally_snapshot *snapshot)
 {
-	return snapshot->schema->metrics ? metric_set_count_vendor(snapshot->schema->metrics) : 0;
+	const struct schema *schema = snapshot->schema;
+
+	return schema->metrics ?
+		       metric_set_count_vendor(schema->metrics) - schema_machine_metrics(schema) :
+		       0;
+}
+
+size_t machine_lines(const struct coretally_snapshot *snapshot)
+{
+	size_t count = snapshot->nr_machine_metrics;
+
+	for (size_t i = 0; i < snapshot->summary.nr_device_counts; i++)
+		count += !snapshot_device_is_operand(snapshot, &snapshot->devices[i].device);
+	return count;
 }
 
 bool metric_index(const struct coretally_snapshot *snapshot, const char *name, size_t *index)

@@ -22,6 +22,9 @@ static inline bool figure_known(struct figure figure)
 /* How many of the first metrics -M named. The rest are built in, and come with their events. */
 size_t metrics_asked_for(const struct coretally_snapshot *snapshot);
 
+/* How many lines the table gives to devices' events and to metrics of the machine. */
+size_t machine_lines(const struct coretally_snapshot *snapshot);
+
 /* Finds a metric by its name, in any letter case. */
 bool metric_index(const struct coretally_snapshot *snapshot, const char *name, size_t *index);
 

@@ -73,6 +73,22 @@ struct cell format_count(const struct coretally_count *count, const struct coret
 	return cell;
 }
 
+struct cell format_metric(enum coretally_status status, double value)
+{
+	const char *mark = status == CORETALLY_ESTIMATED ? "~" : "";
+	struct cell cell;
+
+	if (status == CORETALLY_NOT_COUNTED)
+		return (struct cell){ "n/c" };
+	if (status == CORETALLY_UNSUPPORTED)
+		return (struct cell){ "n/a" };
+	if (fabs(value) < 10)
+		snprintf(cell.text, sizeof(cell.text), "%s%.2f", mark, value);
+	else
+		snprintf(cell.text, sizeof(cell.text), "%s%.30s", mark, format_amount(value).text);
+	return cell;
+}
+
 const char *format_core_type(const struct coretally_snapshot *snapshot, size_t index)
 {
 	const char *name = coretally_snapshot_core_type(snapshot, index)->name;

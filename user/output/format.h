@@ -18,6 +18,9 @@ struct cell format_duration(uint64_t ns);
 /* An amount; with "~" before an estimate, "n/c" if not counted and "n/a" if unsupported. */
 struct cell format_count(const struct coretally_count *count, const struct coretally_event *event);
 
+/* The same for a metric, with two decimals below ten. */
+struct cell format_metric(enum coretally_status status, double value);
+
 /* A core type's name less the prefix that all the snapshot's types share: core, atom; a72, a53. */
 const char *format_core_type(const struct coretally_snapshot *snapshot, size_t index);
 

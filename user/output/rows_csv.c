@@ -94,22 +94,31 @@ static void write_sums(struct writer *writer, const struct coretally_row *row)
 	}
 }
 
-static void write_device(struct writer *writer, const struct coretally_device_count *device)
+/* A device's count or a metric of the machine. */
+struct machine_line {
+	const char *event, *metric, *pmu, *unit;
+	int cpu;
+	struct figure figure;
+};
+
+static void write_machine(struct writer *writer, const struct machine_line *line)
 {
 	writer->prefix = "machine.";
-	text(writer, "event", "", device->event->name);
-	text(writer, "pmu", "", device->pmu);
-	number(writer, "cpu", "", (uint64_t)device->cpu);
-	if (column(writer, "value", "", status_has_value(device->count.status)))
-		csv_number(&writer->csv, "%.15g",
-			   (double)device->count.value * device->event->scale);
-	text(writer, "unit", "", device->event->unit);
-	text(writer, "status", "", status_name(device->count.status));
+	text(writer, "event", "", line->event);
+	text(writer, "pmu", "", line->pmu);
+	if (column(writer, "cpu", "", line->event))
+		csv_u64(&writer->csv, (uint64_t)line->cpu);
+	if (column(writer, "value", "", figure_known(line->figure)))
+		csv_number(&writer->csv, "%.15g", line->figure.value);
+	text(writer, "unit", "", line->unit);
+	text(writer, "status", "", status_name(line->figure.status));
+	if (coretally_snapshot_machine_metric(writer->lines->snapshot, 0))
+		text(writer, "metric", "", line->metric);
 }
 
-/* Either @line or @device is given, or neither for the header. The other's columns stay empty. */
+/* Either @line or @machine is given, or neither for the header. The other's columns stay empty. */
 static void write_line(struct writer *writer, const struct line *line,
-		       const struct coretally_device_count *device)
+		       const struct machine_line *machine)
 {
 	const struct coretally_snapshot *snapshot = writer->lines->snapshot;
 	const struct coretally_summary *summary = writer->lines->summary;
@@ -117,7 +126,7 @@ static void write_line(struct writer *writer, const struct line *line,
 		coretally_snapshot_account(snapshot, 0, CORETALLY_ACCOUNT_TASKS);
 	const struct coretally_row *row = line ? line->row : any_row;
 
-	writer->header = !line && !device;
+	writer->header = !line && !machine;
 	writer->blank = false;
 	writer->prefix = "";
 	text(writer, "kind", "", line ? "row" : "machine");
@@ -136,16 +145,16 @@ static void write_line(struct writer *writer, const struct line *line,
 		writer->prefix = "subtree.";
 		write_sums(writer, line ? line->subtree : any_row);
 	}
-	writer->blank = !device;
+	writer->blank = !machine;
 	if (summary->nr_device_counts)
-		write_device(writer,
-			     device ? device : coretally_snapshot_device_count(snapshot, 0));
+		write_machine(writer, machine ?: &(struct machine_line){ 0 });
 	csv_end_line(&writer->csv);
 }
 
 int lines_print_csv(const struct lines *lines, bool with_header)
 {
 	struct writer writer = { .lines = lines, .csv.out = lines->printer->out };
+	const struct coretally_machine_metric *metric;
 	const struct coretally_device_count *device;
 
 	if (!lines->summary->nr_core_types)
@@ -155,6 +164,22 @@ int lines_print_csv(const struct lines *lines, bool with_header)
 	for (size_t i = 0; i < lines->count; i++)
 		write_line(&writer, &lines->items[i], NULL);
 	for (size_t i = 0; (device = coretally_snapshot_device_count(lines->snapshot, i)); i++)
-		write_line(&writer, NULL, device);
+		write_line(&writer, NULL,
+			   &(struct machine_line){
+				   .event = device->event->name,
+				   .pmu = device->pmu,
+				   .unit = device->event->unit,
+				   .cpu = device->cpu,
+				   .figure = { device->count.status,
+					       (double)device->count.value * device->event->scale },
+			   });
+	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(lines->snapshot, i)); i++)
+		write_line(&writer, NULL,
+			   &(struct machine_line){
+				   .metric = metric->name,
+				   .pmu = metric->pmu,
+				   .unit = metric->unit,
+				   .figure = { metric->status, metric->value },
+			   });
 	return 0;
 }

@@ -163,6 +163,20 @@ static int print_device(struct writer *writer, const struct coretally_device_cou
 	return end_line(writer, object);
 }
 
+static int print_machine_metric(struct writer *writer,
+				const struct coretally_machine_metric *metric)
+{
+	json_t *object = start_line(writer, "machine");
+
+	put(writer, object, "metric", json_text(metric->name));
+	put(writer, object, "pmu", metric->pmu ? json_text(metric->pmu) : json_null());
+	put(writer, object, "status", json_string(status_name(metric->status)));
+	put(writer, object, "value",
+	    status_has_value(metric->status) ? json_real(metric->value) : json_null());
+	put(writer, object, "unit", json_text(metric->unit));
+	return end_line(writer, object);
+}
+
 static void put_balance(struct writer *writer, json_t *object, size_t type)
 {
 	const struct lines *lines = writer->lines;
@@ -215,6 +229,7 @@ static int print_summary(struct writer *writer)
 
 int lines_print_json(const struct lines *lines)
 {
+	const struct coretally_machine_metric *metric;
 	const struct coretally_device_count *device;
 	struct writer writer = { .lines = lines };
 	int ret = 0;
@@ -224,5 +239,8 @@ int lines_print_json(const struct lines *lines)
 	for (size_t i = 0; !ret && (device = coretally_snapshot_device_count(lines->snapshot, i));
 	     i++)
 		ret = print_device(&writer, device);
+	for (size_t i = 0; !ret && (metric = coretally_snapshot_machine_metric(lines->snapshot, i));
+	     i++)
+		ret = print_machine_metric(&writer, metric);
 	return ret || lines->printer->no_balance ? ret : print_summary(&writer);
 }

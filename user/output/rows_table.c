@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/columns.h"
+#include "tally/tally.h"
 
 #define DEFAULT_WIDTH 80
 #define NAME_WIDTH 15 /* the longest that the kernel keeps */
@@ -240,9 +241,32 @@ static void print_devices(const struct grid *grid)
 		autofree char *unit = text_printable(
 			strcmp(device->event->unit, "ns") ? device->event->unit : "");
 
+		if (snapshot_device_is_operand(grid->lines->snapshot, device))
+			continue;
 		fprintf(grid->out, "machine: %7s %-8s %s (%s, CPU %d)\n",
 			format_count(&device->count, device->event).text, unit ? unit : "",
 			name ? name : "", device->pmu, device->cpu);
+	}
+}
+
+static void print_machine_metrics(struct grid *grid)
+{
+	const struct coretally_machine_metric *metric;
+
+	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(grid->lines->snapshot, i));
+	     i++) {
+		autofree char *name = text_printable(metric->name);
+		autofree char *unit = text_printable(metric->unit);
+
+		fprintf(grid->out, "machine: %7s %-8s %s",
+			format_metric(metric->status, metric->value).text, unit ? unit : "",
+			name ? name : "");
+		if (metric->pmu)
+			fprintf(grid->out, " (%s)", metric->pmu);
+		fputc('\n', grid->out);
+		grid->has_estimate |= metric->status == CORETALLY_ESTIMATED;
+		grid->has_not_counted |= metric->status == CORETALLY_NOT_COUNTED;
+		grid->has_unsupported |= metric->status == CORETALLY_UNSUPPORTED;
 	}
 }
 
@@ -277,6 +301,7 @@ static void print_grid(struct grid *grid)
 			print_line(grid, &grid->items[i]);
 	}
 	print_devices(grid);
+	print_machine_metrics(grid);
 	print_legend(grid);
 }
 

@@ -41,7 +41,8 @@ const struct coretally_metric *coretally_snapshot_metric(const struct coretally_
 							 size_t index)
 {
 	return index < snapshot->summary.nr_metrics ?
-		       metric_set_get(snapshot->schema->metrics, index) :
+		       metric_set_get(snapshot->schema->metrics,
+				      schema_machine_metrics(snapshot->schema) + index) :
 		       NULL;
 }
 
@@ -97,5 +98,7 @@ enum coretally_status coretally_snapshot_evaluate(const struct coretally_snapsho
 
 	if (metric >= snapshot->summary.nr_metrics)
 		return CORETALLY_UNSUPPORTED;
-	return metric_set_evaluate(snapshot->schema->metrics, metric, &input, value);
+	return metric_set_evaluate(snapshot->schema->metrics,
+				   schema_machine_metrics(snapshot->schema) + metric, &input,
+				   value);
 }

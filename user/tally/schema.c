@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
+
 struct schema *schema_new(size_t nr_types, size_t nr_events)
 {
 	struct schema *schema = calloc(1, sizeof(*schema));
@@ -43,9 +45,23 @@ int schema_set_event(struct schema *schema, size_t index, const struct coretally
 	return copy->name && copy->unit ? 0 : -ENOMEM;
 }
 
+int schema_add_device(struct schema *schema, struct schema_device device)
+{
+	device.name = table_intern(&schema->strings, device.name);
+	if (!device.name || !array_push(schema->devices, schema->nr_devices))
+		return -ENOMEM;
+	schema->devices[schema->nr_devices - 1] = device;
+	return 0;
+}
+
 void schema_forbid(struct schema *schema, size_t type, size_t event)
 {
 	schema->supported[type * schema->nr_events + event] = false;
+}
+
+size_t schema_machine_metrics(const struct schema *schema)
+{
+	return schema->metrics ? metric_set_count_machine(schema->metrics) : 0;
 }
 
 struct schema *schema_ref(struct schema *schema)
@@ -61,6 +77,7 @@ void schema_unref(struct schema *schema)
 	metric_set_free(schema->metrics);
 	table_clear(&schema->strings);
 	free(schema->metric_events);
+	free(schema->devices);
 	free(schema->supported);
 	free(schema->events);
 	free(schema->types);

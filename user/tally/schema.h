@@ -12,6 +12,14 @@ struct schema_type {
 	const char *pmu; /* may be NULL */
 };
 
+/* Which device counts are those of an event. */
+struct schema_device {
+	size_t event; /* its place among the metrics' events */
+	const char *name;
+	size_t repeat;
+	bool is_operand; /* nobody typed it */
+};
+
 struct schema {
 	atomic_int references;
 	struct table strings;
@@ -23,15 +31,21 @@ struct schema {
 	struct metric_set *metrics; /* owned; may be NULL */
 	/* Where the metrics' event i is among ours, or -1; NULL if the two lists are the same. */
 	int *metric_events;
+	struct schema_device *devices;
+	size_t nr_devices;
 };
 
-/* NULL when out of memory. The two setters copy their strings and return 0 or -ENOMEM. */
+/* NULL when out of memory. The three setters copy their strings and return 0 or -ENOMEM. */
 struct schema *schema_new(size_t nr_types, size_t nr_events);
 int schema_set_type(struct schema *schema, size_t index, const char *name, const char *pmu);
 int schema_set_event(struct schema *schema, size_t index, const struct coretally_event *event);
+int schema_add_device(struct schema *schema, struct schema_device device);
 
 /* Says that a core type lacks an event. */
 void schema_forbid(struct schema *schema, size_t type, size_t event);
+
+/* How many of the first metrics are the machine's. Rows have the rest. */
+size_t schema_machine_metrics(const struct schema *schema);
 
 struct schema *schema_ref(struct schema *schema);
 void schema_unref(struct schema *schema);

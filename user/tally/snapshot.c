@@ -172,14 +172,16 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 		.dropped = drops_total(&tally->span->drops),
 		.nr_core_types = schema->nr_types,
 		.nr_events = schema->nr_events,
-		.nr_metrics = schema->metrics ? metric_set_count(schema->metrics) : 0,
+		.nr_metrics = schema->metrics ? metric_set_count(schema->metrics) -
+							schema_machine_metrics(schema) :
+						0,
 		.has_wait = schema->has_wait,
 		.has_moves = schema->has_moves,
 		.has_switches = schema->has_switches,
 	};
 	fill_drops(snapshot, &tally->span->drops);
 	if (fill_types(snapshot, tally) || fill_rows(snapshot, tally) ||
-	    fill_devices(snapshot, tally)) {
+	    fill_devices(snapshot, tally) || snapshot_fill_machine_metrics(snapshot)) {
 		coretally_snapshot_free(snapshot);
 		return -ENOMEM;
 	}
@@ -198,5 +200,6 @@ void coretally_snapshot_free(struct coretally_snapshot *snapshot)
 	free(snapshot->rows);
 	free(snapshot->counts);
 	free(snapshot->devices);
+	free(snapshot->machine_metrics);
 	free(snapshot);
 }

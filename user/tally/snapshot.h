@@ -13,6 +13,11 @@ struct coretally_snapshot {
 	struct coretally_row *rows; /* and after them, NR_ACCOUNTS for each core type */
 	struct coretally_count *counts;
 	struct tally_device *devices;
+	struct coretally_machine_metric *machine_metrics;
+	size_t nr_machine_metrics;
 	struct drops drops;
 	struct coretally_drop causes[NR_DROP_CAUSES]; /* those with a count come first */
 };
+
+/* The last step in making one. Returns 0 or -ENOMEM. */
+int snapshot_fill_machine_metrics(struct coretally_snapshot *snapshot);

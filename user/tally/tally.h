@@ -60,6 +60,10 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 		   struct coretally_snapshot **made);
 
 struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
+
+/* Whether a device's event is counted only because a metric needs it. */
+bool snapshot_device_is_operand(const struct coretally_snapshot *snapshot,
+				const struct coretally_device_count *device);
 const struct drops *snapshot_drops(const struct coretally_snapshot *snapshot);
 
 /* The one place where a count gets its status and is scaled for multiplexing. */
