@@ -70,9 +70,9 @@ def coretally(processes):
 
 
 @pytest.fixture
-def cgroups(pytestconfig):
+def cgroups():
     """Makes cgroups, and removes them and their tasks when the test ends."""
-    with Cgroups(pytestconfig.stash[WARDEN]) as made:
+    with Cgroups() as made:
         yield made
 
 

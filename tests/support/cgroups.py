@@ -5,7 +5,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-from .warden import mount_point, remove_cgroup
+from .warden import RUN_NAME, mount_point, remove_cgroup
 
 
 class Cgroup:
@@ -26,10 +26,10 @@ class Cgroup:
 
 
 class Cgroups(contextlib.ExitStack):
-    def __init__(self, warden):
+    def __init__(self):
         super().__init__()
         assert mount_point(), "cgroup2 is not mounted"
-        self.top = Cgroup(Path(tempfile.mkdtemp(prefix=warden.name, dir=mount_point())))
+        self.top = Cgroup(Path(tempfile.mkdtemp(prefix=RUN_NAME, dir=mount_point())))
         self.top.path.chmod(0o755)
         self.callback(self.top.remove)
 

@@ -9,6 +9,7 @@ a limit passes, it kills and removes the run's cgroups, and removes its temporar
 import contextlib
 import os
 import resource
+import secrets
 import select
 import shutil
 import subprocess
@@ -19,6 +20,8 @@ from pathlib import Path
 
 GRACE_SECONDS = 120
 REALTIME_MICROSECONDS = 5_000_000
+# The warden knows a run's cgroups by this start of their names.
+RUN_NAME = f"coretally-test-{secrets.token_hex(4)}"
 
 
 def mount_point():
@@ -43,9 +46,9 @@ class Warden(contextlib.AbstractContextManager):
     def __init__(self):
         # A kernel may let a real-time task keep a CPU for ever. This kills one that never sleeps.
         resource.setrlimit(resource.RLIMIT_RTTIME, (REALTIME_MICROSECONDS,) * 2)
-        self.folder = Path(tempfile.mkdtemp(prefix="coretally-test-"))
+        self.folder = Path(tempfile.gettempdir()) / RUN_NAME
+        self.folder.mkdir()
         self.folder.chmod(0o1777)
-        self.name = self.folder.name
         os.environ["TMPDIR"] = tempfile.tempdir = str(self.folder)
         own = Path("/proc/self/cgroup").read_text().partition("0::/")[2].strip()
         self.home = mount_point() and mount_point() / own
@@ -55,8 +58,8 @@ class Warden(contextlib.AbstractContextManager):
             [sys.executable, "-IB", __file__, self.folder, self.home or ""],
             stdin=subprocess.PIPE, bufsize=0, start_new_session=True)
         if self.home:
-            (self.home / self.name).mkdir()
-            (self.home / self.name / "cgroup.procs").write_text("0")
+            (self.home / RUN_NAME).mkdir()
+            (self.home / RUN_NAME / "cgroup.procs").write_text("0")
 
     def allow(self, seconds):
         """The run is killed unless it calls this again, or ends, within that time."""
