@@ -47,6 +47,12 @@ stop() {
 	return $stop_status
 }
 
+# status FIELD: prints a number from the /proc status of what `start` began.
+status() { awk -v field="$1:" '$1 == field { print $2 }' "/proc/$counting/status"; }
+
+# tell NAME NUMBER: adds a fact to the result, as a workload does.
+tell() { echo "{\"$1\":$2}" >&2; }
+
 offline() { for cpu; do echo 0 >"/sys/devices/system/cpu/cpu$cpu/online"; done; }
 online() { for cpu; do echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"; done; }
 

@@ -177,3 +177,8 @@ def nested_pid_namespace_is_seen_from_outside(ran):
     assert_touched(rows, 2000)
     assert {row["ppid"] for row in rows} == {r["pid"] for r in ran.report.select(comm="unshare")}
     assert all(row["pid"] > 1 for row in rows)
+
+
+# A change made from another CPU needs a prompt poll, which CPUs that take turns cannot promise.
+GUEST_CASES = {name: Case(f"export CGROUP=/sys/fs/cgroup\n{command}", check)
+               for name, (command, check) in CASES.items() if "by_another_thread" not in name}

@@ -82,6 +82,21 @@ def threads_that_die_under_a_poll(tasks):
 
 
 @storm
+def threads_that_fit_a_page_but_share_its_index(tasks):
+    def check(ran):
+        before, after = (fact["sleeps"] for fact in ran.facts)
+        assert after == before, "the loader was woken to poll"
+        assert len({row["tid"] for row in ran.report.rows if row["switches"] >= 3}) == tasks // 2
+
+    return Case(f"""taskset 1 crowd 0 {tasks // 2} 2000 2>/tmp/crowd & crowd=$!
+                    await test -s /tmp/crowd; rm /tmp/crowd
+                    start {WATCH} {ONE_INTERVAL} --by thread -p $crowd \\
+                        --ledger-entries {tasks * 4 // 5}
+                    sleep 3; tell sleeps "$(status voluntary_ctxt_switches)"
+                    sleep 9; tell sleeps "$(status voluntary_ctxt_switches)"; stop""", check)
+
+
+@storm
 def cgroup_churn(tasks):
     def check(ran):
         faults = faults_by("cgroup", ran.report.rows)
