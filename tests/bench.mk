@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
 #   make bench             every figure, as a ratio from one run; B='switch poll' picks some
+#   make bench ALLOW_HOST_LOAD=1    also those that load this machine with crowds
 #   make stress            the tests that take minutes; T= and K= pick as for make test
 
 .PHONY: bench stress

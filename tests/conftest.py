@@ -10,7 +10,7 @@ pytest.register_assert_rewrite("support")
 
 from support import drops, paths  # noqa: E402
 from support.cgroups import Cgroups  # noqa: E402
-from support.cmocka import UnitFile  # noqa: E402
+from support.cmocka import UnitFile, UnitProgram  # noqa: E402
 from support.guest import Guest  # noqa: E402
 from support.processes import Coretally, Processes  # noqa: E402
 from support.totals import Totals  # noqa: E402
@@ -50,10 +50,17 @@ def pytest_collect_file(file_path, parent):
     return None
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Tests of this machine take turns, as each sees all tasks. A file's guests are shared."""
     for item in items:
-        if "guest" in getattr(item, "fixturenames", ()):
+        in_guest = "guest" in getattr(item, "fixturenames", ())
+        if in_guest:
             item.add_marker(pytest.mark.timeout(GUEST_TEST_SECONDS))
+        if in_guest or isinstance(item, UnitProgram):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
+        else:
+            item.add_marker(pytest.mark.xdist_group("host"))
 
 
 @pytest.fixture

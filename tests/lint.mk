@@ -15,6 +15,7 @@ LINT_SHELL    = $(shell awk 'FNR == 1 && /^(\043!.*[\/ ](ba)?sh|\043 shellcheck 
 .PHONY: lint lint-format lint-tidy lint-shell lint-python format
 
 lint: test-packages
+	@tests/install-packages tests/packages/extra/lint.txt
 	+@$(SUBMAKE) --keep-going --output-sync lint-format lint-shell lint-python lint-tidy
 
 format:

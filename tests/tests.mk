@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
 #
 #   make run             a few intervals of `coretally watch`
-#   make test            test-unit, test-e2e and test-guest, with one total
-#   make test-e2e T=watch K=spinner    only files named *watch*, only tests that match spinner
+#   make test            the unit, e2e and guest tests that are quick, with one total
+#   make test-matrix     the others: more kernels and machines, storms, packages
+#   make test-e2e T=watch K=spinner    one suite: only files named *watch*, tests that match spinner
 #
 # These install the Debian packages that they lack, so each builds in a make of its own, which
 # starts once the compilers are there.
@@ -19,10 +20,13 @@ UNIT_TESTS  := $(call picked,unit,c)
 E2E_TESTS   := $(call picked,e2e,py)
 GUEST_TESTS := $(call picked,guest,py)
 pytest = $(if $(strip $(1)),,$(error no test file matches T=$(T))) \
-	CORETALLY_BUILD=$(O) $(PYTEST) $(if $(K),-k '$(K)') $(PYTEST_FLAGS) $(1)
+	PYTHONHASHSEED=0 CORETALLY_BUILD=$(O) $(PYTEST) $(if $(K),-k '$(K)') $(1) $(PYTEST_FLAGS)
+# conftest.py says what may run side by side. The longest group, e2e, goes first.
+PARALLEL   = $(if $(filter-out 1,$(JOBS)),-n $(JOBS) --maxprocesses 4 --dist loadgroup)
+REPORTING := --durations 15
 
-.PHONY: run build-packages test-packages test test-unit test-e2e test-guest \
-	build-unit build-e2e build-guest unit-programs workloads
+.PHONY: run build-packages test-packages matrix-packages test test-matrix test-unit test-e2e \
+	test-guest build-unit build-e2e build-guest unit-programs workloads
 
 build-packages:
 	@tests/install-packages tests/packages/build.txt
@@ -30,21 +34,27 @@ build-packages:
 test-packages:
 	@tests/install-packages tests/packages/*.txt
 
+matrix-packages: test-packages
+	@tests/install-packages tests/packages/extra/matrix.txt
+
 run: build-packages
 	+@$(SUBMAKE) $(O)/coretally
 	$(O)/coretally watch -n 3
 
 test: test-packages build-unit build-e2e build-guest
-	@$(call pytest,$(UNIT_TESTS) $(E2E_TESTS) $(GUEST_TESTS))
+	@$(call pytest,$(E2E_TESTS) $(GUEST_TESTS) $(UNIT_TESTS)) $(PARALLEL) $(REPORTING) -m 'not matrix'
+
+test-matrix: matrix-packages build-guest
+	@$(call pytest,$(E2E_TESTS) $(GUEST_TESTS)) $(PARALLEL) $(REPORTING) -m matrix
 
 test-unit: build-unit
 	@$(call pytest,$(UNIT_TESTS))
 
-test-e2e: build-e2e
+test-e2e: matrix-packages build-e2e
 	@$(call pytest,$(E2E_TESTS))
 
-test-guest: build-guest
-	@$(call pytest,$(GUEST_TESTS))
+test-guest: matrix-packages build-guest
+	@$(call pytest,$(GUEST_TESTS)) $(PARALLEL)
 
 build-unit: test-packages
 	+@$(SUBMAKE) $(SANITIZED) unit-programs

@@ -2,11 +2,14 @@
 """What the benchmarks share."""
 
 import contextlib
+import os
 import pathlib
 import statistics
 import tempfile
 
 from support.processes import Processes
+
+MAY_LOAD_HOST = "ALLOW_HOST_LOAD" in os.environ
 
 
 @contextlib.contextmanager

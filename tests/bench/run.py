@@ -9,9 +9,12 @@ import sys
 HERE = pathlib.Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))
 
+from common import MAY_LOAD_HOST  # noqa: E402
 from support import paths  # noqa: E402
 
 MODULES = ["switch", "poll", "attach", "memory", "build", "daemon", "history"]
+# These put crowds of threads on this machine.
+HEAVY = ["poll", "attach", "daemon"]
 
 
 def main(names):
@@ -19,6 +22,9 @@ def main(names):
     for name in names or MODULES:
         if name not in MODULES:
             sys.exit(f"no benchmark {name}; there are: {' '.join(MODULES)}")
+        if name in HEAVY and not MAY_LOAD_HOST:
+            print(f"{name}: not run; it needs ALLOW_HOST_LOAD=1", flush=True)
+            continue
         print(f"{name}:", flush=True)
         for what, ratio, goal in importlib.import_module(name).measure():
             figure = "not run" if ratio is None else f"{ratio:.4g}"

@@ -4,7 +4,7 @@
 import os
 import statistics
 
-from common import interleaved, started
+from common import MAY_LOAD_HOST, interleaved, started
 from support.guest import Guest
 
 HARDWARE = ["cycles", "instructions", "cycles:u", "instructions:u"]
@@ -90,4 +90,7 @@ def here():
 
 def measure():
     yield from figures(in_guest(), "guest", goals=True)
-    yield from figures(here(), "here", goals=False)
+    if MAY_LOAD_HOST:
+        yield from figures(here(), "here", goals=False)
+    else:
+        yield "here: a real-time load; it needs ALLOW_HOST_LOAD=1", None, ""

@@ -26,7 +26,8 @@ def test_it(processes):
     ("nothing", 1, 1, 1)])
 def test_tries(processes, tmp_path, said, failures, tries, status):
     (tmp_path / "test_it.py").write_text(FAILING.format(said=said, failures=failures))
-    processes.run(sys.executable, "-B", "-m", "pytest", "--basetemp=scratch", "test_it.py",
-                  cwd=tmp_path, status=status,
-                  env={**os.environ, "PYTHONPATH": str(paths.ROOT / "tests")})
+    ran = processes.run(sys.executable, "-B", "-m", "pytest", "--basetemp=scratch", "test_it.py",
+                        cwd=tmp_path, status=status,
+                        env={**os.environ, "PYTHONPATH": str(paths.ROOT / "tests")})
+    assert ran.stdout.count("TRIED AGAIN") == tries - 1
     assert (tmp_path / "tries").read_text() == "\n" * tries

@@ -9,7 +9,7 @@ import pytest
 from support import paths, sandbox
 from support.processes import Processes
 
-pytestmark = pytest.mark.timeout(sandbox.BUILD_SECONDS)
+pytestmark = [pytest.mark.matrix, pytest.mark.timeout(sandbox.BUILD_SECONDS)]
 
 
 @pytest.fixture(scope="module")

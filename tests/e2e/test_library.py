@@ -30,6 +30,7 @@ def test_scenario(processes, backend, program, scenario):
 
 
 @both
+@pytest.mark.matrix
 @pytest.mark.timeout(900)
 def test_a_thousand_rounds_leak_nothing(processes, backend):
     # glibc counts the blocks in a thread's cache as in use.

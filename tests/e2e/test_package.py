@@ -10,7 +10,7 @@ import pytest
 from support import paths, sandbox
 from support.processes import Processes, wait_for
 
-pytestmark = pytest.mark.timeout(sandbox.BUILD_SECONDS)
+pytestmark = [pytest.mark.matrix, pytest.mark.timeout(sandbox.BUILD_SECONDS)]
 
 CONFIG = "/etc/coretally.conf"
 ENABLED = "/etc/systemd/system/multi-user.target.wants/coretally.service"

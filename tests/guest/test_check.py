@@ -7,6 +7,7 @@ import pytest
 
 from support.guest import A53, A72, X1, assert_loop
 
+pytestmark = pytest.mark.matrix
 LOOP = 50_000_000
 SETTINGS = "cd /proc/sys/kernel; grep . bpf_stats_enabled perf_event_*"
 # Six general counters and the cycle counter, held for good.
@@ -26,7 +27,7 @@ def two_types(guest):
     }, perf=True, timeout=1100)
 
 
-@pytest.fixture(scope="module", params=["6.1", "6.12.122"])
+@pytest.fixture(scope="module", params=["6.1", "6.12.122", "latest", "6.12-rt"])
 def sound(guest, request):
     """A verdict, and the core types that it must cover."""
     if request.param == "6.1":

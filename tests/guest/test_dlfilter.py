@@ -9,6 +9,7 @@ from support import paths
 from support.guest import A53, A72
 from support.perf_script import check_sums, fields, parse, script
 
+pytestmark = pytest.mark.matrix
 PLUGIN = paths.build_for("arm64") / "coretally-cycles.so"
 BOTH = f"-c 1000000 -e {A53}/cpu_cycles/u -e {A72}/cpu_cycles/u"
 LOOP = "taskset -c 0 loop 0:10000000 2:30000000 1:5000000"

@@ -7,6 +7,7 @@ import pytest
 
 from support.guest import A53, A72, assert_loop
 
+pytestmark = pytest.mark.matrix
 LOOP = "loop 0:20000000 2:60000000"
 FIVE = ",".join(["instructions:u"] + [f"r08:{modifier}" for modifier in ("u", "k", "uk", "ku")])
 COMMANDS = {

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support import paths
-from support.guest import A53, A72, LAB, assert_loop
+from support.guest import A53, A72, LAB, assert_loop, in_matrix
 from support.library import BACKENDS, BY_CPU, NOBODY, Counted, scenarios
 
 EVENT = "instructions:u"
@@ -46,7 +46,7 @@ UNPRIVILEGED = {
 
 
 # Before Linux 6.2, a task's hardware and software events keep time apart.
-@pytest.fixture(scope="module", params=["perf-6.1", "perf-6.12.121", "bpf-6.12.121"])
+@pytest.fixture(scope="module", params=["perf-6.1", *in_matrix("perf-6.12.121", "bpf-6.12.121")])
 def ran(guest, request):
     backend, kernel = request.param.split("-")
     count = f"taskset 1 libcount -b {backend}"
@@ -56,7 +56,7 @@ def ran(guest, request):
     return guest.run({**commands, **UNPRIVILEGED}, kernel=kernel)
 
 
-@pytest.fixture(scope="module", params=BACKENDS)
+@pytest.fixture(scope="module", params=in_matrix(*BACKENDS))
 def scenarios_ran(guest, request):
     return guest.run({name: f"{program} {request.param} {name}" for program, name in scenarios()},
                      cpus=2)
@@ -187,12 +187,14 @@ def examples(guest, tmp_path_factory):
     }, cpus=2, add=programs)
 
 
+@pytest.mark.matrix
 def test_count_cpu(examples):
     lines = [line.split() for line in examples["count-cpu"].expect(0).stdout.splitlines()]
     assert lines[0][1:3] == [EVENT, A72]
     assert_loop(int(lines[-1][0]) - int(lines[0][0]), 50_000_000, above=0.2)
 
 
+@pytest.mark.matrix
 def test_the_manager_pins_each_child_where_it_gains_most(examples):
     result = examples["manager"].expect(0)
     assert re.search(f"picky 1 .* pinned to {A72}", result.stdout)

@@ -5,6 +5,7 @@ import pytest
 
 from support.guest import A72, assert_loop
 
+pytestmark = pytest.mark.matrix
 WATCH = "watch --json -e instructions:u"
 COMMANDS = {
     "refused offline": f"""

@@ -10,6 +10,7 @@ from support.guest import A53, A72
 from support.screen import Screen
 from support.trees import write
 
+pytestmark = pytest.mark.matrix
 PACKAGES = ["tmux", "ncurses-base", "libc-bin"]
 START = """
     # Later steps need them, so they have a parent that outlasts this one.

@@ -3,8 +3,8 @@
 
 import pytest
 
-from support.escapes import CASES
-from support.guest import A53, A72, assert_loop
+from support.escapes import GUEST_CASES
+from support.guest import A53, A72, assert_loop, in_matrix
 from support.report import raw, total
 
 INSTRUCTIONS, CYCLES = "instructions:u", "cycles:u"
@@ -33,12 +33,9 @@ COMMANDS = {
                   f"sleep 1; kill -CONT $counting; intervals 3; {ON_CPU_3}; intervals 2; stop",
     "cpu0_offline": f"offline 0; coretally {WATCH} -- loop 1:50000000 2:150000000; online 0",
 }
-# A change made from another CPU needs a prompt poll, which CPUs that take turns cannot promise.
-ESCAPES = {name: f"export CGROUP=/sys/fs/cgroup\n{case.command}" for name, case in CASES.items()
-           if "by_another_thread" not in name}
 
 
-@pytest.fixture(scope="module", params=["6.1", "6.12.121", WITHOUT_READ_VALUE])
+@pytest.fixture(scope="module", params=["6.1", *in_matrix("6.12.121", WITHOUT_READ_VALUE)])
 def kernel(request):
     return request.param
 
@@ -48,9 +45,10 @@ def ran(guest, kernel):
     return guest.run(COMMANDS, kernel=kernel)
 
 
-@pytest.fixture(scope="module", params=["6.1", WITHOUT_READ_VALUE])
+@pytest.fixture(scope="module", params=in_matrix("6.1", WITHOUT_READ_VALUE, "latest", "6.12-rt"))
 def tried(guest, request):
-    return guest.run(ESCAPES, kernel=request.param, cpus=2)
+    return guest.run({name: case.command for name, case in GUEST_CASES.items()},
+                     kernel=request.param, cpus=2, timeout=1100)
 
 
 def assert_cpu_3_counted(result):
@@ -157,8 +155,8 @@ def test_cpu_0_may_be_offline(ran):
     assert_loop(counts[A72], 150_000_000)
 
 
-@pytest.mark.parametrize("name", ESCAPES)
+@pytest.mark.parametrize("name", GUEST_CASES)
 def test_nothing_escapes(tried, name):
-    CASES[name].check(tried[name])
+    GUEST_CASES[name].check(tried[name])
     assert tried[name].report.lost == 0
-    assert total(tried[name].report.summaries, "dropped") == 0
+    assert not tried[name].report.dropped_by

@@ -6,9 +6,10 @@ import re
 import pytest
 
 from support import paths
-from support.escapes import CASES
+from support.escapes import GUEST_CASES
 from support.guest import A53, A72, X1, assert_loop
 
+pytestmark = pytest.mark.matrix
 INSTRUCTIONS = "instructions:u"
 WATCH = f"watch --json -e {INSTRUCTIONS}"
 SHARES = {A53: 50_000_000, A72: 75_000_000, X1: 125_000_000}
@@ -189,7 +190,7 @@ def x86(guest, request):
     return guest.run({
         "defaults": "coretally watch --json -- pages 2000",
         "cycles": "coretally watch -n 1 -e cycles",
-        **{name: f"export CGROUP=/sys/fs/cgroup\n{CASES[name].command}" for name in X86_CASES},
+        **{name: GUEST_CASES[name].command for name in X86_CASES},
     }, arch="x86_64", kernel=request.param, cpus=2)
 
 
@@ -205,4 +206,4 @@ def test_without_a_pmu_a_hardware_event_is_refused(x86):
 
 @pytest.mark.parametrize("name", X86_CASES)
 def test_the_x86_binary_counts_on_each_kernel(x86, name):
-    CASES[name].check(x86[name])
+    GUEST_CASES[name].check(x86[name])

@@ -42,16 +42,23 @@ def pytest_runtest_protocol(item, nextitem):
     if not runs_processes(item):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    failures = []
     for tries_left in reversed(range(TRIES)):
         reports = runtestprotocol(item, nextitem=nextitem, log=False)
         excused = [report for report in reports if report.is_excused]
         if not excused or not tries_left:
             break
-        retried.append((item.nodeid, excused[0].longreprtext.splitlines()[-1]))
+        failures.append(excused[0].longreprtext.splitlines()[-1])
+    # The summary may be another process's, which gets only reports.
+    reports[-1].earlier_failures = failures
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True
+
+
+def pytest_runtest_logreport(report):
+    retried.extend((report.nodeid, failure) for failure in getattr(report, "earlier_failures", ()))
 
 
 def pytest_terminal_summary(terminalreporter):

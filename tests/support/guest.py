@@ -18,6 +18,11 @@ A53, A72, X1 = "armv8_cortex_a53", "armv8_cortex_a72", "armv8_cortex_x1"
 KERNEL_REPORT = re.compile(r"\b(BUG|WARNING|UBSAN|Oops)\b|INFO: |Kernel panic|Call [Tt]race:")
 
 
+def in_matrix(*values):
+    """Parameters that `make test` leaves to `make test-matrix`."""
+    return [pytest.param(value, marks=pytest.mark.matrix) for value in values]
+
+
 def assert_loop(count, length, above=0.03, extra=0):
     """A count includes what other CPUs ran meanwhile.
 
