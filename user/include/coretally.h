@@ -368,6 +368,7 @@ struct coretally_session_opts {
 	void *log_ctx;
 	/* Also take metrics that need devices' events. It needs SCOPE_MACHINE and no @cpus. */
 	bool machine_metrics;
+	bool reserved[7]; /* must be false */
 };
 
 enum coretally_target_kind {
