@@ -44,7 +44,8 @@ static __always_inline struct cpu_state *this_cpu_state(void)
 
 static __always_inline void count_miss(enum miss cause)
 {
-	__sync_fetch_and_add(&misses[cause], 1);
+	/* Spelled out: clang 20 would fetch the old value, which arm64's JIT cannot before 5.18. */
+	asm volatile("lock *(u64 *)(%0 + 0) += %1" : : "r"(&misses[cause]), "r"(1ULL) : "memory");
 }
 
 /* Records wait for the next poll, unless they pile up. */
@@ -89,8 +90,10 @@ extern void bpf_preempt_enable(void) __ksym;
 #endif
 
 /*
- * A hook other than the switch brackets its work on this CPU's page with these two, which keep
- * out a switch and turn away a cut.
+ * Every hook but the switch and the migration does its work between these two, which keep out a
+ * switch and turn away a cut. Both would meet a half-made change, and on Linux 6.1 a nested use of
+ * task storage fails. A hook that was preempted while it held space in the ring would also
+ * keep the ring readable but empty, and a real-time loader on its CPU would spin on that for ever.
  */
 static __always_inline void hook_begin(struct cpu_state *state)
 {

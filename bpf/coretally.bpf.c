@@ -11,13 +11,13 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
-	struct cpu_state *state = state_of(next->thread_info.cpu); /* this CPU, without a call */
+	struct cpu_state *state = state_of(cpu_of(next)); /* this CPU, without a call */
 	struct account *outgoing;
 	__u32 incoming;
 
 	if (!state || !state->live)
 		return 0;
-	outgoing = ledger_current(state, prev);
+	outgoing = ledger_current(state, prev, true);
 	if (!outgoing)
 		return 0;
 	outgoing->switches++;
@@ -35,6 +35,22 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	return 0;
 }
 
+/* A busy CPU has its tick, so a hidden switch spoils no more than the time until the next one. */
+SEC("tp_btf/hrtimer_expire_entry")
+int BPF_PROG(on_timer)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct cpu_state *state = this_cpu_state();
+
+	if (!state || state->busy || ledger_is_current(state, task, false))
+		return 0;
+	hook_begin(state);
+	if (state->live && !ledger_is_current(state, task, false))
+		ledger_catch_up(state, task);
+	hook_end(state);
+	return 0;
+}
+
 /* Never attached: the loader runs it on each CPU. */
 SEC("raw_tp")
 int cut(const struct cut_request *arguments)
@@ -42,8 +58,15 @@ int cut(const struct cut_request *arguments)
 	struct cut_request request = { arguments->action, arguments->page, arguments->base,
 				       arguments->capacity, arguments->hotplugs };
 	struct cpu_state *state = this_cpu_state();
+	enum cut_result result;
 
-	return state ? pages_cut(state, &request) : CUT_HOTPLUGGED;
+	if (!state || state->busy)
+		return state ? CUT_BUSY : CUT_HOTPLUGGED;
+	/* On the loader's own CPU, a timer can interrupt this. */
+	hook_begin(state);
+	result = pages_cut(state, &request);
+	hook_end(state);
+	return result;
 }
 
 /* Likewise, once, in the loader's own context. */
@@ -54,9 +77,29 @@ int learn_namespace(void *unused)
 	return 0;
 }
 
+SEC("raw_tp")
+int follow_hierarchy(const __u64 *hierarchy)
+{
+	return identity_follow_hierarchy(bpf_get_current_task_btf(), *hierarchy);
+}
+
 static __always_inline bool is_running(struct task_struct *task)
 {
 	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+static __always_inline void rename_self(struct cpu_state *state, struct task_struct *task,
+					const char *name)
+{
+	union comm comm = { 0 };
+
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+		targets_note_exec(task);
+	if (!state->live)
+		return;
+	bpf_probe_read_kernel_str(comm.text, sizeof(comm.text), name);
+	ledger_settle_current(state);
+	ledger_resume(state, &comm);
 }
 
 /* This also marks an exec, within about 2,000 instructions of perf's enable_on_exec. */
@@ -64,23 +107,14 @@ SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 {
 	struct cpu_state *state = this_cpu_state();
-	union comm comm = { 0 };
 
-	if (task != bpf_get_current_task_btf()) {
-		if (settings.grain != GRAIN_CGROUP && is_running(task) && is_wanted(task))
-			ask_for_rationed_cut();
-		return 0;
-	}
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
-		targets_note_exec(task);
 	if (!state)
 		return 0;
-	bpf_probe_read_kernel_str(comm.text, sizeof(comm.text), name);
 	hook_begin(state);
-	if (state->live) {
-		ledger_settle_current(state);
-		ledger_resume(state, &comm);
-	}
+	if (task == bpf_get_current_task_btf())
+		rename_self(state, task, name);
+	else if (settings.grain != GRAIN_CGROUP && is_running(task) && is_wanted(task))
+		ask_for_rationed_cut();
 	hook_end(state);
 	return 0;
 }
@@ -92,15 +126,13 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	struct task_struct *mover = bpf_get_current_task_btf();
 	struct cpu_state *state = this_cpu_state();
 
-	if (!state || !is_cgroup_v2(cgroup))
+	if (!state || !is_followed(cgroup))
 		return 0;
+	hook_begin(state);
 	/* Only a cut can end the slice of a task that is running elsewhere. */
 	if ((task != mover && is_running(task)) || (whole_process && task->signal->nr_threads > 1))
 		ask_for_rationed_cut();
-	if (task->tgid != mover->tgid)
-		return 0;
-	hook_begin(state);
-	if (state->live) {
+	if (task->tgid == mover->tgid && state->live) {
 		ledger_settle_current(state);
 		ledger_resume(state, NULL);
 	}
@@ -122,9 +154,9 @@ static __always_inline void note_hotplug(unsigned int cpu, int step, bool going_
 		return;
 	hook_begin(state);
 	pages_hotplug(state, going_down);
-	hook_end(state);
 	if (!going_down)
 		ask_for_cut();
+	hook_end(state);
 }
 
 SEC("tp_btf/cpuhp_enter")
@@ -143,7 +175,6 @@ int BPF_PROG(on_hotplug_done, unsigned int cpu, int reached, int step, int failu
 	return 0;
 }
 
-/* This and the exit keep cuts out, since on Linux 6.1 a nested use of task storage fails. */
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_fork, struct task_struct *child, __u64 clone_flags)
 {
@@ -160,12 +191,14 @@ int BPF_PROG(on_fork, struct task_struct *child, __u64 clone_flags)
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
-	if (!is_wanted(task))
+	struct cpu_state *state = this_cpu_state();
+
+	if (!state)
 		return 0;
-	if (settings.want_exe)
-		names_send_exe(task);
-	if (settings.want_cmdline)
-		names_send_cmdline(task);
+	hook_begin(state);
+	if (is_wanted(task))
+		names_send_exec(task);
+	hook_end(state);
 	return 0;
 }
 
@@ -192,15 +225,26 @@ int BPF_PROG(on_migrate, struct task_struct *task, int destination)
 SEC("tp_btf/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, struct cgroup *cgroup)
 {
+	struct cpu_state *state = this_cpu_state();
+
+	if (!state || !is_followed(cgroup))
+		return 0;
+	hook_begin(state);
 	names_send_cgroup(RECORD_CGROUP_MADE, cgroup);
+	hook_end(state);
 	return 0;
 }
 
 SEC("tp_btf/cgroup_rmdir")
 int BPF_PROG(on_cgroup_gone, struct cgroup *cgroup)
 {
-	if (is_cgroup_v2(cgroup))
-		targets_note_removal(cgroup);
+	struct cpu_state *state = this_cpu_state();
+
+	if (!state || !is_followed(cgroup))
+		return 0;
+	hook_begin(state);
+	targets_note_removal(cgroup);
 	names_send_cgroup(RECORD_CGROUP_REMOVED, cgroup);
+	hook_end(state);
 	return 0;
 }

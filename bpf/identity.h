@@ -27,6 +27,9 @@ struct {
 __u64 our_namespace;
 __u32 our_level;
 
+/* Where cgroups are those of a version 1 hierarchy: its id, and one of its controllers. */
+__u32 v1_hierarchy, v1_controller;
+
 static __always_inline struct task_note *note_of(struct task_struct *task)
 {
 	return bpf_task_storage_get(&task_notes, task, NULL, 0);
@@ -90,14 +93,64 @@ static __always_inline __u64 process_start_of(struct task_struct *task)
 	return BPF_CORE_READ(task, group_leader, start_boottime);
 }
 
-static __always_inline __u64 cgroup_id_of(struct task_struct *task)
+static __always_inline __u32 cpu_of(struct task_struct *task)
 {
-	return BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
+	if (bpf_core_field_exists(task->thread_info.cpu))
+		return task->thread_info.cpu;
+	return ((struct task_struct___old *)task)->cpu;
+}
+
+static __always_inline struct cgroup *controller_cgroup_of(struct task_struct *task,
+							   __u32 controller)
+{
+	struct css_set *set = BPF_CORE_READ(task, cgroups);
+	struct cgroup_subsys_state **states = (void *)set + bpf_core_field_offset(set->subsys);
+	struct cgroup_subsys_state *state;
+
+	bpf_probe_read_kernel(&state, sizeof(void *), &states[controller]);
+	return BPF_CORE_READ(state, cgroup);
+}
+
+/* Returns whether a controller is bound to that hierarchy. */
+static __always_inline bool identity_follow_hierarchy(struct task_struct *loader, __u32 hierarchy)
+{
+	const __u32 nr_controllers =
+		bpf_core_field_size(((struct css_set *)0)->subsys) / sizeof(void *);
+
+	for (__u32 controller = 0; hierarchy && controller < nr_controllers; controller++) {
+		struct cgroup *cgroup = controller_cgroup_of(loader, controller);
+
+		if (BPF_CORE_READ(cgroup, root, hierarchy_id) == (int)hierarchy) {
+			v1_controller = controller;
+			v1_hierarchy = hierarchy;
+			return true;
+		}
+	}
+	v1_hierarchy = 0;
+	return !hierarchy;
+}
+
+static __always_inline bool is_followed(struct cgroup *cgroup)
+{
+	return cgroup->root->hierarchy_id == (int)v1_hierarchy;
+}
+
+static __always_inline struct cgroup *cgroup_of(struct task_struct *task)
+{
+	return v1_hierarchy ? controller_cgroup_of(task, v1_controller) :
+			      BPF_CORE_READ(task, cgroups, dfl_cgrp);
+}
+
+static __noinline __u64 cgroup_id_of(struct task_struct *task)
+{
+	struct cgroup *cgroup = cgroup_of(task);
+
+	return BPF_CORE_READ(cgroup, kn, id);
 }
 
 static __always_inline __u64 quick_cgroup_id_of(struct task_struct *task)
 {
-	return task->cgroups->dfl_cgrp->kn->id;
+	return unlikely(v1_hierarchy) ? cgroup_id_of(task) : task->cgroups->dfl_cgrp->kn->id;
 }
 
 static __always_inline __u32 uid_of(struct task_struct *task)

@@ -203,37 +203,57 @@ static __noinline void account_mark_ended(struct account *account, struct task_s
 		comm_copy(&account->kin.process_comm, task);
 }
 
+static __always_inline __u64 switches_of(struct task_struct *task)
+{
+	return task->nvcsw + task->nivcsw;
+}
+
 static __always_inline void ledger_note_running(struct cpu_state *state, struct task_struct *task)
 {
 	state->task = (__u64)task;
+	state->switches = switches_of(task);
 	state->run_delay = run_delay_of(task);
+}
+
+/* Whether @task has been on this CPU since it was seen to come on, but for @leaving now. */
+static __always_inline bool ledger_is_current(struct cpu_state *state, struct task_struct *task,
+					      bool leaving)
+{
+	return state->task == (__u64)task && state->switches + leaving == switches_of(task);
 }
 
 /*
  * Some kernels keep a few switches from the tracepoint. Nothing tells how the counts since the last
- * one divide, so they go to the task that is running now, and the miss is counted.
+ * reading divide, so they are nobody's, unless one task that is filtered out gave way to another.
  */
 static __noinline void ledger_catch_up(struct cpu_state *state, struct task_struct *task)
 {
 	struct account *unseen = account_at(state, state->account);
+	struct account *unattributed = account_at(state, ACCOUNT_UNATTRIBUTED);
 	__u32 number =
 		task->pid ? ledger_search(state, task, cgroup_id_of(task)) : account_of_unwanted();
 
-	if (unseen)
-		unseen->switches++;
-	if (number != state->account)
+	if (!unseen || !unattributed)
+		return;
+	unseen->switches++;
+	if (unseen->record_kind == RECORD_ACCOUNT)
+		ledger_spill(state, unseen);
+	if (number != ACCOUNT_FILTERED || state->account != ACCOUNT_FILTERED ||
+	    state->task == (__u64)task) {
 		count_miss(MISS_SWITCH);
+		counters_read(state, unattributed->readings);
+	}
 	state->account = number == ACCOUNT_NEEDED ? ledger_open(state, task, NULL) : number;
 	ledger_note_running(state, task);
 }
 
 /* The account of the running @task, brought up to date in all but its counters. */
 static __always_inline struct account *ledger_current(struct cpu_state *state,
-						      struct task_struct *task)
+						      struct task_struct *task, bool leaving)
 {
 	struct account *account;
 
-	if (unlikely(state->task != (__u64)task))
+	if (unlikely(!ledger_is_current(state, task, leaving)))
 		ledger_catch_up(state, task);
 	account = account_at(state, state->account);
 	if (!account || !account->kin.ids.tid)
@@ -266,7 +286,7 @@ static __always_inline void ledger_settle(struct cpu_state *state, struct accoun
 /* Ends the running slice early, as a hook or a cut must. */
 static __noinline void ledger_settle_current(struct cpu_state *state)
 {
-	struct account *account = ledger_current(state, bpf_get_current_task_btf());
+	struct account *account = ledger_current(state, bpf_get_current_task_btf(), false);
 
 	if (account)
 		ledger_settle(state, account);

@@ -42,7 +42,7 @@ static __always_inline void ticket_leave(union tickets *tickets, __u32 ticket)
 
 static __always_inline void moves_depart(struct task_struct *task, __u32 destination)
 {
-	struct cpu_state *from = state_of(task->thread_info.cpu), *to = state_of(destination);
+	struct cpu_state *from = state_of(cpu_of(task)), *to = state_of(destination);
 	__u32 tid = task->pid, last_ran_on, unused;
 
 	if (!from || !to || !task->se.sum_exec_runtime)

@@ -84,27 +84,41 @@ static __always_inline void names_send_exe(struct task_struct *task)
 	bpf_ringbuf_submit(record, ring_flags());
 }
 
-static __always_inline bool is_cgroup_v2(struct cgroup *cgroup)
+static __always_inline void names_send_exec(struct task_struct *task)
 {
-	return cgroup->root->hierarchy_id == 0;
+	if (settings.want_exe)
+		names_send_exe(task);
+	if (settings.want_cmdline)
+		names_send_cmdline(task);
+}
+
+/* Returns false if the name needs more than @size bytes. */
+static __always_inline bool send_cgroup_within(enum record_kind kind, struct cgroup *cgroup,
+					       const __u32 size)
+{
+	struct cgroup_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + size, 0);
+
+	if (!record) {
+		count_miss(MISS_CGROUP);
+		return true;
+	}
+	record->record_kind = kind;
+	record->hierarchy = BPF_CORE_READ(cgroup, root, hierarchy_id);
+	record->id = BPF_CORE_READ(cgroup, kn, id);
+	record->parent_id = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
+	if (bpf_probe_read_kernel_str(record->name, size, BPF_CORE_READ(cgroup, kn, name)) ==
+		    CGROUP_NAME_SIZE &&
+	    size == CGROUP_NAME_SIZE) {
+		bpf_ringbuf_discard(record, BPF_RB_NO_WAKEUP);
+		return false;
+	}
+	bpf_ringbuf_submit(record, ring_flags());
+	return true;
 }
 
 /* A name and a parent, not a path, because the loader may be in a cgroup namespace. */
 static __always_inline void names_send_cgroup(enum record_kind kind, struct cgroup *cgroup)
 {
-	struct cgroup_record *record;
-
-	if (!is_cgroup_v2(cgroup))
-		return;
-	record = bpf_ringbuf_reserve(&ring, sizeof(*record), 0);
-	if (!record) {
-		count_miss(MISS_CGROUP);
-		return;
-	}
-	record->record_kind = kind;
-	record->id = cgroup->kn->id;
-	record->parent_id = cgroup->self.parent->cgroup->kn->id;
-	bpf_probe_read_kernel_str(record->name, sizeof(record->name),
-				  BPF_CORE_READ(cgroup, kn, name));
-	bpf_ringbuf_submit(record, ring_flags());
+	if (!send_cgroup_within(kind, cgroup, CGROUP_NAME_SIZE))
+		send_cgroup_within(kind, cgroup, LONG_CGROUP_NAME_SIZE);
 }

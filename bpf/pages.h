@@ -55,8 +55,6 @@ static __always_inline void stop_blind_clock(struct cpu_state *state)
 static __always_inline enum cut_result pages_cut(struct cpu_state *state,
 						 const struct cut_request *request)
 {
-	if (state->busy)
-		return CUT_BUSY;
 	if (request->action == CUT_START) {
 		struct account *scrap;
 

@@ -151,7 +151,7 @@ struct cpu_state {
 	__u32 base, capacity, used; /* in accounts */
 	__u32 account;		    /* the running task's, within the page */
 	__u64 task;		    /* the address of the one that came on last */
-	__u64 run_delay;	    /* that task's, at the time */
+	__u64 switches, run_delay;  /* that task's, at the time */
 	struct page_summary pages[2];
 
 	/* Hotplug. */
@@ -222,6 +222,7 @@ struct target_entry {
 #define EXE_PATH_SIZE 256
 #define EXE_NAME_SIZE 128
 #define CGROUP_NAME_SIZE 256
+#define LONG_CGROUP_NAME_SIZE 4096 /* cgroupfs knows no NAME_MAX */
 
 struct exec_record {
 	__u16 record_kind;
@@ -236,6 +237,7 @@ struct exec_record {
 
 struct cgroup_record {
 	__u16 record_kind;
+	__u32 hierarchy;
 	__u64 id, parent_id;
-	char name[CGROUP_NAME_SIZE];
+	char name[];
 };

@@ -117,7 +117,7 @@ static __noinline bool is_wanted_noting(struct task_struct *task, __u64 *outside
 		return true;
 	if (!target_bits[TARGET_CGROUP] || *outside)
 		return false;
-	cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+	cgroup = cgroup_of(task);
 	if (in_target_cgroup(cgroup))
 		return true;
 	*outside = BPF_CORE_READ(cgroup, kn, id);

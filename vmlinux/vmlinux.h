@@ -90,6 +90,7 @@ struct cgroup {
 };
 
 struct css_set {
+	struct cgroup_subsys_state *subsys[1];
 	struct cgroup *dfl_cgrp;
 };
 
@@ -165,6 +166,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	__u64 start_boottime;
 	__u64 self_exec_id;
+	unsigned long nvcsw, nivcsw;
 	char comm[16];
 	const struct cred *real_cred;
 	struct signal_struct *signal;
@@ -172,6 +174,11 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct sched_entity se;
 	struct sched_info sched_info; /* only with CONFIG_SCHED_INFO */
+};
+
+/* Before Linux 5.16. */
+struct task_struct___old {
+	unsigned int cpu;
 };
 
 #pragma clang attribute pop

@@ -188,6 +188,16 @@ static void remove_cgroups(char **args)
 	}
 }
 
+static void nest(char **args)
+{
+	for (uint64_t level = 0; level < number(args[0]); level++)
+		if ((mkdir(args[1], 0755) && errno != EEXIST) || chdir(args[1]))
+			err(1, "level %" PRIu64, level);
+	join_cgroup(".");
+	execvp(args[2], args + 2);
+	err(127, "%s", args[2]);
+}
+
 static const struct {
 	const char *name;
 	int nr_arguments;
@@ -207,6 +217,8 @@ static const struct {
 	{ "move-other", 2, move_other },
 	/* FOLDER COUNT: makes cgroups gone-0 and on, takes 1000 in each, and removes it. */
 	{ "remove-cgroups", 2, remove_cgroups },
+	/* LEVELS NAME COMMAND...: runs it in a cgroup that many levels below the current folder. */
+	{ "nest", 3, nest },
 };
 
 int main(int argc, char **argv)

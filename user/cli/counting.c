@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "cli/counting.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/command.h"
+#include "cli/priority.h"
 #include "cli/signals.h"
-#include "machine/process.h"
+#include "machine/liveness.h"
 
-void counting_take_priority(void)
-{
-	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
-			   &(struct sched_param){ .sched_priority = 1 });
-}
+/* A suspend spoils all that was counted since the last collection. */
+#define LONGEST_WAIT_NS (10 * NS_PER_SEC)
 
 /* Naming a target twice, such as a cgroup in two spellings, is no mistake. */
 static int add_target(struct counting *counting, struct coretally_target_opts target,
@@ -142,6 +140,7 @@ int counting_open(struct counting *counting, const struct options *options,
 		opts->log = report_log;
 		opts->log_ctx = (void *)&options->verbose;
 	}
+	counting->logger = (struct logger){ opts->log, opts->log_ctx };
 	if (options->operands)
 		ret = workload_fork(&counting->workload, options->operands, err);
 	signals_catch();
@@ -155,7 +154,7 @@ int counting_start(struct counting *counting, struct coretally_error *err)
 	int ret;
 
 	if (counting->session && !counting->options->no_realtime)
-		counting_take_priority();
+		priority_take(&counting->logger);
 	ret = counting->session ? coretally_session_enable(counting->session, err) : 0;
 	if (ret)
 		return ret;
@@ -165,26 +164,11 @@ int counting_start(struct counting *counting, struct coretally_error *err)
 	return counting->options->operands ? workload_release(&counting->workload, err) : 0;
 }
 
-static bool any_lives(const struct id_list *list, bool whole_process)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		struct process_stat stat;
-
-		if (kill(list->ids[i], 0) && errno == ESRCH)
-			continue;
-		/* A zombie has ended, unless it is only the first of several threads. */
-		if (!process_ids_are_ours() || process_stat(list->ids[i], &stat) ||
-		    stat.state != 'Z' || (whole_process && stat.nr_threads > 1))
-			return true;
-	}
-	return false;
-}
-
 static bool targets_are_gone(const struct options *options)
 {
 	return (options->pids.count || options->tids.count) && !options->cgroups.count &&
-	       !options->operands && !any_lives(&options->pids, true) &&
-	       !any_lives(&options->tids, false);
+	       !options->operands && !liveness_any(options->pids.ids, options->pids.count, true) &&
+	       !liveness_any(options->tids.ids, options->tids.count, false);
 }
 
 static int finish(struct counting *counting, struct coretally_error *err)
@@ -215,6 +199,11 @@ static bool must_stop(struct counting *counting)
 
 int counting_wait(struct counting *counting, struct coretally_error *err)
 {
+	const uint64_t collect_ns =
+		counting->session ? clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS : UINT64_MAX;
+	const uint64_t until_ns =
+		MIN(counting->interval_ns ? counting->due_ns : UINT64_MAX, collect_ns);
+
 	for (;;) {
 		struct pollfd fds[] = {
 			{ .fd = counting->session ? coretally_session_fd(counting->session) : -1,
@@ -230,10 +219,11 @@ int counting_wait(struct counting *counting, struct coretally_error *err)
 			return WAKE_RESIZE;
 		if (counting->interval_ns && now >= counting->due_ns)
 			return end_interval(counting, now, err);
-		ret = signals_wait(fds, ARRAY_SIZE(fds),
-				   counting->interval_ns ? counting->due_ns - now : UINT64_MAX);
+		ret = signals_wait(fds, ARRAY_SIZE(fds), until_ns - MIN(now, until_ns));
 		if (ret < 0)
 			return error_set(err, ret, "cannot wait for the next interval: %m");
+		if (now >= collect_ns)
+			fds[0].revents = POLLIN;
 		ret = fds[0].revents ? coretally_session_collect(counting->session, err) : 0;
 		if (ret)
 			return ret;
@@ -273,6 +263,7 @@ int counting_close(struct counting *counting, int status)
 			   !counting->workload.signal;
 	bool is_running;
 
+	priority_give_up();
 	signals_stopped();
 	workload_abandon(&counting->workload);
 	is_running = !workload_reap(&counting->workload, false);

@@ -2,6 +2,7 @@
 /* What watch, trace and top share: a session made from the options, its command, and its pace. */
 #pragma once
 
+#include "base/log.h"
 #include "cli/options.h"
 #include "cli/workload.h"
 #include "serve/local/client.h"
@@ -22,6 +23,7 @@ struct counting {
 	uint64_t interval_ns; /* 0: only the last report */
 	int input_fd;	      /* also wake for this; -1 after counting_open() */
 	/* private */
+	struct logger logger;
 	uint64_t due_ns, reports;
 };
 
@@ -52,9 +54,3 @@ int counting_take_interval(struct counting *counting, struct coretally_snapshot 
 
 /* Ends a command that still runs. Returns @status if that is a failure, else the command's. */
 int counting_close(struct counting *counting, int status);
-
-/*
- * Puts the calling thread, but no thread or child that it starts, ahead of all normal tasks, if it
- * may: a saturated machine would run it so late that the kernel's side overflows.
- */
-void counting_take_priority(void);

@@ -5,7 +5,8 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/counting.h"
+#include "cli/options.h"
+#include "cli/priority.h"
 #include "serve/server.h"
 
 struct serve_options {
@@ -170,9 +171,10 @@ static int serve(const struct config_source *source, const struct logger *logger
 	if (server_open(&server, source, logger, &err))
 		return report_error(&err);
 	if (server_wants_priority(server))
-		counting_take_priority();
+		priority_take(logger);
 	if (server_run(server, &err))
 		status = report_error(&err);
+	priority_give_up();
 	return server_close(server) ? EXIT_FAILED : status;
 }
 

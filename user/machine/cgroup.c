@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "machine/cgroup.h"
 
-#include <fts.h>
-#include <mntent.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,25 +10,12 @@
 
 int cgroup_mount_point(char **mount, struct coretally_error *err)
 {
-	FILE *mounts = setmntent("/proc/mounts", "re");
-	struct mntent entry;
-	char line[8192];
-	bool found = false;
+	autohierarchies struct hierarchies all;
+	int ret = hierarchies_read(&all, err);
 
-	/* /proc/mounts is a link into /proc/self, which a foreign PID namespace's procfs lacks. */
-	if (!mounts)
-		mounts = setmntent("/proc/1/mounts", "re");
-	if (!mounts && errno == EMFILE)
-		return error_set(err, errno, "cannot read /proc/mounts: %m");
-	while (mounts && !found && getmntent_r(mounts, &entry, line, sizeof(line)))
-		found = strcmp(entry.mnt_type, "cgroup2") == 0;
-	if (mounts)
-		endmntent(mounts);
-	if (!found)
-		return error_hint(err, error_set(err, ENOENT, "cgroup v2 is not mounted"),
-				  "mount it, such as with: mount -t cgroup2 none /sys/fs/cgroup");
-	*mount = strdup(entry.mnt_dir);
-	return *mount ? 0 : error_no_memory(err);
+	if (!ret)
+		*mount = take_ptr(all.items[0].mount);
+	return ret;
 }
 
 bool cgroup_contains(const char *ancestor, const char *path)
@@ -39,32 +25,74 @@ bool cgroup_contains(const char *ancestor, const char *path)
 	return strncmp(ancestor, path, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
-static const char *path_below(const char *mount, const char *folder)
+char *cgroup_child_path(const char *parent, const char *name)
 {
-	return folder[strlen(mount)] ? folder + strlen(mount) : "/";
+	size_t length = strlen(parent);
+	char *path;
+
+	if (length + 1 + strlen(name) > MAX_CGROUP_PATH)
+		name = "...";
+	/* Below a path that was cut, even a short name that would fit is not told. */
+	if (length > MAX_CGROUP_PATH - PATH_MAX && strcmp(parent + length - 4, "/...") == 0)
+		return strdup(parent);
+	return asprintf(&path, "%s/%s", parent[1] ? parent : "", name) < 0 ? NULL : path;
+}
+
+static int resolve_in(const struct hierarchy *hierarchy, const char *name,
+		      struct cgroup_ref *cgroup)
+{
+	autofree char *typed = NULL, *folder = NULL;
+	const char *mount = hierarchy->mount;
+	bool is_folder = cgroup_contains(mount, name);
+	struct stat status;
+	char *path;
+
+	if (asprintf(&typed, "%s/%s", is_folder ? "" : mount, name) < 0)
+		return -ENOMEM;
+	folder = realpath(typed, NULL);
+	if (!folder && errno == ENAMETOOLONG)
+		return -ENAMETOOLONG;
+	if (!folder || !cgroup_contains(mount, folder) || stat(folder, &status) ||
+	    !S_ISDIR(status.st_mode))
+		return -ENOENT;
+	path = strdup(folder[strlen(mount)] ? folder + strlen(mount) : "/");
+	if (!path)
+		return -ENOMEM;
+	*cgroup = (struct cgroup_ref){
+		.id = status.st_ino,
+		.path = path,
+		.folder = take_ptr(folder),
+		.hierarchy = path[1] || is_folder ? hierarchy->id : ANY_HIERARCHY,
+		.has_perf = hierarchy->has_perf,
+	};
+	return 0;
 }
 
 int cgroup_resolve(const char *name, struct cgroup_ref *cgroup, struct coretally_error *err)
 {
-	autofree char *mount = NULL, *typed = NULL, *folder = NULL;
-	struct stat status;
-	char *path;
-	int ret = cgroup_mount_point(&mount, err);
+	autohierarchies struct hierarchies all;
+	/* Where controllers share a mount, such as cpu,cpuacct, each has a link to it. */
+	autofree char *unlinked = *name == '/' ? realpath(name, NULL) : NULL;
+	int ret = hierarchies_read(&all, err);
 
-	if (ret || !mount)
+	if (ret)
 		return ret;
-	if (asprintf(&typed, "%s/%s", cgroup_contains(mount, name) ? "" : mount, name) < 0)
-		return error_no_memory(err);
-	folder = realpath(typed, NULL);
-	if (!folder || !cgroup_contains(mount, folder) || stat(folder, &status) ||
-	    !S_ISDIR(status.st_mode))
-		return error_hint(err, error_set(err, ENOENT, "there is no cgroup '%.500s'", name),
-				  "name a folder under %s", mount);
-	path = strdup(path_below(mount, folder));
-	if (!path)
-		return error_no_memory(err);
-	*cgroup = (struct cgroup_ref){ status.st_ino, path, take_ptr(folder) };
-	return 0;
+	ret = -ENOENT;
+	for (size_t i = 0; ret == -ENOENT && i < all.count; i++) {
+		bool is_here = unlinked && cgroup_contains(all.items[i].mount, unlinked);
+
+		ret = resolve_in(&all.items[i], is_here ? unlinked : name, cgroup);
+	}
+	if (ret == -ENOENT)
+		return error_hint(err, error_set(err, ret, "there is no cgroup '%.500s'", name),
+				  "name a folder under %s", all.items[0].mount);
+	if (ret == -ENAMETOOLONG)
+		return error_hint(err,
+				  error_set(err, ret,
+					    "the path of cgroup '%.60s...' is over %d bytes", name,
+					    PATH_MAX),
+				  "name a cgroup above it, and tell them apart with --by cgroup");
+	return ret ? error_no_memory(err) : 0;
 }
 
 void cgroup_ref_clear(struct cgroup_ref *cgroup)
@@ -72,25 +100,4 @@ void cgroup_ref_clear(struct cgroup_ref *cgroup)
 	free(cgroup->path);
 	free(cgroup->folder);
 	*cgroup = (struct cgroup_ref){ 0 };
-}
-
-int cgroup_walk(const char *mount, int (*visit)(uint64_t id, const char *path, void *ctx),
-		void *ctx)
-{
-	char *roots[] = { (char *)mount, NULL };
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
-	FTSENT *entry;
-	int ret = 0;
-
-	if (!walk)
-		return -errno;
-	while (!ret && (entry = fts_read(walk))) {
-		if (entry->fts_info == FTS_D)
-			ret = visit(entry->fts_ino, path_below(mount, entry->fts_path), ctx);
-		else if (entry->fts_info == FTS_DNR &&
-			 (entry->fts_errno == EMFILE || entry->fts_errno == ENOMEM))
-			ret = -entry->fts_errno;
-	}
-	fts_close(walk);
-	return ret;
 }

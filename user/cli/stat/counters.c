@@ -4,7 +4,7 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 
-#include "cli/counting.h"
+#include "cli/priority.h"
 #include "machine/process.h"
 
 static enum coretally_by rows_for(enum perf_split split)
@@ -51,7 +51,7 @@ static int open_session(struct stat_counters *counters, int which, struct coreta
 	int ret = coretally_session_open(&counters->sessions[which], &opts, err);
 
 	if (!ret && uses_bpf(counters->sessions[which]))
-		counting_take_priority();
+		priority_take(&(struct logger){ stat_report_log, counters->report });
 	return ret;
 }
 
@@ -126,7 +126,7 @@ static int open_main(struct stat_counters *counters, pid_t child, struct coretal
 
 static int open_cgroups(struct stat_counters *counters, struct coretally_error *err)
 {
-	const struct string_list *names = &counters->plan->cgroups;
+	struct string_list names = { 0 };
 	struct coretally_target_opts opts = {
 		.sz = sizeof(opts),
 		.kind = CORETALLY_TARGET_CGROUP,
@@ -134,14 +134,16 @@ static int open_cgroups(struct stat_counters *counters, struct coretally_error *
 	};
 	int ret;
 
-	counters->cgroups = calloc(names->count, sizeof(*counters->cgroups));
+	counters->cgroups = calloc(counters->plan->cgroups.count, sizeof(*counters->cgroups));
 	ret = counters->cgroups ? open_session(counters, CGROUP_SESSION, err) :
 				  error_no_memory(err);
-	for (size_t i = 0; !ret && i < names->count; i++) {
-		opts.cgroup = names->items[i];
+	ret = ret ?: stat_cgroup_targets(counters->plan, &names, err);
+	for (size_t i = 0; !ret && i < names.count; i++) {
+		opts.cgroup = names.items[i];
 		ret = coretally_session_add_target(counters->sessions[CGROUP_SESSION], &opts,
 						   &counters->cgroups[i], err);
 	}
+	string_list_clear(&names);
 	return ret;
 }
 

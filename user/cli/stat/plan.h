@@ -56,6 +56,10 @@ bool stat_line_covers_cpu(const struct stat_line *line, int cpu);
 /* Adds the modifier u to its name, once. Returns 0 or -ENOMEM. */
 int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *line);
 
+/* What to call the plan's cgroups in a session: as in perf, those of the perf controller first. */
+int stat_cgroup_targets(const struct stat_plan *plan, struct string_list *targets,
+			struct coretally_error *err);
+
 /* The last steps of stat_plan_make(). -G's lone name covers the first @shared events. */
 int stat_plan_lines(struct stat_plan *plan, struct coretally_error *err);
 int stat_plan_cgroups(struct stat_plan *plan, size_t shared, struct coretally_error *err);

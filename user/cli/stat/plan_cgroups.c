@@ -20,6 +20,15 @@ static int add_once(struct string_list *list, const char *name, size_t *index,
 	return i < list->count ? 0 : string_list_add(list, name, strlen(name), err);
 }
 
+/* NULL if perf events can count no cgroup. */
+static const char *perf_mount(const struct hierarchies *all)
+{
+	for (size_t i = 0; i < all->count; i++)
+		if (all->items[i].has_perf)
+			return all->items[i].mount;
+	return NULL;
+}
+
 struct search {
 	regex_t pattern;
 	struct string_list *found;
@@ -41,15 +50,19 @@ static int add_if_matching(uint64_t id, const char *path, void *ctx)
 static int add_matches(struct string_list *list, const char *pattern, struct coretally_error *err)
 {
 	struct search search = { .found = list };
-	autofree char *mount = NULL;
-	int ret = cgroup_mount_point(&mount, err);
+	autohierarchies struct hierarchies all;
+	int ret = hierarchies_read(&all, err);
+	const char *mount;
 
 	if (ret)
 		return ret;
+	mount = perf_mount(&all) ?: all.items[0].mount;
 	if (regcomp(&search.pattern, pattern, REG_NOSUB))
 		return error_input(err, "--for-each-cgroup: '%.500s' is no regular expression",
 				   pattern);
 	ret = cgroup_walk(mount, add_if_matching, &search);
+	if (!ret && !search.matched && mount != all.items[0].mount)
+		ret = cgroup_walk(all.items[0].mount, add_if_matching, &search);
 	regfree(&search.pattern);
 	if (ret)
 		return error_set(err, ret, "cannot list the cgroups: %m");
@@ -106,5 +119,30 @@ int stat_plan_cgroups(struct stat_plan *plan, size_t shared, struct coretally_er
 			ret = error_input(err, "--metric-only needs one cgroup for all events, or "
 					       "--for-each-cgroup");
 	}
+	return ret;
+}
+
+int stat_cgroup_targets(const struct stat_plan *plan, struct string_list *targets,
+			struct coretally_error *err)
+{
+	const struct string_list *names = &plan->cgroups;
+	autohierarchies struct hierarchies all;
+	int ret = hierarchies_read(&all, err);
+	const char *mount = perf_mount(&all);
+
+	for (size_t i = 0; !ret && mount && i < names->count; i++) {
+		autofree char *folder = NULL;
+
+		if (asprintf(&folder, "%s/%s", mount, names->items[i]) < 0)
+			return error_no_memory(err);
+		if (access(folder, F_OK))
+			break;
+		ret = string_list_add(targets, folder, strlen(folder), err);
+	}
+	if (ret || targets->count == names->count)
+		return ret;
+	string_list_clear(targets);
+	for (size_t i = 0; !ret && i < names->count; i++)
+		ret = string_list_add(targets, names->items[i], strlen(names->items[i]), err);
 	return ret;
 }

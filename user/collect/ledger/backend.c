@@ -63,7 +63,10 @@ static int ledger_add_target(struct backend *backend, const struct backend_targe
 	struct ledger_backend *self = self_of(backend);
 	int ret = 0;
 
-	if (target->kind == CORETALLY_TARGET_CGROUP || rows_show_cgroups(target->by))
+	if (target->kind == CORETALLY_TARGET_CGROUP)
+		ret = cgroup_names_follow(&self->drain.cgroups, &target->cgroup,
+					  self->cpus.counting, err);
+	if (!ret && (target->kind == CORETALLY_TARGET_CGROUP || rows_show_cgroups(target->by)))
 		ret = cgroup_names_want(&self->drain.cgroups, err);
 	if (!ret)
 		ret = targets_add(&self->targets, target, err);
@@ -132,9 +135,8 @@ static int prepare_cgroup_names(struct ledger_backend *self, struct coretally_er
 {
 	const struct coretally_session_opts *opts = self->config.opts;
 
-	if (opts->by == CORETALLY_BY_CGROUP && !self->drain.cgroups.mount)
-		log_say(self->config.logger, CORETALLY_LOG_WARN,
-			"cgroup v2 is not mounted, so all tasks share one row; mount it to tell cgroups apart");
+	if (opts->by == CORETALLY_BY_CGROUP && opts->scope == CORETALLY_SCOPE_MACHINE)
+		cgroup_names_check(&self->drain.cgroups, self->config.logger);
 	return rows_show_cgroups(opts->by) || opts->on_slice ?
 		       cgroup_names_want(&self->drain.cgroups, err) :
 		       0;

@@ -7,7 +7,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "machine/cgroup.h"
 
 /* A dying task can still run after its cgroup is removed, and is read at the poll after that. */
 #define KEEP_REMOVED_NS (10 * NS_PER_SEC)
@@ -22,16 +21,6 @@ struct removal {
 	uint64_t expires_ns; /* 0 until the first poll after the removal has ended */
 };
 
-int cgroup_names_init(struct cgroup_names *names, struct coretally_error *err)
-{
-	int ret;
-
-	*names = (struct cgroup_names){ .paths.value_size = sizeof(struct cgroup_path),
-					.removed.value_size = sizeof(struct removal) };
-	ret = cgroup_mount_point(&names->mount, err);
-	return ret == -ENOENT ? 0 : ret;
-}
-
 void cgroup_names_clear(struct cgroup_names *names)
 {
 	struct cgroup_path *known;
@@ -42,6 +31,76 @@ void cgroup_names_clear(struct cgroup_names *names)
 	table_clear(&names->removed);
 	free(names->mount);
 	names->mount = NULL;
+}
+
+/* Takes over @mount. */
+static int use_hierarchy(struct cgroup_names *names, int hierarchy, char *mount,
+			 struct coretally_error *err)
+{
+	const struct programs *programs = names->programs;
+	autofree char *owned = mount;
+	int ret =
+		hierarchy == names->hierarchy ? 0 : programs_follow_hierarchy(programs, hierarchy);
+
+	if (ret)
+		return error_set(err, ret, "cannot follow the cgroups under %s: %m", mount);
+	cgroup_names_clear(names);
+	*names = (struct cgroup_names){ .programs = programs,
+					.mount = take_ptr(owned),
+					.hierarchy = hierarchy,
+					.paths.value_size = sizeof(struct cgroup_path),
+					.removed.value_size = sizeof(struct removal) };
+	return 0;
+}
+
+int cgroup_names_init(struct cgroup_names *names, const struct programs *programs,
+		      struct coretally_error *err)
+{
+	autohierarchies struct hierarchies all;
+	int ret = hierarchies_read(&all, err);
+
+	*names = (struct cgroup_names){ .programs = programs };
+	if (ret == -ENOENT)
+		return use_hierarchy(names, CGROUP_V2, NULL, err);
+	return ret ?: use_hierarchy(names, all.items[0].id, take_ptr(all.items[0].mount), err);
+}
+
+int cgroup_names_follow(struct cgroup_names *names, const struct cgroup_ref *target,
+			bool is_counting, struct coretally_error *err)
+{
+	size_t below_mount = target->path[1] ? strlen(target->path) : 0;
+	char *mount;
+	int ret = 0;
+
+	if (target->hierarchy == ANY_HIERARCHY)
+		return 0;
+	if (target->hierarchy != names->hierarchy) {
+		if (names->is_chosen || is_counting)
+			return error_hint(
+				err,
+				error_input(err,
+					    "cgroup %.400s is not in the hierarchy under %.400s",
+					    target->folder, names->mount ?: "/"),
+				"name cgroups of one hierarchy, the first before counting starts");
+		mount = strndup(target->folder, strlen(target->folder) - below_mount);
+		ret = mount ? use_hierarchy(names, target->hierarchy, mount, err) :
+			      error_no_memory(err);
+	}
+	names->is_chosen |= !ret;
+	return ret;
+}
+
+void cgroup_names_check(const struct cgroup_names *names, const struct logger *logger)
+{
+	autohierarchies struct hierarchies all;
+
+	if (hierarchies_read(&all, NULL) || !names->mount)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"no cgroup hierarchy is mounted, so all tasks share one row; mount one to tell cgroups apart");
+	else if (!all.items[0].has_children && all.count > 1 && all.items[1].has_children)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"there are no cgroups under %s yet, so all tasks are in /; -G %s follows that version 1 hierarchy",
+			all.items[0].mount, all.items[1].mount);
 }
 
 static int remember(uint64_t id, const char *path, void *ctx)
@@ -91,13 +150,12 @@ static const char *lookup(const struct cgroup_names *names, uint64_t id)
 void cgroup_names_note(struct cgroup_names *names, const struct cgroup_record *record)
 {
 	const char *parent = lookup(names, record->parent_id);
-	char *path;
+	autofree char *path = parent ? cgroup_child_path(parent, record->name) : NULL;
 
-	if (parent && asprintf(&path, "%s/%.*s", parent[1] ? parent : "", CGROUP_NAME_SIZE,
-			       record->name) > 0) {
+	if ((int)record->hierarchy != names->hierarchy)
+		return;
+	if (path)
 		remember(record->id, path, names);
-		free(path);
-	}
 	if (record->record_kind == RECORD_CGROUP_REMOVED && lookup(names, record->id))
 		table_insert(&names->removed, &record->id, sizeof(record->id), NULL);
 }

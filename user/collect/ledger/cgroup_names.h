@@ -2,20 +2,31 @@
 /* From cgroup ids to paths: one scan, kept up to date by the kernel's records. */
 #pragma once
 
-#include <coretally.h>
-
 #include "base/table.h"
-#include "collect/ledger/abi.h"
+#include "collect/ledger/programs.h"
+#include "machine/cgroup.h"
 
 struct cgroup_names {
-	char *mount; /* NULL if there is no cgroup v2 */
+	const struct programs *programs;
+	char *mount; /* NULL if no hierarchy is mounted */
+	int hierarchy;
+	bool is_chosen; /* by a target, so it cannot change */
 	struct table paths, removed;
 	uint64_t scanned_ns; /* 0 until names are wanted */
 	bool missed_records;
 };
 
-int cgroup_names_init(struct cgroup_names *names, struct coretally_error *err);
+/* Follows the default hierarchy. */
+int cgroup_names_init(struct cgroup_names *names, const struct programs *programs,
+		      struct coretally_error *err);
 void cgroup_names_clear(struct cgroup_names *names);
+
+/* Follows @target's hierarchy from now on. Another is refused once a session @is_counting. */
+int cgroup_names_follow(struct cgroup_names *names, const struct cgroup_ref *target,
+			bool is_counting, struct coretally_error *err);
+
+/* Warns if all tasks will seem to be in one cgroup, though they are not. */
+void cgroup_names_check(const struct cgroup_names *names, const struct logger *logger);
 
 /* Scans the hierarchy, the first time that it is called. */
 int cgroup_names_want(struct cgroup_names *names, struct coretally_error *err);

@@ -98,9 +98,11 @@ int cpus_open(struct watched_cpus *cpus, const struct backend_config *config,
 {
 	int ret;
 
-	*cpus = (struct watched_cpus){ config, programs,
-				       calloc((size_t)programs->nr_cpus, sizeof(*cpus->cpus)), 0,
-				       false };
+	*cpus = (struct watched_cpus){ .config = config,
+				       .programs = programs,
+				       .cpus = calloc((size_t)programs->nr_cpus,
+						      sizeof(*cpus->cpus)) };
+	suspend_watch_init(&cpus->suspend);
 	if (!cpus->cpus)
 		return error_no_memory(err);
 	notice_hotplugs(cpus);
@@ -164,6 +166,8 @@ static int cut_cpu(struct watched_cpus *cpus, int cpu, const struct cut_request 
 		watched->retired = state->pages[!request->page];
 		watched->retired_base = watched->base;
 		watched->nr_retired = watched->retired.used;
+		watched->retired_is_spoiled = watched->is_spoiled;
+		watched->is_spoiled = false;
 	}
 	watched->has_page = result == CUT_DONE && request->action != CUT_STOP;
 	watched->base = (uint32_t)request->base;
@@ -185,6 +189,8 @@ static bool make_ready(struct watched_cpus *cpus, int cpu)
 		counters_enable(&watched->counters, true);
 		return true;
 	}
+	/* Or the old ones would compete with the new for the PMU. */
+	counters_enable(&watched->counters, false);
 	if (open_cpu(cpus, cpu, &err) && err.code != -ENODEV && !watched->warned) {
 		log_say(cpus->config->logger, CORETALLY_LOG_WARN,
 			"CPU %d came online but is not counted: %s%s%s", cpu, err.message,
@@ -192,6 +198,37 @@ static bool make_ready(struct watched_cpus *cpus, int cpu)
 		watched->warned = true;
 	}
 	return !watched->counters_dead;
+}
+
+/*
+ * Nothing tells when the counters went wrong, so the pages that were just retired are spoiled, and
+ * those just opened too. Another cut follows at once, and reopens every counter.
+ */
+static void notice_suspend(struct watched_cpus *cpus)
+{
+	if (!suspend_watch_check(&cpus->suspend))
+		return;
+	for (int cpu = 0; cpu < cpus->programs->nr_cpus; cpu++) {
+		struct watched_cpu *watched = &cpus->cpus[cpu];
+
+		watched->counters_dead = watched->retired_is_spoiled = true;
+		watched->is_spoiled = watched->has_page;
+	}
+	cpus->programs->skeleton->bss->cut_is_wanted = true;
+}
+
+/* Some kernels' perf clock runs on in a suspend, so @awake_ns bounds it. */
+static void report_spoiled_time(const struct watched_cpus *cpus, int cpu, uint64_t awake_ns)
+{
+	const struct watched_cpu *watched = &cpus->cpus[cpu];
+	const struct sink *sink = cpus->config->sink;
+	const struct account *total;
+
+	if (!watched->nr_retired || !watched->retired_is_spoiled)
+		return;
+	total = programs_account(cpus->programs, watched->retired_base + ACCOUNT_TOTAL);
+	sink->blind(sink->ctx, (size_t)watched->core_type,
+		    MIN(total->readings[0].enabled_ns, awake_ns));
 }
 
 static void report_blind_time(struct watched_cpus *cpus, int cpu)
@@ -229,6 +266,7 @@ static struct cut_request plan_pages(const struct watched_cpus *cpus, struct cpu
 
 int cpus_cut(struct watched_cpus *cpus, bool go_on, struct coretally_error *err)
 {
+	const uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct cpuset counting = { 0 };
 	struct cut_request request;
 	int ret = notice_hotplugs(cpus) ? learn_core_types(cpus, err) : 0;
@@ -239,12 +277,14 @@ int cpus_cut(struct watched_cpus *cpus, bool go_on, struct coretally_error *err)
 		cpus->cpus[cpu].nr_retired = 0;
 	if (!cpus->counting && !go_on)
 		return 0;
+	if (!cpus->counting)
+		notice_suspend(cpus);
 	cpus->page = !cpus->page;
 	request = plan_pages(cpus, &counting);
 	cpuset_for_each(cpu, &counting) {
 		struct watched_cpu *watched = &cpus->cpus[cpu];
 
-		request.action = go_on ? CUT_TURN : CUT_STOP;
+		request.action = go_on && !watched->is_spoiled ? CUT_TURN : CUT_STOP;
 		request.hotplugs = watched->hotplugs;
 		if (watched->has_page)
 			ret = cut_cpu(cpus, cpu, &request);
@@ -256,11 +296,14 @@ int cpus_cut(struct watched_cpus *cpus, bool go_on, struct coretally_error *err)
 			return bpf_support_error(err, ret, "collect the counts of a CPU");
 		request.base += request.capacity;
 	}
+	notice_suspend(cpus);
 	cpuset_for_each(cpu, cpus->config->cpus) {
+		report_spoiled_time(cpus, cpu, now - cpus->cut_ns);
 		report_blind_time(cpus, cpu);
 		if (!go_on)
 			counters_enable(&cpus->cpus[cpu].counters, false);
 	}
 	cpus->counting = go_on;
+	cpus->cut_ns = now;
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "collect/ledger/counters.h"
 #include "collect/ledger/programs.h"
+#include "machine/suspend.h"
 
 struct watched_cpu {
 	struct cpu_counters counters;
@@ -11,13 +12,15 @@ struct watched_cpu {
 	uint32_t hotplugs;  /* the programs' count when the counters were opened */
 	bool counters_dead; /* or never opened */
 	bool warned;
-	bool has_page; /* it is writing one, unless a hotplug has closed it */
+	bool has_page;	 /* it is writing one, unless a hotplug has closed it */
+	bool is_spoiled; /* that page began before a suspend was noticed */
 	uint32_t base;
 	uint64_t blind_ns; /* as much as has been reported */
 
 	/* The page that the last cut retired; nr_retired is 0 if there is none. */
 	uint32_t retired_base, nr_retired;
 	struct page_summary retired;
+	bool retired_is_spoiled;
 };
 
 struct watched_cpus {
@@ -26,6 +29,8 @@ struct watched_cpus {
 	struct watched_cpu *cpus; /* by number */
 	uint8_t page;		  /* the half of the ledger that is being written */
 	bool counting;
+	struct suspend_watch suspend;
+	uint64_t cut_ns; /* the last one's time, by the clock that stops in a suspend */
 };
 
 /* Opens the counters of the watched CPUs that are online, disabled. */

@@ -63,7 +63,7 @@ static void release_slice(struct drain *drain, const struct account *account)
 {
 	const struct backend_config *config = drain->cpus->config;
 	const struct schema *schema = config->schema;
-	struct coretally_count counts[MAX_SLOTS];
+	struct coretally_count counts[MAX_LEDGER_EVENTS];
 	struct decoded decoded;
 	const struct credit *credit = &decoded.credit;
 	struct coretally_row row;

@@ -118,6 +118,18 @@ static void for_each_task_account(struct drain *drain, account_fn visit)
 		      account_list_at(drain, spills, i));
 }
 
+/* All that is left of it is whether its task ended. */
+static void erase_if_spoiled(struct drain *drain, int cpu, struct account *account)
+{
+	if (!drain->cpus->cpus[cpu].retired_is_spoiled)
+		return;
+	account->switches = account->moves = 0;
+	account->wait_ns = account->last_run_delay = 0;
+	memset(account->readings, 0,
+	       drain->cpus->programs->settings.nr_slots * sizeof(*account->readings));
+	census_clear(&drain->waits);
+}
+
 static void note_wait(struct drain *drain, int cpu, struct account *account)
 {
 	(void)cpu;
@@ -192,6 +204,7 @@ static void report_misses(struct drain *drain)
 		[MISS_RENAME] = DROP_RENAME,	    [MISS_MOVE] = DROP_MOVE,
 	};
 	const __u64 *misses = drain->cpus->programs->skeleton->bss->misses;
+	uint64_t skipped = programs_count_skipped(drain->cpus->programs);
 
 	for (enum miss miss = 0; miss < NR_MISSES; miss++) {
 		uint64_t count =
@@ -201,6 +214,11 @@ static void report_misses(struct drain *drain)
 		report_dropped(drain, causes[miss], count);
 		if (count && miss == MISS_CGROUP)
 			drain->cgroups.missed_records = true;
+	}
+	if (skipped > drain->skipped) {
+		report_dropped(drain, DROP_SKIPPED_HOOK, skipped - drain->skipped);
+		drain->skipped = skipped;
+		drain->cgroups.missed_records = true;
 	}
 }
 
@@ -221,10 +239,12 @@ int drain_run(struct drain *drain, struct coretally_error *err)
 		if (!watched->nr_retired)
 			continue;
 		nr_spilled += watched->retired.spilled;
-		deliver_balance(drain, cpu);
+		if (!watched->retired_is_spoiled)
+			deliver_balance(drain, cpu);
 	}
 	ret = read_ring(drain, nr_spilled, err);
 	report_misses(drain);
+	for_each_task_account(drain, erase_if_spoiled);
 	if (drain->follows_waits)
 		for_each_task_account(drain, note_wait);
 	for_each_task_account(drain, deliver_task);
@@ -259,7 +279,7 @@ int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledg
 	commands_init(&drain->commands, programs->settings.want_exe,
 		      programs->settings.want_cmdline);
 	waits_init(&drain->waits);
-	failure = cgroup_names_init(&drain->cgroups, err);
+	failure = cgroup_names_init(&drain->cgroups, programs, err);
 	if (failure)
 		return failure;
 

@@ -26,7 +26,7 @@ struct drain {
 	struct commands commands;
 	struct census waits;
 	bool follows_waits;
-	uint64_t misses[NR_MISSES]; /* as many as have been reported */
+	uint64_t misses[NR_MISSES], skipped; /* as many as have been reported */
 };
 
 int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledger_targets *targets,
@@ -52,7 +52,7 @@ struct account *account_list_add(const struct drain *drain, struct account_list 
 struct decoded {
 	struct credit credit;
 	struct coretally_owner owner;
-	struct raw_count counts[MAX_SLOTS];
+	struct raw_count counts[MAX_LEDGER_EVENTS];
 	char comm[COMM_SIZE + 1], thread_comm[COMM_SIZE + 1];
 };
 

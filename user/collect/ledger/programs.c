@@ -9,10 +9,18 @@
 #include <unistd.h>
 
 #include "collect/bpf_support.h"
+#include "collect/ledger/counters.h"
 #include "collect/ledger/libbpf_log.h"
 #include "preemptible.skel.h"
 
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
+
+static bool kernel_is_before(const char *release)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, release) < 0;
+}
 
 static bool in_pid_namespace(void)
 {
@@ -39,7 +47,7 @@ static void choose_settings(struct settings *settings, const struct backend_conf
 
 	settings->in_pid_namespace = in_pid_namespace();
 	settings->grain = grain_for(opts, settings->in_pid_namespace);
-	settings->nr_slots = (__u32)MAX(config->schema->nr_events, 1);
+	settings->nr_slots = (__u32)counters_slots_needed(config);
 	settings->nr_counter_arrays = (__u32)MIN(MAX(machine->nr_core_pmus, 1), MAX_COUNTER_ARRAYS);
 	settings->only_targets = opts->scope == CORETALLY_SCOPE_TARGETS;
 	settings->want_exe = opts->exe;
@@ -104,6 +112,9 @@ static void configure(struct programs *programs)
 	bpf_map__set_value_size(skeleton->maps.ledger, settings->account_size);
 	bpf_map__set_max_entries(skeleton->maps.ledger, 2 * programs->sizes.half_accounts);
 	bpf_map__set_max_entries(skeleton->maps.ring, programs->sizes.ring_bytes);
+	/* There a tracing program may not use a hash that allocates. It costs 650 KB more. */
+	if (kernel_is_before("6.1"))
+		bpf_map__set_map_flags(skeleton->maps.targets, 0);
 	for (unsigned int i = 0; i < MAX_COUNTER_ARRAYS; i++) {
 		bpf_map__set_autocreate(counter_array(programs, i),
 					i < settings->nr_counter_arrays);
@@ -116,13 +127,6 @@ static void configure(struct programs *programs)
 				  settings->want_exe || settings->want_cmdline);
 }
 
-static bool hooks_may_be_preempted(void)
-{
-	struct utsname system;
-
-	return uname(&system) == 0 && strverscmp(system.release, "6.13") >= 0;
-}
-
 /* The two objects differ only in their code, so one skeleton serves both. */
 static int open_skeleton(struct programs *programs)
 {
@@ -132,7 +136,7 @@ static int open_skeleton(struct programs *programs)
 	programs->skeleton = skeleton;
 	if (ret)
 		return ret;
-	if (hooks_may_be_preempted())
+	if (!kernel_is_before("6.13"))
 		skeleton->skeleton->data = preemptible_bpf__elf_bytes(&skeleton->skeleton->data_sz);
 	return bpf_object__open_skeleton(skeleton->skeleton, NULL);
 }
@@ -177,13 +181,10 @@ static int load_and_attach(struct programs *programs, struct coretally_error *er
 int programs_load(struct programs *programs, const struct backend_config *config,
 		  struct coretally_error *err)
 {
-	int ret;
+	int ret = counters_check_number(config, err);
 
-	if (config->schema->nr_events > MAX_SLOTS)
-		return error_hint(err,
-				  error_input(err, "%zu events are too many: the limit is %d",
-					      config->schema->nr_events, MAX_SLOTS),
-				  "count them in several runs");
+	if (ret)
+		return ret;
 	choose_settings(&programs->settings, config);
 	programs->counts_wait =
 		!config->opts->no_scheduling && programs->settings.grain != GRAIN_CGROUP;
@@ -193,10 +194,43 @@ int programs_load(struct programs *programs, const struct backend_config *config
 		ret = bpf_support_probe(&programs->settings.has_read_value, err);
 	if (ret)
 		return ret;
+	/* Its times were wild there until a fix that a distribution's version number does not show.
+	 */
+	if (kernel_is_before("6.1"))
+		programs->settings.has_read_value = false;
 	libbpf_log_borrow(config->logger);
 	ret = load_and_attach(programs, err);
 	libbpf_log_return();
 	return ret;
+}
+
+int programs_follow_hierarchy(const struct programs *programs, int hierarchy)
+{
+	const __u64 argument = (__u64)hierarchy;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+	int ret = bpf_prog_test_run_opts(
+		bpf_program__fd(programs->skeleton->progs.follow_hierarchy), &run);
+
+	return ret ?: run.retval ? 0 : -ENOENT;
+}
+
+/* The timer's hook is left out: it interrupts itself, and nothing is missed when it does. */
+uint64_t programs_count_skipped(const struct programs *programs)
+{
+	struct bpf_program *program;
+	uint64_t skipped = 0;
+
+	bpf_object__for_each_program(program, programs->skeleton->obj) {
+		struct bpf_prog_info info = { 0 };
+		__u32 size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
+		    program != programs->skeleton->progs.on_timer &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			skipped += info.recursion_misses;
+	}
+	return skipped;
 }
 
 void programs_unload(struct programs *programs)

@@ -27,6 +27,12 @@ int programs_load(struct programs *programs, const struct backend_config *config
 		  struct coretally_error *err);
 void programs_unload(struct programs *programs);
 
+/* Makes a task's cgroup the one in this version 1 hierarchy, or in version 2's if that is 0. */
+int programs_follow_hierarchy(const struct programs *programs, int hierarchy);
+
+/* How often the kernel has skipped a hook, because it was still running on that CPU. */
+uint64_t programs_count_skipped(const struct programs *programs);
+
 int programs_counter_array_fd(const struct programs *programs, unsigned int index);
 
 static inline struct cpu_state *programs_state(const struct programs *programs, int cpu)
