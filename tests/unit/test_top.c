@@ -120,6 +120,16 @@ TEST(what_is_missing_is_said)
 			    "7 slices are in no row. 250ms of CPU time had no counters.");
 }
 
+TEST(drops_are_said_by_cause)
+{
+	struct tally *tally = busy_second();
+
+	tally_span(tally)->drops.by[DROP_MOVE] = 2;
+	show(tally);
+	assert_string_equal(screen_line(3),
+			    "Dropped 2 (move): moves are too low, but all other counts are right.");
+}
+
 TEST(a_sum_with_an_uncounted_part_is_an_estimate)
 {
 	const struct coretally_event event = { .scale = 1 };
@@ -232,6 +242,7 @@ int main(void)
 		screen_test(figures_are_those_of_the_counts),
 		screen_test(power_is_summed_over_packages),
 		screen_test(what_is_missing_is_said),
+		screen_test(drops_are_said_by_cause),
 		screen_test(a_sum_with_an_uncounted_part_is_an_estimate),
 		screen_test(no_figure_sorts_last_in_either_direction),
 		screen_test(a_metric_with_no_column_sorts_too),

@@ -6,7 +6,9 @@
 #include "cli/command.h"
 #include "cli/counting.h"
 #include "cli/watch.h"
+#include "output/losses.h"
 #include "output/names.h"
+#include "tally/tally.h"
 #include "top/events.h"
 #include "top/terminal.h"
 #include "top/top.h"
@@ -18,6 +20,7 @@ struct viewer {
 	bool remote, full_screen, drawing;
 	struct counting counting;
 	struct top top;
+	struct drops drops; /* explained when the screen is given back */
 };
 
 static int set_socket(void *ctx, const char *path, struct coretally_error *err)
@@ -149,7 +152,10 @@ static int show_interval(struct viewer *viewer, struct coretally_error *err)
 	/* A command writes on our screen. */
 	if (viewer->options.operands)
 		terminal_resize();
-	return ret ? ret : top_update(&viewer->top, snapshot, err);
+	if (ret)
+		return ret;
+	drops_add(&viewer->drops, snapshot_drops(snapshot));
+	return top_update(&viewer->top, snapshot, err);
 }
 
 static int follow_keys(struct viewer *viewer, struct coretally_error *err)
@@ -193,6 +199,7 @@ static int show_intervals(struct viewer *viewer, struct coretally_error *err)
 		ret = follow_keys(viewer, err);
 	viewer->drawing = false;
 	terminal_close();
+	losses_print_drops(&(struct losses){ 0 }, stderr, "coretally: ", &viewer->drops);
 	return ret;
 }
 

@@ -148,6 +148,7 @@ static void draw_gaps(const struct coretally_snapshot *snapshot, int y)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	const struct coretally_core_type *type;
+	const struct coretally_drop *drop;
 	struct pen pen = { y, 0, A_BOLD };
 	uint64_t blind_ns = 0;
 
@@ -155,11 +156,15 @@ static void draw_gaps(const struct coretally_snapshot *snapshot, int y)
 		blind_ns += type->blind_ns;
 	if (summary->lost)
 		pen_printf(&pen, "%" PRIu64 " slices are in no row.  ", summary->lost);
-	if (summary->dropped)
-		pen_printf(&pen, "%" PRIu64 " record%s dropped.  ", summary->dropped,
-			   summary->dropped == 1 ? " was" : "s were");
 	if (blind_ns)
-		pen_printf(&pen, "%s of CPU time had no counters.", format_duration(blind_ns).text);
+		pen_printf(&pen, "%s of CPU time had no counters.  ",
+			   format_duration(blind_ns).text);
+	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++)
+		pen_printf(&pen, "%s %" PRIu64 " (%s)", i ? "," : "Dropped", drop->count,
+			   drop->cause);
+	drop = coretally_snapshot_drop(snapshot, 0);
+	if (drop && drop->count == summary->dropped)
+		pen_printf(&pen, ": %s.", drop->spoils);
 }
 
 void top_draw(struct top *top)
