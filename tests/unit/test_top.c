@@ -100,7 +100,7 @@ TEST(power_is_summed_over_packages)
 	for (int package = 0; package < 2; package++) {
 		uint64_t raw = (uint64_t)(20 + 5 * package) << 32;
 		const struct coretally_device_count device = {
-			&energy, "power", package, false, { CORETALLY_COUNTED, raw, raw, 1, 1 }
+			&energy, "power", package, false, { CORETALLY_COUNTED, raw, raw, 1, 1 }, 0
 		};
 
 		assert_int_equal(tally_add_device(tally, &device), 0);
