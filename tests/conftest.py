@@ -27,6 +27,8 @@ def pytest_configure(config):
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+    # Or serve would tell the service that runs the tests that it is stopping.
+    os.environ.pop("NOTIFY_SOCKET", None)
     os.environ["PATH"] = f"{paths.search_path()}:{os.environ['PATH']}:/usr/sbin"
 
 

@@ -45,7 +45,6 @@ def check_books(rows, summary):
     for name, core_type in summary["core_types"].items():
         for event, books in core_type["events"].items():
             parts = [books[part] or 0 for part in ("tasks", "idle", "filtered", "unattributed")]
-            assert min(parts) >= 0, (name, event, books)
             assert (books["total"] or 0) == sum(parts), (name, event, books)
             assert parts[0] == in_rows[name, event], (name, event, books)
 

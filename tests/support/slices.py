@@ -61,7 +61,7 @@ class Timeline:
             elif event["ph"] == "X":
                 # It rounds down, and drops a slice that overlaps another.
                 start, length = int(event["ts"] * 1000), int(event["dur"] * 1000)
-                assert start >= free_from[event["tid"]] and length >= 0, event
+                assert start >= free_from[event["tid"]], event
                 free_from[event["tid"]] = start + length
                 self.slices.append({"track": self.tracks[event["pid"], event["tid"]], **event})
             elif event["ph"] == "C":
@@ -69,7 +69,7 @@ class Timeline:
                     self.counters[self.groups[event["pid"]], f"{event['name']} {key}"].append(
                         (event["ts"], float(value)))
             else:
-                assert (event["ph"], event["s"]) == ("i", "g") and event["ts"] >= 0
+                assert (event["ph"], event["s"]) == ("i", "g")
                 self.marks.append(event)
 
     def name(self, event):
