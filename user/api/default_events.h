@@ -4,3 +4,6 @@
 
 /* A weak group: its events open singly where they do not fit together. */
 #define DEFAULT_HARDWARE_EVENTS "{cycles,instructions,cache-misses,branch-misses}:W"
+
+/* top's, where the package's energy can be read. */
+#define DEFAULT_EVENTS_AND_ENERGY DEFAULT_HARDWARE_EVENTS ",power/energy-pkg/"

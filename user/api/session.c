@@ -2,10 +2,15 @@
 /* Opening and closing a session. */
 #include "api/session.h"
 
+#include <string.h>
+
+#include "api/default_events.h"
 #include "api/opts.h"
 #include "base/cleanup.h"
+#include "collect/groups.h"
 #include "collect/ledger/counters.h"
 #include "collect/perf/perf.h"
+#include "collect/perf_event.h"
 
 static int choose_cpus(struct coretally_session *session, struct coretally_error *err)
 {
@@ -43,21 +48,30 @@ struct cpuset session_cpus_of_type(const struct coretally_session *session, size
 	return cpus;
 }
 
-static int open_any_backend(struct coretally_session *session, const struct backend_config *config,
-			    struct coretally_error *err)
+static int open_with(struct coretally_session *session, const struct backend_ops *ops,
+		     struct coretally_error *err)
+{
+	struct backend_config *config = &session->config;
+
+	groups_free(config->groups);
+	config->groups = groups_new(config, ops->kind);
+	return config->groups ? ops->open(&session->backend, config, err) : error_no_memory(err);
+}
+
+static int open_any_backend(struct coretally_session *session, struct coretally_error *err)
 {
 	struct coretally_error why_not = { 0 };
-	int ret = bpf_backend_ops.open(&session->backend, config, &why_not);
+	int ret = open_with(session, &bpf_backend_ops, &why_not);
 
 	if (!ret) {
 		log_say(&session->logger, CORETALLY_LOG_INFO, "using BPF");
 		return 0;
 	}
 	/* A mistake in the request stands, but perf events have no limit on their number. */
-	if (why_not.bad_input && !counters_check_number(config, NULL))
+	if (why_not.bad_input && !counters_check_number(&session->config, NULL))
 		ret = -EOPNOTSUPP;
 	else
-		ret = perf_backend_ops.open(&session->backend, config, err);
+		ret = open_with(session, &perf_backend_ops, err);
 	if (!ret)
 		log_say(&session->logger, CORETALLY_LOG_INFO, "using perf events (%s)",
 			why_not.message);
@@ -71,21 +85,43 @@ static int open_any_backend(struct coretally_session *session, const struct back
 
 static int open_backend(struct coretally_session *session, struct coretally_error *err)
 {
-	const struct backend_config config = {
+	const char *named = session->opts.events;
+
+	session->config = (struct backend_config){
 		.opts = &session->opts,
 		.machine = session->machine,
 		.cpus = &session->cpus,
 		.events = session->task_events,
 		.schema = session->schema,
+		.has_default_events = session->has_default_events ||
+				      (named && strcmp(named, DEFAULT_EVENTS_AND_ENERGY) == 0),
 		.logger = &session->logger,
 		.sink = &session->sink,
 	};
-
 	if (session->opts.backend == CORETALLY_BACKEND_BPF)
-		return bpf_backend_ops.open(&session->backend, &config, err);
+		return open_with(session, &bpf_backend_ops, err);
 	if (session->opts.backend == CORETALLY_BACKEND_PERF)
-		return perf_backend_ops.open(&session->backend, &config, err);
-	return open_any_backend(session, &config, err);
+		return open_with(session, &perf_backend_ops, err);
+	return open_any_backend(session, err);
+}
+
+/* The kernel answers alike for an event that it lacks and for a modifier that it refuses. */
+static int open_events(struct coretally_session *session, struct coretally_error *err)
+{
+	struct event_list *events = &session->events;
+	int ret;
+
+	for (size_t i = 0; i < events->count; i++)
+		perf_relax_host_only(&events->events[i], &session->logger);
+	ret = open_backend(session, err);
+	if (ret)
+		return ret;
+	ret = session_check_events(session, err) ?:
+		      devices_open(&session->devices, events, session->opts.skip_unsupported, err);
+	for (size_t i = 0; err && perf_lacks_event(ret) && i < events->count; i++)
+		if (perf_blame_modifier(err, &events->events[i]))
+			break;
+	return ret;
 }
 
 static int set_up(struct coretally_session *session, const struct coretally_session_opts *theirs,
@@ -114,13 +150,7 @@ static int set_up(struct coretally_session *session, const struct coretally_sess
 	if (adjuster)
 		adjuster->adjust(&session->events, adjuster->ctx);
 	session->tally = tally_new(session->schema, opts->by);
-	ret = session->tally ? open_backend(session, err) : error_no_memory(err);
-	if (!ret)
-		ret = session_check_events(session, err);
-	if (!ret)
-		ret = devices_open(&session->devices, &session->events, opts->skip_unsupported,
-				   err);
-	return ret;
+	return session->tally ? open_events(session, err) : error_no_memory(err);
 }
 
 int session_open(struct coretally_session **opened, const struct coretally_session_opts *opts,
@@ -149,6 +179,7 @@ void coretally_session_close(struct coretally_session *session)
 		return;
 	if (session->backend)
 		session->backend->ops->close(session->backend);
+	groups_free(session->config.groups);
 	session_free_targets(session);
 	devices_close(&session->devices);
 	tally_free(session->tally);

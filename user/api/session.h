@@ -26,6 +26,7 @@ struct coretally_session {
 	bool has_default_events;
 	struct schema *schema;
 	struct sink sink;
+	struct backend_config config;
 	struct backend *backend;
 	struct devices devices;
 

@@ -3,6 +3,7 @@
 #include "api/reading.h"
 #include "api/session.h"
 #include "base/clock.h"
+#include "collect/groups.h"
 
 static void on_credit(void *ctx, const struct credit *credit,
 		      const struct backend_target *const *targets, size_t nr_targets)
@@ -10,6 +11,8 @@ static void on_credit(void *ctx, const struct credit *credit,
 	struct coretally_session *session = ctx;
 
 	tally_add(session->tally, credit);
+	if (credit->account == CORETALLY_ACCOUNT_TOTAL)
+		groups_note_times(session->config.groups, credit);
 	for (size_t i = 0; i < nr_targets; i++)
 		if (!((const struct coretally_target *)targets[i])->is_final)
 			tally_add(targets[i]->tally, credit);
@@ -94,6 +97,7 @@ int coretally_session_enable(struct coretally_session *session, struct coretally
 	ret = session->backend->ops->enable(session->backend, err);
 	if (ret)
 		return ret;
+	groups_tell_of_waits(session->config.groups);
 	devices_enable(&session->devices, true);
 	session->enabled = true;
 	return 0;
@@ -108,6 +112,7 @@ int coretally_session_disable(struct coretally_session *session, struct coretall
 	mark_time(session);
 	devices_enable(&session->devices, false);
 	ret = session->backend->ops->disable(session->backend, err);
+	groups_tell_of_waits(session->config.groups);
 	session->enabled = ret != 0;
 	return ret;
 }
@@ -121,6 +126,7 @@ int coretally_session_collect(struct coretally_session *session, struct coretall
 		return ret;
 	mark_time(session);
 	ret = session->backend->ops->collect(session->backend, err);
+	groups_tell_of_waits(session->config.groups);
 	/* A zombie may run for a few more microseconds, which must not change final counts. */
 	table_for_each(target, &session->targets)
 		target->is_final |= !ret && target->has_exited && !target->spec.descendants;

@@ -20,12 +20,17 @@ struct trial {
 	struct coretally_snapshot *snapshot;
 };
 
-static int open_event(const struct probe *probe, pid_t pid, int cpu)
+static int open_event(struct probe probe, pid_t pid, int cpu)
 {
-	int fd =
-		(int)syscall(SYS_perf_event_open, &probe->attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)syscall(SYS_perf_event_open, &probe.attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : fd;
+	if (fd >= 0)
+		return fd;
+	if (errno != EOPNOTSUPP || probe.attr.exclude_guest || probe.attr.exclude_host)
+		return -errno;
+	/* Apple's PMUs insist on this, and the subject runs no guest. */
+	probe.attr.exclude_guest = true;
+	return open_event(probe, pid, cpu);
 }
 
 /* By its own system call, so that it shares no mistake with the library. */
@@ -40,12 +45,12 @@ static int witness_open(struct probe probe, pid_t pid, int cpu)
 	probe.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	probe.attr.disabled = false;
 	probe.attr.inherit = false;
-	fd = open_event(&probe, pid, cpu);
+	fd = open_event(probe, pid, cpu);
 	if (fd >= 0 || !is_generic)
 		return fd;
 	/* Some kernels refuse a PMU in the top half, and choose it by the CPU instead. */
 	probe.attr.config = (uint32_t)probe.attr.config;
-	return open_event(&probe, pid, cpu);
+	return open_event(probe, pid, cpu);
 }
 
 static struct witness witness_read(const struct probe *probe, int fd)

@@ -37,8 +37,10 @@ struct backend_config {
 	const struct cpuset *cpus;	   /* to watch, online or not */
 	const struct event *const *events; /* the task events, in the schema's order */
 	struct schema *schema;		   /* open() sets supported[] and the has_ flags */
+	bool has_default_events;	   /* nobody named them, so some may be left out */
 	const struct logger *logger;
 	const struct sink *sink;
+	struct groups *groups;
 };
 
 struct backend {

@@ -2,11 +2,15 @@
 #include "collect/perf_event.h"
 
 #include <linux/capability.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/error.h"
+#include "collect/holders.h"
+#include "collect/refusal.h"
 #include "machine/process.h"
 
 static int open_once(union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
@@ -17,59 +21,114 @@ static int open_once(union event_attr *attr, pid_t pid, int cpu, int group_fd, u
 	return fd < 0 ? -errno : (int)fd;
 }
 
+/* Changes @attr if that may cure @code. No change applies twice. */
+static bool fall_back(struct perf_event_attr *attr, int code, int cpu, bool may_exclude_guest)
+{
+	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+
+	/* Arm before Linux 6.6, which says EINVAL before 5.13: there the CPU picks the PMU. */
+	if ((code == -ENOENT || code == -EINVAL) && cpu >= 0 && is_generic &&
+	    attr->config >> PERF_PMU_TYPE_SHIFT) {
+		attr->config &= PERF_HW_EVENT_MASK;
+		return true;
+	}
+	/* Apple's PMUs cannot count in a guest, and want to be told that they need not. */
+	if (code == -EOPNOTSUPP && may_exclude_guest && !attr->exclude_guest &&
+	    !attr->exclude_host) {
+		attr->exclude_guest = true;
+		return true;
+	}
+	return false;
+}
+
+static int open_with_fallbacks(union event_attr attr, bool may_exclude_guest, pid_t pid, int cpu,
+			       int group_fd, unsigned long flags)
+{
+	bool was_invalid = false;
+	int fd;
+
+	do {
+		fd = open_once(&attr, pid, cpu, group_fd, flags);
+		was_invalid |= fd == -EINVAL;
+	} while (fall_back(&attr.perf, fd, cpu, may_exclude_guest));
+	/* EINVAL also means that a group is full, which a retry on the wrong PMU must not hide. */
+	return fd == -ENOENT && was_invalid ? -EINVAL : fd;
+}
+
 int perf_open(const union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
-	bool is_generic =
-		attr->perf.type == PERF_TYPE_HARDWARE || attr->perf.type == PERF_TYPE_HW_CACHE;
-	union event_attr copy = *attr;
-	int fd = open_once(&copy, pid, cpu, group_fd, flags);
+	return open_with_fallbacks(*attr, true, pid, cpu, group_fd, flags);
+}
 
-	/* Arm before Linux 6.6: there the CPU picks the PMU. */
-	if (fd == -ENOENT && cpu >= 0 && is_generic && attr->perf.config >> PERF_PMU_TYPE_SHIFT) {
-		copy.perf.config &= PERF_HW_EVENT_MASK;
-		fd = open_once(&copy, pid, cpu, group_fd, flags);
-	}
-	return fd;
+int perf_open_event(const struct event *event, const union event_attr *attr, pid_t pid, int cpu,
+		    int group_fd, unsigned long flags)
+{
+	int fd = open_with_fallbacks(*attr, !event->names_sides, pid, cpu, group_fd, flags);
+
+	if (fd < 0 || !event->filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+		return fd;
+	close(fd);
+	return -EBADMSG; /* the kernel's EINVAL would pass for an event that it lacks */
+}
+
+/* The kernel rejects unknown flags before it asks who is calling. */
+static bool call_reaches_kernel(void)
+{
+	union event_attr attr = { .perf.type = PERF_TYPE_SOFTWARE };
+
+	return open_once(&attr, 0, -1, -1, ~0UL) == -EINVAL;
 }
 
 bool perf_lacks_event(int code)
 {
 	return code == -ENOENT || code == -EOPNOTSUPP || code == -EINVAL || code == -ENXIO ||
-	       code == -ENODEV || code == -ENOSYS || code == -E2BIG;
+	       code == -ENODEV || code == -E2BIG || (code == -ENOSYS && call_reaches_kernel());
 }
 
-static int explain_refusal(struct coretally_error *err, int code, const char *what)
+static int explain_refusal(struct coretally_error *err, int code, const char *act)
 {
+	bool in_namespace = refusal_in_user_namespace();
+	const char *also = in_namespace ? ", and privileges in a user namespace do not count" : "";
+	bool is_admin = !in_namespace && process_is_capable(CAP_SYS_ADMIN);
 	int paranoia = process_perf_paranoia();
 
-	if (paranoia > 2 && !process_is_capable(CAP_SYS_ADMIN)) {
+	if (paranoia > 2 && !is_admin) {
 		error_set(
 			err, code,
-			"cannot open %s: kernel.perf_event_paranoid is %d, which needs CAP_SYS_ADMIN",
-			what, paranoia);
-		return error_hint(err, code, "run as root, or set kernel.perf_event_paranoid=2");
+			"cannot %s: kernel.perf_event_paranoid is %d, which needs CAP_SYS_ADMIN%s",
+			act, paranoia, also);
+		return error_hint(err, code, "%s; or set kernel.perf_event_paranoid=2",
+				  refusal_remedy("CAP_SYS_ADMIN").text);
 	}
-	if (!process_is_capable(CAP_PERFMON) && !process_is_capable(CAP_SYS_ADMIN)) {
-		error_set(err, code, "cannot open %s: %m (kernel.perf_event_paranoid is %d)", what,
-			  paranoia);
-		return error_hint(err, code, "run as root, or with CAP_PERFMON");
-	}
+	if (paranoia < 0 || is_admin || (!in_namespace && process_is_capable(CAP_PERFMON)))
+		return refusal_by_policy(err, code, act, "perf_event_open");
+	error_set(err, code, "cannot %s: %m (kernel.perf_event_paranoid is %d%s)", act, paranoia,
+		  also);
 	return error_hint(
-		err, error_set(err, code, "cannot open %s: %m", what),
-		"run it on the host: a container, lockdown or a security module forbids this");
+		err, code,
+		"%s; or lower that setting: 1 allows a task's time in the kernel, 0 whole CPUs",
+		refusal_remedy("CAP_PERFMON").text);
 }
 
 int perf_open_error(struct coretally_error *err, int code, const char *name, int cpu)
 {
+	bool is_refusal = code == -EACCES || code == -EPERM;
 	struct rlimit limit = { 0 };
-	char what[512];
+	char what[448], act[512];
 
 	if (cpu >= 0)
 		snprintf(what, sizeof(what), "%.400s on CPU %d", name, cpu);
 	else
 		snprintf(what, sizeof(what), "%.400s", name);
-	if (code == -EACCES || code == -EPERM)
-		return explain_refusal(err, code, what);
+	snprintf(act, sizeof(act), "open %s", what);
+	if ((is_refusal || code == -ENOSYS) && !call_reaches_kernel())
+		return refusal_of_call(err, code, act, "perf_event_open", "CONFIG_PERF_EVENTS");
+	if (is_refusal)
+		return explain_refusal(err, code, act);
+	if (code == -EBADMSG)
+		return error_hint(err,
+				  error_set(err, code, "the kernel rejects the filter of %s", what),
+				  "the tracepoint's format file lists the fields to filter on");
 	if (code == -EMFILE) {
 		getrlimit(RLIMIT_NOFILE, &limit);
 		error_set(err, code, "cannot open %s: the limit of %llu descriptors is reached",
@@ -85,7 +144,83 @@ int perf_open_error(struct coretally_error *err, int code, const char *name, int
 	}
 	error_set(err, code, "cannot open %s: %m", what);
 	if (code == -EBUSY)
-		return error_hint(err, code,
-				  "another program has that PMU to itself; stop it first");
+		return error_hint(err, code, "another program has that PMU to itself: %s",
+				  holders_find().text);
 	return code;
+}
+
+/* For want of privilege it may not open either way, and then nothing is blamed. */
+static bool opens(const struct event *event, const union event_attr *attr, int cpu)
+{
+	union event_attr idle = *attr;
+	autoclose int fd = -1;
+
+	idle.perf.disabled = true;
+	fd = perf_open_event(event, &idle, event->scope == EVENT_OF_TASKS ? 0 : -1, cpu, -1, 0);
+	return fd >= 0;
+}
+
+void perf_relax_host_only(struct event *event, const struct logger *logger)
+{
+	const struct pmu *relaxed = NULL;
+
+	for (size_t i = 0; i < event->nr_encodings; i++) {
+		struct encoding *encoding = &event->encodings[i];
+		int cpu = cpuset_next(&encoding->pmu->cpus, -1);
+		union event_attr both = encoding->attr;
+
+		if (!both.perf.exclude_guest || encoding->pmu->is_core || opens(event, &both, cpu))
+			continue;
+		both.perf.exclude_guest = false;
+		if (opens(event, &both, cpu)) {
+			encoding->attr = both;
+			relaxed = encoding->pmu;
+		}
+	}
+	if (relaxed)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"%s includes guests, since the PMU %s cannot leave them out", event->name,
+			relaxed->name);
+}
+
+/* Takes away one thing after another, and names the first without which the event opens. */
+static const char *modifier_at_fault(const struct event *event, const struct encoding *encoding)
+{
+	int cpu = cpuset_next(&encoding->pmu->cpus, -1);
+	union event_attr attr = encoding->attr;
+	struct event plain = *event;
+
+	attr.perf.precise_ip = 0;
+	if (opens(&plain, &attr, cpu))
+		return ":p";
+	attr.perf.exclude_idle = false;
+	if (opens(&plain, &attr, cpu))
+		return ":I";
+	attr.perf.exclude_guest = attr.perf.exclude_host = plain.names_sides = false;
+	if (opens(&plain, &attr, cpu))
+		return ":G or :H";
+	attr.perf.exclude_user = attr.perf.exclude_kernel = attr.perf.exclude_hv = false;
+	if (opens(&plain, &attr, cpu))
+		return ":u, :k or :h";
+	attr.config3 = 0;
+	return opens(&plain, &attr, cpu) ? "config3" : NULL;
+}
+
+bool perf_blame_modifier(struct coretally_error *err, const struct event *event)
+{
+	for (size_t i = 0; i < event->nr_encodings; i++)
+		if (opens(event, &event->encodings[i].attr,
+			  cpuset_next(&event->encodings[i].pmu->cpus, -1)))
+			return false;
+	for (size_t i = 0; i < event->nr_encodings; i++) {
+		const char *modifier = modifier_at_fault(event, &event->encodings[i]);
+
+		if (!modifier)
+			continue;
+		error_set(err, err->code, "%s is not supported: the PMU %s refuses it with %s",
+			  event->name, event->encodings[i].pmu->name, modifier);
+		error_hint(err, err->code, "leave that out");
+		return true;
+	}
+	return false;
 }

@@ -2,16 +2,27 @@
 /* Opening perf events, and saying why one does not open. */
 #pragma once
 
+#include "base/log.h"
 #include "events/event.h"
 
 /*
- * perf_event_open(2), close-on-exec; returns a descriptor or a negative errno. A kernel that does
- * not know the PMU in the top half of a generic config is asked again without it, if @cpu >= 0.
+ * perf_event_open(2), close-on-exec, with the fallbacks that docs/machines.md lists. Returns a
+ * descriptor or a negative errno.
  */
 int perf_open(const union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);
+
+/* The same for an encoding of @event: sets its filter, and never overrides its :G or :H. */
+int perf_open_event(const struct event *event, const union event_attr *attr, pid_t pid, int cpu,
+		    int group_fd, unsigned long flags);
 
 /* Whether @code means that the PMU lacks the event, as opposed to a failure. */
 bool perf_lacks_event(int code);
 
 /* Fills in the cause and the remedy of @code from opening @name; @cpu may be -1. */
 int perf_open_error(struct coretally_error *err, int code, const char *name, int cpu);
+
+/* Takes :H off @event, with a warning, if its PMU cannot tell a host from its guests. */
+void perf_relax_host_only(struct event *event, const struct logger *logger);
+
+/* If @event opens nowhere, but would without a modifier, rewords the failure in @err to say so. */
+bool perf_blame_modifier(struct coretally_error *err, const struct event *event);

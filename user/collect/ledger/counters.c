@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/number.h"
+#include "collect/groups.h"
 #include "collect/perf_event.h"
 
 static const union event_attr dummy_event = {
@@ -57,7 +58,8 @@ int counters_check_number(const struct backend_config *config, struct coretally_
 }
 
 /* Enabled from the start, or Arm leaves the leader out when it checks that a group fits. */
-static int open_on_cpu(const union event_attr *wanted, int cpu, int group_fd)
+static int open_on_cpu(const struct event *event, const union event_attr *wanted, int cpu,
+		       int group_fd)
 {
 	union event_attr attr = *wanted;
 
@@ -65,48 +67,30 @@ static int open_on_cpu(const union event_attr *wanted, int cpu, int group_fd)
 	attr.perf.disabled = attr.perf.inherit = false;
 	/* Others need the counters too, and a pinned event that loses its own stops for good. */
 	attr.perf.pinned = attr.perf.exclusive = false;
-	return perf_open(&attr, -1, cpu, group_fd, 0);
+	return perf_open_event(event, &attr, -1, cpu, group_fd, 0);
+}
+
+static int open_dummy(int cpu)
+{
+	return open_on_cpu(&(struct event){ 0 }, &dummy_event, cpu, -1);
 }
 
 static bool is_offline(int cpu)
 {
-	int fd = open_on_cpu(&dummy_event, cpu, -1);
+	int fd = open_dummy(cpu);
 
 	if (fd >= 0)
 		close(fd);
 	return fd == -ENODEV;
 }
 
-static bool makes_ipc_with(const struct event *a, const struct event *b)
-{
-	return (a->role == ROLE_CYCLES && b->role == ROLE_INSTRUCTIONS) ||
-	       (a->role == ROLE_INSTRUCTIONS && b->role == ROLE_CYCLES);
-}
-
-static bool has_members(const struct cpu_counters *counters, int leader)
-{
-	for (int slot = leader + 1; slot < counters->nr_slots; slot++)
-		if (counters->slots[slot].leader == leader)
-			return true;
-	return false;
-}
-
-/* Loose cycles and instructions pair up too, so that IPC divides counts of the same moments. */
-static int leader_for(const struct cpu_counters *counters, const struct event *const *events,
+/* The slot of the first event of its group that has one. */
+static int leader_for(const struct cpu_counters *counters, const struct placement *placements,
 		      size_t index)
 {
-	const struct event *event = events[index];
-
-	for (size_t i = 0; i < index; i++) {
-		int slot = counters->slot_of_event[i];
-
-		if (slot == NO_SLOT || counters->slots[slot].leader != slot ||
-		    events[i]->group != event->group)
-			continue;
-		if (event->group >= 0 ||
-		    (makes_ipc_with(events[i], event) && !has_members(counters, slot)))
-			return slot;
-	}
+	for (size_t i = placements[index].first; i < index; i++)
+		if (placements_share_group(placements, i, index) && counters->slot_of_event[i] >= 0)
+			return counters->slot_of_event[i];
 	return NO_SLOT;
 }
 
@@ -135,23 +119,28 @@ static int refuse_group(const struct event *const *events, size_t index, const s
 }
 
 static int open_event(struct cpu_counters *counters, const struct backend_config *config,
-		      size_t index, int cpu, struct coretally_error *err)
+		      const struct placement *placements, size_t index, int cpu,
+		      struct coretally_error *err)
 {
 	const struct event *event = config->events[index];
 	const struct encoding *encoding = event_encoding_on(event, cpu);
-	int leader = leader_for(counters, config->events, index), fd;
+	int leader = leader_for(counters, placements, index), fd;
+	bool misfit = placements[index].placing == PLACED_ALONE;
 
-	counters->slot_of_event[index] = NO_SLOT;
-	if (!encoding)
+	counters->slot_of_event[index] =
+		placements[index].placing == PLACED_NOWHERE ? LEFT_OUT : NO_SLOT;
+	if (!encoding || placements[index].placing == PLACED_NOWHERE)
 		return 0;
-	fd = open_on_cpu(&encoding->attr, cpu, leader == NO_SLOT ? -1 : counters->slots[leader].fd);
+	fd = open_on_cpu(event, &encoding->attr, cpu,
+			 leader == NO_SLOT ? -1 : counters->slots[leader].fd);
 	if (leader != NO_SLOT && (fd == -EINVAL || fd == -ENOSPC)) {
+		misfit = true;
 		leader = NO_SLOT;
-		fd = open_on_cpu(&encoding->attr, cpu, -1);
-		if (fd >= 0 && event->group >= 0 && !event->weak_group) {
-			close(fd);
-			return refuse_group(config->events, index, encoding->pmu, err);
-		}
+		fd = open_on_cpu(event, &encoding->attr, cpu, -1);
+	}
+	if (fd >= 0 && misfit && event->group >= 0 && !event->weak_group) {
+		close(fd);
+		return refuse_group(config->events, index, encoding->pmu, err);
 	}
 	if (fd == -ENODEV && is_offline(cpu))
 		return error_set(err, fd, "CPU %d is offline", cpu);
@@ -164,7 +153,7 @@ static int open_event(struct cpu_counters *counters, const struct backend_config
 /* Slot 0 is the clock, so a CPU with none of the events still needs a counter. */
 static int open_clock(struct cpu_counters *counters, int cpu, struct coretally_error *err)
 {
-	int fd = open_on_cpu(&dummy_event, cpu, -1);
+	int fd = open_dummy(cpu);
 
 	if (fd < 0)
 		return perf_open_error(err, fd, "a software counter", cpu);
@@ -175,17 +164,18 @@ static int open_clock(struct cpu_counters *counters, int cpu, struct coretally_e
 int counters_open(struct cpu_counters *counters, const struct backend_config *config, int cpu,
 		  struct coretally_error *err)
 {
+	const struct placement *placements = groups_on_cpu(config->groups, cpu);
 	size_t nr_events = config->schema->nr_events;
 	struct cpu_counters opened = { .slots = calloc(nr_events + 1, sizeof(struct slot)),
 				       .slot_of_event = calloc(nr_events + 1, sizeof(int)) };
 	int ret = 0;
 
-	if (!opened.slots || !opened.slot_of_event) {
+	if (!placements || !opened.slots || !opened.slot_of_event) {
 		counters_close(&opened);
 		return error_no_memory(err);
 	}
 	for (size_t i = 0; !ret && i < nr_events; i++)
-		ret = open_event(&opened, config, i, cpu, err);
+		ret = open_event(&opened, config, placements, i, cpu, err);
 	if (!ret && !opened.nr_slots)
 		ret = open_clock(&opened, cpu, err);
 	if (ret) {
@@ -271,7 +261,7 @@ void counters_decode(const struct cpu_counters *counters, const struct reading *
 
 		/* Wanted but never running: in a type that has it on other CPUs, an estimate. */
 		counts[i] = (struct raw_count){ .enabled_ns = runtime_ns };
-		if (slot == NO_SLOT)
+		if (slot < 0)
 			continue;
 		leader = counters->slots[slot].leader;
 		counts[i].raw = readings[slot].count;

@@ -6,6 +6,7 @@
 #include "collect/ledger/abi.h"
 
 #define NO_SLOT (-1)
+#define LEFT_OUT (-2) /* the CPU has the event, but no counter is free for it */
 #define MAX_LEDGER_EVENTS (MAX_SLOTS * MAX_COUNTER_ARRAYS) /* of all core PMUs together */
 
 struct slot {
@@ -20,7 +21,7 @@ struct slot {
 struct cpu_counters {
 	int nr_slots;
 	struct slot *slots;
-	int *slot_of_event; /* NO_SLOT where this CPU lacks the event */
+	int *slot_of_event; /* NO_SLOT where this CPU lacks the event, or LEFT_OUT */
 };
 
 /* Whether @event takes a slot on the CPUs of @core_pmu, which may be NULL. */

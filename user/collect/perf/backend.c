@@ -198,6 +198,12 @@ static int open_on_tasks(struct perf_backend *perf, struct source *source,
 	source->by_cpu =
 		perf->session.opts->by == CORETALLY_BY_CPU || target->by == CORETALLY_BY_CPU;
 	source->awaits_exec = target->from_exec;
+	if (target->kind == CORETALLY_TARGET_PID && !target->descendants &&
+	    !perf->config.inherits_by_thread)
+		log_say(perf->session.logger, CORETALLY_LOG_WARN,
+			"threads that process %d starts later are not counted, since this kernel "
+			"cannot follow them without its children",
+			target->pid);
 	ret = source_open_tasks(source, &perf->config, err);
 	if (ret <= 0)
 		return ret;
@@ -331,6 +337,9 @@ static int perf_start(struct backend **backend, const struct backend_config *con
 		ret = perf_open_error(err, -errno, "a descriptor to poll", -1);
 	else
 		ret = trial_run(&perf->config, err);
+	/* Only now, since the trial of the events cannot know whether tasks or cgroups will follow.
+	 */
+	perf->config.groups = config->groups;
 	if (!ret && on_machine)
 		ret = add_source(perf, NULL, err);
 	if (ret)

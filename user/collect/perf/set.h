@@ -14,8 +14,10 @@
 /* What all the sets of a session share. */
 struct set_config {
 	const struct backend_config *backend;
-	bool *user_only;     /* by event: the kernel's share is forbidden, so leave it out */
-	bool count_switches; /* the clocks count them too */
+	struct groups *groups;	 /* NULL to open the groups untried */
+	bool *user_only;	 /* by event: the kernel's share is forbidden, so leave it out */
+	bool count_switches;	 /* the clocks count them too */
+	bool inherits_by_thread; /* new threads can be followed without new processes */
 };
 
 /* Whom a set counts, and where. */

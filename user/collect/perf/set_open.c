@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "collect/groups.h"
 #include "collect/perf/set.h"
 #include "collect/perf_event.h"
 
@@ -14,10 +15,12 @@ struct opening {
 	const struct set_config *config;
 	const struct subject *subject;
 	struct coretally_error *err;
-	struct cpuset cpus; /* of the place being opened, which is the set's last */
+	struct cpuset cpus;		    /* of the place being opened, which is the set's last */
+	const struct placement *placements; /* in that place; NULL if its groups were not tried */
 };
 
-static int open_counter(const struct opening *at, union event_attr attr, int cpu, int leader)
+static int open_counter(const struct opening *at, const struct event *event, union event_attr attr,
+			int cpu, int leader)
 {
 	const struct subject *subject = at->subject;
 
@@ -29,8 +32,9 @@ static int open_counter(const struct opening *at, union event_attr attr, int cpu
 	if (leader >= 0)
 		attr.perf.pinned = attr.perf.exclusive = false;
 	if (subject->cgroup_fd >= 0)
-		return perf_open(&attr, subject->cgroup_fd, cpu, leader, PERF_FLAG_PID_CGROUP);
-	return perf_open(&attr, subject->tid, cpu, leader, 0);
+		return perf_open_event(event, &attr, subject->cgroup_fd, cpu, leader,
+				       PERF_FLAG_PID_CGROUP);
+	return perf_open_event(event, &attr, subject->tid, cpu, leader, 0);
 }
 
 static int keep_counter(struct opening *at, int fd, size_t column, bool leads)
@@ -71,7 +75,7 @@ static int open_event(const struct opening *at, size_t index, const struct encod
 
 	if (at->config->user_only[index])
 		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
-	return open_counter(at, attr, cpu, leader);
+	return open_counter(at, event_at(at, index), attr, cpu, leader);
 }
 
 static int explain(const struct opening *at, int code, const char *name, int cpu)
@@ -108,12 +112,16 @@ static int open_group(struct opening *at, size_t first, size_t end, int cpu, boo
 	for (size_t i = first; i < end; i++) {
 		const struct encoding *encoding = event_encoding_on(
 			event_at(at, i), cpu == ANY_CPU ? cpuset_next(&at->cpus, -1) : cpu);
-		int fd;
+		enum placing placing = at->placements ? at->placements[i].placing : PLACED_IN_GROUP;
+		int joins = placing == PLACED_IN_GROUP ? leader : -1, fd;
 
-		if (!encoding)
+		if (!encoding || placing == PLACED_NOWHERE)
 			continue;
-		fd = open_event(at, i, encoding, cpu, leader);
-		if (fd < 0 && leader >= 0) {
+		/* Arm would let it in, since it does not count a leader that is disabled. */
+		if (placing == PLACED_ALONE && !event_at(at, i)->weak_group)
+			return refuse_group(at, first, i);
+		fd = open_event(at, i, encoding, cpu, joins);
+		if (fd < 0 && joins >= 0) {
 			autoclose int alone = open_event(at, i, encoding, cpu, -1);
 
 			if (alone >= 0 && !event_at(at, i)->weak_group)
@@ -128,9 +136,9 @@ static int open_group(struct opening *at, size_t first, size_t end, int cpu, boo
 			return explain(at, fd, event_at(at, i)->name, cpu);
 		if (fd < 0)
 			lacking++;
-		else if (keep_counter(at, fd, i, leader < 0))
+		else if (keep_counter(at, fd, i, joins < 0))
 			return -ENOMEM;
-		else if (leader < 0 && !singly)
+		else if (leader < 0 && placing == PLACED_IN_GROUP && !singly)
 			leader = fd;
 	}
 	return lacking;
@@ -193,7 +201,7 @@ static int open_clock(struct opening *at, int cpu)
 					  .exclude_kernel = !switches,
 					  .exclude_hv = !switches,
 				  } };
-	int fd = open_counter(at, attr, cpu, -1);
+	int fd = open_counter(at, &(struct event){ 0 }, attr, cpu, -1);
 
 	if (fd < 0)
 		return explain(at, fd, "a perf event", cpu);
@@ -210,18 +218,31 @@ static size_t group_end(const struct opening *at, size_t first)
 	return end;
 }
 
+static int try_groups(struct opening *at, int type, int cpu)
+{
+	struct groups *groups = at->config->groups;
+
+	at->placements = NULL;
+	if (!groups || type < 0)
+		return 0;
+	at->placements = at->set->on_task ? groups_on_tasks(groups, (size_t)type) :
+					    groups_on_cpu(groups, cpu);
+	return at->placements ? 0 : error_no_memory(at->err);
+}
+
 static int open_place(struct opening *at, int type, int cpu)
 {
 	struct set *set = at->set;
 	bool everywhere = place_is(at, &at->config->backend->machine->present);
 	struct place *place = array_push(set->places, set->nr_places);
-	int ret = 0;
+	int ret;
 
 	if (place)
 		*place = (struct place){ type, cpu,
 					 calloc(set->nr_events + 1, sizeof(*place->columns)) };
 	if (!place || !place->columns)
 		return error_no_memory(at->err);
+	ret = try_groups(at, type, cpu);
 	for (size_t i = 0; !ret && i < set->nr_events; i = group_end(at, i))
 		ret = open_group_in_place(at, i, group_end(at, i));
 	for (size_t i = 0; i < set->nr_events; i++)

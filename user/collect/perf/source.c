@@ -35,7 +35,7 @@ static int open_thread(struct source *source, const struct set_config *config, p
 		.cgroup_fd = -1,
 		.cpus = config->backend->cpus,
 		.by_cpu = source->by_cpu,
-		.threads = target->kind == CORETALLY_TARGET_PID,
+		.threads = target->kind == CORETALLY_TARGET_PID && config->inherits_by_thread,
 		.descendants = target->descendants,
 		.from_exec = target->from_exec,
 	};

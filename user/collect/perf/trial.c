@@ -3,19 +3,36 @@
 
 #include "base/cleanup.h"
 #include "collect/perf_event.h"
+#include "collect/refusal.h"
 #include "machine/process.h"
+
+/* Returns 0, or the negative errno of opening an event that counts nothing. */
+static int try_dummy(struct perf_event_attr flags)
+{
+	union event_attr attr = { .perf = flags };
+	autoclose int fd = -1;
+
+	attr.perf.size = sizeof(attr.perf);
+	attr.perf.type = PERF_TYPE_SOFTWARE;
+	attr.perf.config = PERF_COUNT_SW_DUMMY;
+	attr.perf.disabled = true;
+	fd = perf_open(&attr, 0, -1, -1, 0);
+	return fd < 0 ? fd : 0;
+}
 
 static bool may_count_kernel(void)
 {
-	const union event_attr attr = { .perf = {
-						.size = sizeof(attr.perf),
-						.type = PERF_TYPE_SOFTWARE,
-						.config = PERF_COUNT_SW_DUMMY,
-						.disabled = true,
-					} };
-	autoclose int fd = perf_open(&attr, 0, -1, -1, 0);
+	int ret = try_dummy((struct perf_event_attr){ 0 });
 
-	return fd != -EACCES && fd != -EPERM;
+	return ret != -EACCES && ret != -EPERM;
+}
+
+/* It came in Linux 5.13. */
+static bool has_inherit_thread(void)
+{
+	return try_dummy((struct perf_event_attr){ .exclude_kernel = true,
+						   .inherit = true,
+						   .inherit_thread = true }) != -EINVAL;
 }
 
 /* Returns how many events it narrowed. One that asks for the kernel alone is left to fail. */
@@ -74,6 +91,7 @@ int trial_run(struct set_config *config, struct coretally_error *err)
 		return error_no_memory(err);
 	/* A switch happens in the kernel; and on whole CPUs, each one should cost nothing. */
 	config->count_switches = on_tasks && !user_only;
+	config->inherits_by_thread = on_tasks && has_inherit_thread();
 	if (user_only)
 		narrowed = leave_out_kernel(config);
 	if (!on_tasks)
@@ -88,7 +106,7 @@ int trial_run(struct set_config *config, struct coretally_error *err)
 	if (narrowed)
 		log_say(backend->logger, CORETALLY_LOG_WARN,
 			"counting user space only, since kernel.perf_event_paranoid is %d; "
-			"run as root, or set it to 1, to count the kernel too",
-			process_perf_paranoia());
+			"to count the kernel too, set it to 1, or %s",
+			process_perf_paranoia(), refusal_remedy("CAP_PERFMON").text);
 	return 0;
 }
