@@ -10,6 +10,7 @@
 #include "collect/perf/source.h"
 #include "collect/perf/trial.h"
 #include "collect/perf_event.h"
+#include "machine/suspend.h"
 
 struct perf_backend {
 	struct backend base;
@@ -18,6 +19,7 @@ struct perf_backend {
 	struct pulses pulses; /* once there is a source on CPUs */
 	struct source **sources;
 	size_t nr_sources;
+	struct suspend_watch suspend;
 	bool enabled;
 };
 
@@ -72,9 +74,18 @@ static int switch_source(struct source *source, bool on, struct coretally_error 
 	return ret;
 }
 
+static int read_source(struct source *source, struct coretally_error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < source->nr_sets; i++)
+		ret = set_read(&source->sets[i], err);
+	return ret;
+}
+
 /* An exec starts a source even in a disabled session; what it counts then is discarded. */
-static int read_source(struct perf_backend *perf, struct source *source,
-		       struct coretally_error *err)
+static int deliver_source(struct perf_backend *perf, struct source *source, bool wanted,
+			  struct coretally_error *err)
 {
 	struct delivery delivery = { perf, source };
 	bool has_run = false;
@@ -84,7 +95,7 @@ static int read_source(struct perf_backend *perf, struct source *source,
 	    (perf->session.opts->by > CORETALLY_BY_CPU || source->target->by > CORETALLY_BY_CPU))
 		source_rename(source, perf->session.opts);
 	for (size_t i = 0; !ret && i < source->nr_sets; i++) {
-		ret = set_read(&source->sets[i], perf->enabled ? deliver : NULL, &delivery, err);
+		ret = set_deliver(&source->sets[i], wanted ? deliver : NULL, &delivery, err);
 		has_run |= set_has_run(&source->sets[i]);
 	}
 	if (ret || !source->awaits_exec || !has_run)
@@ -92,7 +103,27 @@ static int read_source(struct perf_backend *perf, struct source *source,
 	source->awaits_exec = false;
 	if (perf->enabled)
 		return 0;
-	return switch_source(source, false, err) ?: read_source(perf, source, err);
+	return switch_source(source, false, err) ?:
+		       read_source(source, err)	 ?:
+						   deliver_source(perf, source, false, err);
+}
+
+/*
+ * A task's counters are set up anew whenever it gets a CPU, so only the task that put the machine
+ * to sleep is affected. A CPU's are all opened again, and their stretch is blind.
+ */
+static void recover_from_suspend(struct perf_backend *perf)
+{
+	bool jumped = false;
+
+	for (size_t i = 0; i < perf->nr_sources; i++)
+		for (size_t j = 0; j < perf->sources[i]->nr_sets; j++)
+			if (source_is_tasks(perf->sources[i]))
+				jumped |= set_discard_impossible(&perf->sources[i]->sets[j]);
+	if (jumped && perf->enabled)
+		log_say(perf->session.logger, CORETALLY_LOG_WARN,
+			"a suspend upset a task's counters, so their counts since the last reading are left out");
+	pulses_stop(&perf->pulses);
 }
 
 static int reopen_cpu(struct perf_backend *perf, int cpu, uint64_t blind_ns,
@@ -113,7 +144,6 @@ static int reopen_cpu(struct perf_backend *perf, int cpu, uint64_t blind_ns,
 
 static int follow_hotplug(struct perf_backend *perf, struct coretally_error *err)
 {
-	pulses_clear_news(&perf->pulses);
 	for (size_t i = 0; i < perf->pulses.count; i++) {
 		struct pulse *pulse = &perf->pulses.each[i];
 		uint64_t blind_ns;
@@ -132,10 +162,21 @@ static int follow_hotplug(struct perf_backend *perf, struct coretally_error *err
 static int perf_collect(struct backend *backend, struct coretally_error *err)
 {
 	struct perf_backend *perf = perf_of(backend);
+	bool slept;
 	int ret = 0;
 
+	pulses_clear_news(&perf->pulses);
 	for (size_t i = 0; !ret && i < perf->nr_sources; i++)
-		ret = read_source(perf, perf->sources[i], err);
+		ret = read_source(perf->sources[i], err);
+	slept = !ret && suspend_watch_check(&perf->suspend);
+	if (slept)
+		recover_from_suspend(perf);
+	for (size_t i = 0; !ret && i < perf->nr_sources; i++) {
+		struct source *source = perf->sources[i];
+
+		ret = deliver_source(perf, source,
+				     perf->enabled && (!slept || source_is_tasks(source)), err);
+	}
 	return ret ?: follow_hotplug(perf, err);
 }
 
@@ -330,7 +371,8 @@ static int perf_start(struct backend **backend, const struct backend_config *con
 		return error_no_memory(err);
 	perf->base =
 		(struct backend){ .ops = &perf_backend_ops, .fd = epoll_create1(EPOLL_CLOEXEC) };
-	perf->pulses.news_fd = -1;
+	perf->pulses.news_fd = perf->pulses.resume_fd = -1;
+	suspend_watch_init(&perf->suspend);
 	perf->session = *config;
 	perf->config.backend = &perf->session;
 	if (perf->base.fd < 0)

@@ -5,6 +5,7 @@
 #include <linux/netlink.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
@@ -36,12 +37,40 @@ static int listen_for_news(int epoll_fd)
 	return take_fd(&fd);
 }
 
+/*
+ * A suspend sends no uevents. But it moves the wall clock against the monotonic one, which cancels
+ * this timer that would never expire. So does setting the clock, at the cost of one collection.
+ */
+static int listen_for_resume(int epoll_fd)
+{
+	const struct itimerspec never = { .it_value.tv_sec = INT64_MAX };
+	autoclose int fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+
+	if (fd < 0 ||
+	    timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL) ||
+	    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }))
+		return -1;
+	return take_fd(&fd);
+}
+
+static void drain(int fd)
+{
+	uint64_t word;
+
+	while (fd >= 0 && (read(fd, &word, sizeof(word)) >= 0 || errno == ENOBUFS))
+		;
+}
+
 void pulses_clear_news(struct pulses *pulses)
 {
-	char byte;
+	drain(pulses->news_fd);
+	drain(pulses->resume_fd);
+}
 
-	while (pulses->news_fd >= 0 && (read(pulses->news_fd, &byte, 1) >= 0 || errno == ENOBUFS))
-		;
+void pulses_stop(struct pulses *pulses)
+{
+	for (size_t i = 0; i < pulses->count; i++)
+		close_fd(&pulses->each[i].fd);
 }
 
 static uint64_t enabled_ns(const struct pulse *pulse)
@@ -74,6 +103,7 @@ int pulses_open(struct pulses *pulses, const struct cpuset *cpus, int epoll_fd,
 		struct coretally_error *err)
 {
 	pulses->news_fd = listen_for_news(epoll_fd);
+	pulses->resume_fd = listen_for_resume(epoll_fd);
 	cpuset_for_each(cpu, cpus) {
 		struct pulse *pulse = array_push(pulses->each, pulses->count);
 		int ret;
@@ -95,6 +125,7 @@ void pulses_close(struct pulses *pulses)
 		close_fd(&pulses->each[--pulses->count].fd);
 	free(take_ptr(pulses->each));
 	close_fd(&pulses->news_fd);
+	close_fd(&pulses->resume_fd);
 }
 
 int pulse_take(struct pulse *pulse, uint64_t *blind_ns, struct coretally_error *err)

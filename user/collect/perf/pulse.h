@@ -16,15 +16,22 @@ struct pulse {
 struct pulses {
 	struct pulse *each;
 	size_t count;
-	int news_fd; /* the kernel's announcements of hotplug, or -1 */
+	int news_fd;   /* the kernel's announcements of hotplug, or -1 */
+	int resume_fd; /* readable after a suspend, or -1 */
 };
 
-/* Starts one on each of @cpus that is online. @epoll_fd turns readable when a CPU comes or goes. */
+/*
+ * Starts one on each of @cpus that is online. @epoll_fd turns readable when a CPU comes or goes,
+ * and after a suspend.
+ */
 int pulses_open(struct pulses *pulses, const struct cpuset *cpus, int epoll_fd,
 		struct coretally_error *err);
 void pulses_close(struct pulses *pulses);
 
-/* Call this before taking the pulses, to make the descriptor quiet again. */
+/* Has every CPU count as dead since its pulse was last taken. */
+void pulses_stop(struct pulses *pulses);
+
+/* Call this before reading any event, to make the descriptor quiet again. */
 void pulses_clear_news(struct pulses *pulses);
 
 /*

@@ -47,8 +47,10 @@ struct place {
 struct counter {
 	int fd;
 	bool leads;
+	bool evicted; /* a pinned event lost its counter, and its times stand still */
 	size_t place, column;
-	struct raw_count latest;
+	struct raw_count latest, previous; /* the last two reads */
+	struct raw_count discarded;
 };
 
 /* A column for each event comes first, and the clock's is the last. */
@@ -74,11 +76,19 @@ void set_close(struct set *set);
 
 int set_switch(struct set *set, bool on, struct coretally_error *err);
 
+int set_read(struct set *set, struct coretally_error *err);
+
+/*
+ * After a suspend: treats the stretch before the last read as missed, for each counter that moved
+ * further in it than any can. Returns whether there was one.
+ */
+bool set_discard_impossible(struct set *set);
+
 /* Whether it has counted at all, as of the last set_read(). */
 bool set_has_run(const struct set *set);
 
 /* Gets what a place counted. @credit has neither an account, an owner nor a core type. */
 typedef void (*place_fn)(struct place *place, struct credit *credit, void *ctx);
 
-/* Visits each place with what it counted since the last call; @visit may be NULL, to discard it. */
-int set_read(struct set *set, place_fn visit, void *ctx, struct coretally_error *err);
+/* Visits each place with what was read since the last call; @visit may be NULL, to discard it. */
+int set_deliver(struct set *set, place_fn visit, void *ctx, struct coretally_error *err);

@@ -11,6 +11,10 @@
 #include "base/cleanup.h"
 #include "collect/perf/set.h"
 
+/* A counter that a suspend has reset seems to jump by about 2^47. A long build can go as far. */
+#define MIN_JUMP (UINT64_C(1) << 46)
+#define MAX_PER_NS 64 /* eight slots a cycle at 8 GHz */
+
 static uint64_t excess(uint64_t value, uint64_t over)
 {
 	return value > over ? value - over : 0;
@@ -32,6 +36,46 @@ int set_switch(struct set *set, bool on, struct coretally_error *err)
 	return switch_counters(set, !on, on, err) ?: switch_counters(set, on, on, err);
 }
 
+static int read_counters(struct set *set, bool clocks, struct coretally_error *err)
+{
+	for (size_t i = 0; i < set->nr_counters; i++) {
+		struct counter *counter = &set->counters[i];
+		ssize_t size;
+
+		if (counter_is_clock(set, counter) != clocks)
+			continue;
+		counter->previous = counter->latest;
+		size = read(counter->fd, &counter->latest, sizeof(counter->latest));
+		if (size < 0)
+			return error_set(err, errno, "cannot read a counter: %m");
+		counter->evicted = !size;
+	}
+	return 0;
+}
+
+int set_read(struct set *set, struct coretally_error *err)
+{
+	return read_counters(set, true, err) ?: read_counters(set, false, err);
+}
+
+bool set_discard_impossible(struct set *set)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < set->nr_counters; i++) {
+		struct counter *counter = &set->counters[i];
+		uint64_t raw = counter->latest.raw - counter->previous.raw;
+		uint64_t running_ns = counter->latest.running_ns - counter->previous.running_ns;
+
+		if (raw < MIN_JUMP || raw / MAX_PER_NS < running_ns)
+			continue;
+		counter->discarded.raw += raw;
+		counter->discarded.running_ns += running_ns;
+		found = true;
+	}
+	return found;
+}
+
 bool set_has_run(const struct set *set)
 {
 	for (size_t i = 0; i < set->nr_counters; i++)
@@ -44,7 +88,7 @@ bool set_has_run(const struct set *set)
 struct sum {
 	uint64_t raw, running_ns;
 	uint64_t enabled_ns; /* the least of them */
-	bool evicted;	     /* a pinned event lost its counter, and its times stand still */
+	bool evicted;
 };
 
 static struct sum *sum_at(const struct set *set, struct sum *sums, size_t place, size_t column)
@@ -52,25 +96,17 @@ static struct sum *sum_at(const struct set *set, struct sum *sums, size_t place,
 	return &sums[place * (set->nr_events + 1) + column];
 }
 
-static int read_counters(struct set *set, bool clocks, struct sum *sums,
-			 struct coretally_error *err)
+static void add_up(const struct set *set, struct sum *sums)
 {
 	for (size_t i = 0; i < set->nr_counters; i++) {
-		struct counter *counter = &set->counters[i];
+		const struct counter *counter = &set->counters[i];
 		struct sum *sum = sum_at(set, sums, counter->place, counter->column);
-		ssize_t size;
 
-		if (counter_is_clock(set, counter) != clocks)
-			continue;
-		size = read(counter->fd, &counter->latest, sizeof(counter->latest));
-		if (size < 0)
-			return error_set(err, errno, "cannot read a counter: %m");
-		sum->evicted |= !size;
-		sum->raw += counter->latest.raw;
-		sum->running_ns += counter->latest.running_ns;
+		sum->evicted |= counter->evicted;
+		sum->raw += counter->latest.raw - counter->discarded.raw;
+		sum->running_ns += counter->latest.running_ns - counter->discarded.running_ns;
 		sum->enabled_ns = MIN(sum->enabled_ns ?: UINT64_MAX, counter->latest.enabled_ns);
 	}
-	return 0;
 }
 
 /*
@@ -128,19 +164,16 @@ static struct raw_count advance(struct column *column, const struct sum *sum, ui
 	return step;
 }
 
-int set_read(struct set *set, place_fn visit, void *ctx, struct coretally_error *err)
+int set_deliver(struct set *set, place_fn visit, void *ctx, struct coretally_error *err)
 {
 	size_t nr_events = set->nr_events;
 	autofree struct sum *sums = calloc(set->nr_places * (nr_events + 1) + 1, sizeof(*sums));
 	autofree struct raw_count *counts = calloc(nr_events + 1, sizeof(*counts));
 	autofree uint64_t *bounds = calloc(nr_events + 1, sizeof(*bounds));
-	int ret;
 
 	if (!sums || !counts || !bounds)
 		return error_no_memory(err);
-	ret = read_counters(set, true, sums, err) ?: read_counters(set, false, sums, err);
-	if (ret)
-		return ret;
+	add_up(set, sums);
 	for (size_t event = 0; event < nr_events; event++)
 		bounds[event] = unaccounted_ns(set, sums, event);
 	for (size_t i = 0; i < set->nr_places; i++) {
