@@ -116,3 +116,10 @@ def test_csv_and_the_table_show_metrics_of_the_machine(processes, server):
 def test_part_of_the_machine_has_no_such_metric(processes, server, part):
     refusal = processes.run(*server, "watch", "-M", "bandwidth", *part, status=2).stderr
     assert "UNC_M_READS" in refusal and "use -a" in refusal
+
+
+def test_top_shows_metrics_of_the_machine_above_the_tasks(server):
+    with Terminal() as terminal:
+        terminal.start(*server, "top", "-I", 200, "-M", "bandwidth")
+        terminal.until(lambda now: float(now.line("bandwidth").split()[1])
+                       == pytest.approx(64 * 2 * PACKAGES, rel=0.1))

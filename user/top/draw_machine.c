@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 #include "base/cpuset.h"
+#include "base/text.h"
+#include "tally/tally.h"
 #include "top/draw.h"
 #include "top/events.h"
 
@@ -101,7 +103,7 @@ static int draw_devices(const struct coretally_snapshot *snapshot, int y)
 	for (size_t i = 0; (device = coretally_snapshot_device_count(snapshot, i)); i++) {
 		const struct coretally_event *event = device->event;
 
-		if (!sum_device(snapshot, i, &sum))
+		if (snapshot_device_is_operand(snapshot, device) || !sum_device(snapshot, i, &sum))
 			continue;
 		if (strcasecmp(event->name, POWER_EVENT) == 0)
 			pen_printf(&pen, "package power %s W   ", two_decimals(sum).text);
@@ -114,9 +116,34 @@ static int draw_devices(const struct coretally_snapshot *snapshot, int y)
 	return pen.x ? y + 1 : y;
 }
 
+/* They get a third of the screen at most. */
+static int draw_metrics(const struct coretally_snapshot *snapshot, int y)
+{
+	const struct coretally_machine_metric *metric;
+	struct pen pen = { y, 0, A_NORMAL };
+	size_t hidden = 0;
+
+	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(snapshot, i)); i++) {
+		char text[256];
+
+		snprintf(text, sizeof(text), "%s%s%s %s %s", metric->pmu ?: "",
+			 metric->pmu ? "/" : "", metric->name,
+			 format_metric(metric->status, metric->value).text, metric->unit);
+		if (pen.x && pen.x + text_columns(text) > COLS)
+			pen = (struct pen){ pen.y + 1, 0, A_NORMAL };
+		if (pen.y - y < LINES / 3)
+			pen_printf(&pen, "%s   ", text);
+		else
+			hidden++;
+	}
+	if (hidden)
+		pen_printf(&pen, "... and %zu more, which watch shows", hidden);
+	return pen.x ? pen.y + 1 : y;
+}
+
 int draw_machine(const struct coretally_snapshot *snapshot, int y)
 {
 	for (size_t i = 0; coretally_snapshot_core_type(snapshot, i); i++)
 		draw_core_type(snapshot, i, y++);
-	return draw_devices(snapshot, y);
+	return draw_metrics(snapshot, draw_devices(snapshot, y));
 }
