@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Vendor tables: which are chosen, what their fields mean, and how they are fetched."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from support import paths
@@ -135,3 +138,19 @@ def test_fetching_from_git_takes_this_model_alone(tree, processes, tmp_path):
     found = processes.run("env", f"CORETALLY_TABLES={kept}", "coretally", "encode", "--json",
                           "--root", tree.root, "which")
     assert found.objects[0]["config"] == "0x2"
+
+
+def test_the_tsc_frequency_needs_no_brand_string(tree, processes):
+    """The kernel's BogoMIPS are twice its own measure of the TSC, in MHz. Arm has no TSC."""
+    tree.table("model/metrics.json", [{"MetricName": "hertz",
+                                       "MetricExpr": "#SYSTEM_TSC_FREQ + 0 * faults"}])
+    result = processes.run(
+        "unshare", "-m", "sh", "-c", 'mount --bind "$0" /proc/cpuinfo && exec "$@"',
+        tree.root / "proc/cpuinfo", "coretally", "watch", "--json", "--tables", tree.tables,
+        "-M", "hertz", "--", "true", status=None)
+    if paths.HOST_ARCH == "x86_64":
+        bogomips = re.search(r"bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())[1]
+        assert result.expect(0).report.rows[0]["metrics"]["hertz"]["value"] == \
+            pytest.approx(float(bogomips) / 2 * 1e6, rel=0.005)
+    else:
+        assert "#SYSTEM_TSC_FREQ, which is not known here" in result.expect(2).stderr

@@ -209,7 +209,16 @@ static int resolve_scratch(const char *metrics)
 		"{\"MetricName\": \"device\", \"MetricGroup\": \"G\", \"MetricExpr\": \"E / imc@reads@\"},\n"
 		"{\"MetricName\": \"loop\", \"MetricExpr\": \"loop + loop\"},\n"
 		"{\"MetricName\": \"odd\", \"MetricExpr\": \"#odd\"},\n"
-		"{\"MetricName\": \"broken\", \"MetricExpr\": \"1 +\"}]",
+		"{\"MetricName\": \"broken\", \"MetricGroup\": \"H\", \"MetricExpr\": \"1 +\"},\n"
+		"{\"MetricName\": \"whole\", \"MetricGroup\": \"H\", \"MetricExpr\": \"E\"},\n"
+		"{\"EventName\": \"SLOW\", \"EventCode\": \"2\", \"RetirementLatencyMean\": 4.5},\n"
+		"{\"MetricName\": \"mean\", \"MetricExpr\": \"E * min(cpu@SLOW@R, 7)\"},\n"
+		"{\"MetricName\": \"capped\", \"MetricExpr\": \"E * min(E:R, 7)\"},\n"
+		"{\"MetricName\": \"guarded\", \"MetricExpr\": \"E * E:R if 0 < E:R else E * 9\"},\n"
+		"{\"MetricName\": \"unknown\", \"MetricExpr\": \"E * E:R\"},\n"
+		"{\"MetricName\": \"own\", \"Unit\": \"cpu_core\", \"MetricExpr\": \"cpu_core@E\\\\,cpu=cpu_core@\"},\n"
+		"{\"MetricName\": \"time\", \"MetricExpr\": \"duration_time\"},\n"
+		"{\"MetricName\": \"tma_info_system_core_frequency\", \"MetricExpr\": \"E / 1e9 / time\"}]",
 		"m/all.json");
 	return resolve("tests/fuzz/machine", scratch_folder(), "cs", metrics);
 }
@@ -236,6 +245,49 @@ TEST(what_cannot_be_computed_is_named)
 	assert_int_equal(evaluate("rate", "cpu_atom", &value), CORETALLY_UNSUPPORTED);
 }
 
+TEST(a_broken_formula_costs_only_itself)
+{
+	assert_int_equal(resolve_scratch("h"), 0);
+	assert_non_null(strstr(bench.warning, "MetricExpr of broken is broken"));
+	count("cpu_atom/E/", 3);
+	expect_metric("whole", "cpu_atom", 3);
+}
+
+TEST(a_latency_is_the_tables_figure_and_an_estimate)
+{
+	static const struct {
+		const char *name;
+		double value;
+	} cases[] = { { "mean", 45 }, { "capped", 70 }, { "guarded", 90 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		double value = 0;
+
+		assert_int_equal(resolve_scratch(cases[i].name), 0);
+		assert_int_equal(bench.events.count, 3);
+		count("cpu_core/E/", 10);
+		assert_int_equal(evaluate(cases[i].name, "cpu_core", &value), CORETALLY_ESTIMATED);
+		assert_true(value == cases[i].value);
+	}
+	assert_int_equal(resolve_scratch("unknown"), -EINVAL);
+	assert_non_null(strstr(bench.err.message, "retirement latency E:R"));
+}
+
+TEST(a_formula_may_name_the_cpus_of_its_own_type)
+{
+	assert_int_equal(resolve_scratch("own"), 0);
+	count("cpu_core/E/", 10);
+	expect_metric("own", "cpu_core", 10);
+}
+
+TEST(a_frequency_is_over_the_run_time)
+{
+	assert_int_equal(resolve_scratch("tma_info_system_core_frequency,time"), 0);
+	count("cpu_core/E/", 1500);
+	expect_metric("tma_info_system_core_frequency", "cpu_core", 3);
+	expect_metric("time", "cpu_core", 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -248,6 +300,10 @@ int main(void)
 		cmocka_unit_test_teardown(topdown_has_its_leader_and_a_formula_for_each_type,
 					  clear_bench),
 		scratch_test(what_cannot_be_computed_is_named),
+		scratch_test(a_broken_formula_costs_only_itself),
+		scratch_test(a_latency_is_the_tables_figure_and_an_estimate),
+		scratch_test(a_formula_may_name_the_cpus_of_its_own_type),
+		scratch_test(a_frequency_is_over_the_run_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, clear_bench);

@@ -78,8 +78,7 @@ static int make_schema(struct coretally_session *session)
 	return ret;
 }
 
-/* The first @nr_typed events are the caller's, and the rest are there for the metrics. */
-static int note_devices(struct coretally_session *session, size_t nr_typed)
+static int note_devices(struct coretally_session *session)
 {
 	const struct event_list *events = &session->events;
 	int ret = 0;
@@ -93,7 +92,7 @@ static int note_devices(struct coretally_session *session, size_t nr_typed)
 				(struct schema_device){ .event = i,
 							.name = event->name,
 							.repeat = devices_repeat_of(events, event),
-							.is_operand = i >= nr_typed });
+							.is_operand = event->is_operand });
 	}
 	return ret;
 }
@@ -103,7 +102,6 @@ int session_resolve_events(struct coretally_session *session, struct coretally_e
 	const struct coretally_session_opts *opts = &session->opts;
 	struct metric_set *metrics = NULL;
 	struct resolver *resolver = NULL;
-	size_t nr_typed;
 	int ret;
 
 	if (opts->machine_metrics && (opts->scope != CORETALLY_SCOPE_MACHINE || opts->cpus))
@@ -117,11 +115,10 @@ int session_resolve_events(struct coretally_session *session, struct coretally_e
 		ret = resolve_defaults(session, resolver, err);
 	if (!ret)
 		ret = topdown_regroup(&session->events, err);
-	nr_typed = session->events.count;
 	if (!ret)
 		ret = metric_set_resolve(&metrics, resolver, opts->metrics, &session->events, err);
 	resolver_free(resolver);
-	if (!ret && (make_schema(session) || note_devices(session, nr_typed)))
+	if (!ret && (make_schema(session) || note_devices(session)))
 		ret = error_no_memory(err);
 	if (ret)
 		metric_set_free(metrics);
@@ -145,6 +142,15 @@ static bool is_counted_somewhere(const struct coretally_session *session, size_t
 	return false;
 }
 
+static bool counts_anything(const struct coretally_session *session)
+{
+	for (size_t i = 0; i < session->schema->nr_events; i++)
+		if (is_counted_somewhere(session, i))
+			return true;
+	return session->schema->nr_devices;
+}
+
+/* An event that only metrics need makes just those unsupported, as long as others are left. */
 int session_check_events(const struct coretally_session *session, struct coretally_error *err)
 {
 	if (session->opts.skip_unsupported || session->has_default_events)
@@ -152,7 +158,8 @@ int session_check_events(const struct coretally_session *session, struct coretal
 	for (size_t i = 0; i < session->schema->nr_events; i++) {
 		const char *name = session->task_events[i]->name;
 
-		if (is_counted_somewhere(session, i))
+		if (is_counted_somewhere(session, i) ||
+		    (session->task_events[i]->is_operand && counts_anything(session)))
 			continue;
 		if (!session->machine->nr_core_pmus)
 			return error_hint(

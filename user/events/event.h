@@ -53,6 +53,7 @@ struct event {
 	size_t typed_at; /* its place in the list as typed; a leader that was added has its member's
 			  */
 	bool weak_group; /* open them singly if the group does not fit */
+	bool is_operand; /* nobody typed it: a metric needs it */
 	bool is_snapshot;
 	bool per_package;
 	bool names_sides;	    /* it has :G or :H, so no fallback may leave guests out */

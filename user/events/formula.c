@@ -48,8 +48,13 @@ int formula_bind(struct formula *formula, int (*bind)(struct formula *leaf, void
 		return formula_bind(formula->operands[0], bind, ctx) ?:
 			       formula_bind(formula->operands[2], bind, ctx);
 	}
-	for (size_t i = 0; !ret && i < 2 && formula->operands[i]; i++)
-		ret = formula_bind(formula->operands[i], bind, ctx);
+	if (formula->kind < FORMULA_OPERATOR)
+		return 0;
+	ret = formula_bind(formula->operands[0], bind, ctx);
+	ret = ret ?: formula_bind(formula->operands[1], bind, ctx);
+	/* Intel caps a measured latency with the figure that it took before it could measure. */
+	if (!ret && formula->kind == FORMULA_MIN && formula->operands[0]->kind == FORMULA_UNKNOWN)
+		formula_replace(formula, formula->operands[1]);
 	return ret;
 }
 

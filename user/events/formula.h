@@ -9,7 +9,7 @@
 
 enum formula_kind {
 	FORMULA_NUMBER,
-	FORMULA_UNKNOWN, /* a name with no value here, which a condition takes for 0 */
+	FORMULA_UNKNOWN, /* has no value here: 0 in a condition, and min(it, x) is x */
 	FORMULA_NAME,	 /* of an event, a metric or a #constant: not yet bound */
 	FORMULA_CALL,	 /* name(name), which binding makes a number */
 	FORMULA_EVENT,

@@ -233,6 +233,8 @@ int metric_set_resolve(struct metric_set **set, struct resolver *resolver, const
 		event_list_truncate(events, before);
 		return ret;
 	}
+	for (size_t i = before; i < events->count; i++)
+		events->events[i].is_operand = true;
 	if (fresh) {
 		fresh->nr_named = fresh->count;
 		put_machine_metrics_first(fresh);
