@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: MIT
 """Machines that make counting hard: Apple's rule, counters that others hold, and a suspend."""
 
+import functools
 import json
 import re
 
 import pytest
 
 from support import paths
-from support.guest import A53, A72, assert_loop
+from support.guest import A53, A72, assert_loop, in_matrix
 from support.library import Counted
 from support.perf_stat import csv_rows, values
 from support.serve import Page
@@ -36,57 +37,73 @@ def pinning(count, command):
             "status=$?; rm /tmp/pinned; wait $holder; exit $status")
 
 
+QUICK = {
+    "apple watch": f"{APPLE} coretally watch --json -- {LOOP}",
+    "apple stat": f"{APPLE} {STAT} -e instructions:u {LOOP}",
+    "weak watch": pinning(2, f"coretally watch --json -e '{SIX}W' -- {LOOP}"),
+    "weak task": pinning(2, f"{STAT} -e '{TWINS}W' {LOOP}"),
+}
+MORE = {
+    "apple cpus": f"{APPLE} {STAT} -a -e instructions:u {LOOP}",
+    "apple info": f"{APPLE} coretally info --json",
+    "apple guests": f"{APPLE} coretally watch -e cycles:GH -- true",
+    "fits": f"coretally watch --json -e '{SIX}W' -- {LOOP}",
+    "weak cpus": pinning(2, f"{STAT} -C 2 -e '{TWINS}W' loop 2:30000000"),
+    "strict watch": pinning(2, f"coretally watch --json -e '{SIX}' -- {LOOP}"),
+    "strict task": pinning(2, f"{STAT} -e '{TWINS}' {LOOP}"),
+    "pinned task": pinning(6, f"{STAT} -e instructions:D {LOOP}"),
+    "defaults bpf": pinning(6, f"libcount -b bpf {LOOP}"),
+    "defaults perf": pinning(6, f"libcount -b perf {LOOP}"),
+    "defaults serve": pinning(6, "start serve --state none --socket none; "
+                              f"{LOOP}; {SCRAPE}; stop"),
+    "beside watch": "start watch -e '{r1,r2,r3,r4}' -I 60000 -o /dev/null; "
+                    f"{STAT} -e '{TWINS}W' {LOOP}; stop",
+    "taken later": "start watch --json --by type -e instructions -I 400; "
+                   + pinning(6, "intervals 5; stop"),
+    "suspend cpus": f"{SLEPT} libcount -b perf -a -e instructions:u {SUSPEND}",
+    "suspend task": f"{SLEPT} libcount -b perf -e instructions:u,page-faults {SUSPEND}",
+    "unprivileged": "echo 2 >/proc/sys/kernel/perf_event_paranoid; cp $(which loop) /tmp; "
+                    + pinning(2, f"nobody {BUILD}/coretally stat -x, -v -e '{TWINS}W' "
+                              f"/tmp/{LOOP}"),
+}
+
+
 @pytest.fixture(scope="module")
 def ran(guest):
-    return guest.run({
-        "apple watch": f"{APPLE} coretally watch --json -- {LOOP}",
-        "apple stat": f"{APPLE} {STAT} -e instructions:u {LOOP}",
-        "apple cpus": f"{APPLE} {STAT} -a -e instructions:u {LOOP}",
-        "apple info": f"{APPLE} coretally info --json",
-        "apple guests": f"{APPLE} coretally watch -e cycles:GH -- true",
-        "fits": f"coretally watch --json -e '{SIX}W' -- {LOOP}",
-        "weak watch": pinning(2, f"coretally watch --json -e '{SIX}W' -- {LOOP}"),
-        "weak task": pinning(2, f"{STAT} -e '{TWINS}W' {LOOP}"),
-        "weak cpus": pinning(2, f"{STAT} -a -e '{TWINS}W' {LOOP}"),
-        "strict watch": pinning(2, f"coretally watch --json -e '{SIX}' -- {LOOP}"),
-        "strict task": pinning(2, f"{STAT} -e '{TWINS}' {LOOP}"),
-        "pinned task": pinning(6, f"{STAT} -e instructions:D {LOOP}"),
-        "defaults bpf": pinning(6, f"libcount -b bpf {LOOP}"),
-        "defaults perf": pinning(6, f"libcount -b perf {LOOP}"),
-        "defaults serve": pinning(6, "start serve --state none --socket none; "
-                                  f"{LOOP}; {SCRAPE}; stop"),
-        "beside watch": "start watch -e '{r1,r2,r3,r4}' -I 60000 -o /dev/null; "
-                        f"{STAT} -e '{TWINS}W' {LOOP}; stop",
-        "taken later": "start watch --json --by type -e instructions -I 400; "
-                       + pinning(6, "intervals 5; stop"),
-        "suspend cpus": f"{SLEPT} libcount -b perf -a -e instructions:u {SUSPEND}",
-        "suspend task": f"{SLEPT} libcount -b perf -e instructions:u,page-faults {SUSPEND}",
-        "unprivileged": "echo 2 >/proc/sys/kernel/perf_event_paranoid; cp $(which loop) /tmp; "
-                        + pinning(2, f"nobody {BUILD}/coretally stat -x, -v -e '{TWINS}W' "
-                                  f"/tmp/{LOOP}"),
-    }, perf=True)
+    """Gives a case's result, from the boot that has it."""
+    @functools.cache
+    def boot(is_quick):
+        return guest.run(QUICK if is_quick else MORE, perf=True)
+    return lambda case: boot(case in QUICK)[case]
+
+
+def cases(*names):
+    return pytest.mark.parametrize(
+        "case", [name if name in QUICK else in_matrix(name)[0] for name in names])
 
 
 def test_apples_pmu_counts_under_bpf(ran):
-    result = ran["apple watch"]
+    result = ran("apple watch")
     assert "no hardware PMU" not in result.stderr
     # The default events include the kernel's work for the command's start and exit.
     assert_loop(result.report.by_type("instructions")[A72], 30_000_000, extra=1_000_000)
 
 
-@pytest.mark.parametrize("case", ["apple stat", "apple cpus"])
+@cases("apple stat", "apple cpus")
 def test_apples_pmu_counts_with_perf_events(ran, case):
-    counts = values(ran[case].expect(0).stdout)
+    counts = values(ran(case).expect(0).stdout)
     assert_loop(counts[f"{A53}/instructions:u/"], 10_000_000)
     assert_loop(counts[f"{A72}/instructions:u/"], 30_000_000)
 
 
+@pytest.mark.matrix
 def test_info_finds_apples_pmu(ran):
-    assert json.loads(ran["apple info"].expect(0).stdout)["features"]["hardware_events"]["works"]
+    assert json.loads(ran("apple info").expect(0).stdout)["features"]["hardware_events"]["works"]
 
 
+@pytest.mark.matrix
 def test_guests_that_were_asked_for_are_not_left_out(ran):
-    assert "refuses it with :G or :H" in ran["apple guests"].expect(1).stderr
+    assert "refuses it with :G or :H" in ran("apple guests").expect(1).stderr
 
 
 def on_a72(result):
@@ -94,10 +111,11 @@ def on_a72(result):
     return row["events"]
 
 
+@pytest.mark.matrix
 def test_a_weak_group_that_fits_stays_whole(ran):
-    counts = on_a72(ran["fits"]).values()
+    counts = on_a72(ran("fits")).values()
     assert [count["status"] for count in counts] == ["counted"] * 6
-    assert "counters" not in ran["fits"].stderr
+    assert "counters" not in ran("fits").stderr
 
 
 def assert_split(result, estimates):
@@ -112,69 +130,92 @@ def estimates_of_stat(text):
 
 
 def test_a_weak_group_that_gets_no_time_is_split_under_bpf(ran):
-    result = ran["weak watch"]
+    result = ran("weak watch")
     assert_split(result, [count["value"] for count in on_a72(result).values()])
 
 
-@pytest.mark.parametrize("case", ["weak task", "weak cpus", "beside watch"])
+@cases("weak task", "weak cpus", "beside watch")
 def test_a_weak_group_that_gets_no_time_is_split_in_stat(ran, case):
-    assert_split(ran[case], estimates_of_stat(ran[case].expect(0).stdout))
+    assert_split(ran(case), estimates_of_stat(ran(case).expect(0).stdout))
 
 
+@pytest.mark.matrix
 def test_groups_are_tried_without_privileges_too(ran):
-    result = ran["unprivileged"].expect(0)
+    result = ran("unprivileged").expect(0)
     lines = [line for line in result.stderr.splitlines() if re.match(r"\d+,", line)]
     assert_split(result, estimates_of_stat("\n".join(lines)))
 
 
+@pytest.mark.matrix
 def test_a_strict_group_is_kept_and_explained(ran):
-    assert {count["status"] for count in on_a72(ran["strict watch"]).values()} == {"not-counted"}
-    assert set(values(ran["strict task"].expect(0).stdout).values()) == {"<not counted>"}
+    assert {count["status"] for count in on_a72(ran("strict watch")).values()} == {"not-counted"}
+    assert set(values(ran("strict task").expect(0).stdout).values()) == {"<not counted>"}
     for case in ("strict watch", "strict task"):
-        assert "make it weak with {...}:W" in ran[case].stderr
+        assert "make it weak with {...}:W" in ran(case).stderr
 
 
-@pytest.mark.parametrize("case", ["weak watch", "weak task", "weak cpus", "strict watch",
-                                  "strict task", "pinned task", "defaults bpf", "defaults perf",
-                                  "defaults serve", "taken later"])
+@cases("weak watch", "weak task", "weak cpus", "strict watch",
+       "strict task", "pinned task", "defaults bpf", "defaults perf",
+       "defaults serve", "taken later")
 def test_who_may_hold_the_counters_is_said_once(ran, case):
-    assert len(re.findall(HOLDER, ran[case].expect(0).stderr)) == 1
+    assert len(re.findall(HOLDER, ran(case).expect(0).stderr)) == 1
 
 
-@pytest.mark.parametrize("case", ["defaults bpf", "defaults perf"])
+@cases("defaults bpf", "defaults perf")
 def test_the_defaults_shrink_to_what_fits(ran, case):
-    counted = Counted(ran[case])
+    counted = Counted(ran(case))
     assert counted.by_type("cycles")[A72]["status"] == "counted"
     assert_loop(counted.by_type("cycles")[A72]["raw"], 60_000_000, extra=2_000_000)
     assert counted.by_type("instructions")[A72]["status"] == "not-counted"
-    assert "default event instructions, so it is left out" in ran[case].stderr
+    assert "default event instructions, so it is left out" in ran(case).stderr
 
 
+@pytest.mark.matrix
 def test_serves_defaults_shrink_too(ran):
-    page = Page(ran["defaults serve"].expect(0).stdout)
+    page = Page(ran("defaults serve").expect(0).stdout)
     assert page.sum("machine_events_total", event="cycles", core_type=A72) >= 60_000_000
 
 
+@pytest.mark.matrix
 def test_counters_that_are_taken_later_are_noticed(ran):
-    assert "instructions has had no counter on" in ran["taken later"].expect(0).stderr
+    assert "instructions has had no counter on" in ran("taken later").expect(0).stderr
 
 
+@pytest.mark.matrix
 def test_after_a_suspend_a_cpus_counters_are_opened_again(ran):
-    counted = Counted(ran["suspend cpus"])
+    counted = Counted(ran("suspend cpus"))
     assert_loop(counted.by_type("instructions:u")[A72]["raw"], 30_000_000)
     # Four CPUs, for at least the 2 ns that each instruction of the first loop took.
     assert counted.state["blind_ns"] >= 4 * 20_000_000
 
 
+@pytest.mark.matrix
 def test_after_a_suspend_a_task_loses_only_the_count_that_jumped(ran):
-    counted = Counted(ran["suspend task"])
+    counted = Counted(ran("suspend task"))
     entry = counted.by_type("instructions:u")[A72]
     assert (entry["status"], entry["raw"]) == ("not-counted", 0)
     assert counted.by_type("page-faults")[A72]["status"] == "counted"
-    assert "a suspend upset" in ran["suspend task"].stderr
+    assert "a suspend upset" in ran("suspend task").stderr
+
+
+@pytest.fixture(scope="module")
+def newer(guest):
+    return guest.run({
+        "check": f"{APPLE} coretally check",
+        "watchdog": "echo 1 >/proc/sys/kernel/nmi_watchdog; "
+                    "start watch -e '{r1,r2,r3,r4}' -I 60000 -o /dev/null; "
+                    f"{STAT} -e '{TWINS}W' {LOOP}; stop",
+    }, kernel="6.12.121")
 
 
 @pytest.mark.matrix
-def test_check_passes_on_apples_pmu(guest):
-    result = guest.run(f"{APPLE} coretally check", kernel="6.12.121").expect(0)
+def test_the_nmi_watchdog_is_named_if_it_is_on(newer):
+    result = newer["watchdog"].expect(0)
+    assert_split(result, estimates_of_stat(result.stdout))
+    assert "kernel.nmi_watchdog=0" in result.stderr
+
+
+@pytest.mark.matrix
+def test_check_passes_on_apples_pmu(newer):
+    result = newer["check"].expect(0)
     assert re.search(r"verdict: passed \(\d+ right, 0 wrong, 0 could not", result.stdout)

@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-#include "base/cleanup.h"
 #include "collect/bpf_support.h"
-#include "machine/cgroup.h"
+#include "machine/hierarchy.h"
 
 static struct feature *add(struct features *features, const char *name, const char *title)
 {
@@ -48,11 +47,27 @@ static void try_read_value(struct features *features)
 		   "counts stay exact; only estimates for multiplexed events get coarser");
 }
 
+static void try_cgroups(struct features *features)
+{
+	struct feature *any = add(features, "cgroups", "cgroups");
+	struct feature *v2 = add(features, "cgroup_v2", "cgroup v2");
+	autohierarchies struct hierarchies all;
+
+	any->works = !hierarchies_read(&all, &any->said);
+	if (any->works)
+		snprintf(any->said.message, sizeof(any->said.message),
+			 "rows follow the version %d hierarchy at %s",
+			 all.items[0].id == CGROUP_V2 ? 2 : 1, all.items[0].mount);
+	for (size_t i = 0; i < all.count; i++)
+		v2->works |= all.items[i].id == CGROUP_V2;
+	if (!v2->works)
+		error_set(&v2->said, ENOENT, "cgroup v2 is not mounted");
+}
+
 void features_try(struct features *features, const struct machine *machine,
 		  const struct logger *logger)
 {
 	struct feature *bpf = add(features, "bpf", "counting every task, with BPF"), *feature;
-	autofree char *mount = NULL;
 
 	try_session(bpf,
 		    (struct coretally_session_opts){ .events = "task-clock",
@@ -81,9 +96,7 @@ void features_try(struct features *features, const struct machine *machine,
 			   error_set(&feature->said, ENOENT,
 				     "the kernel shows no hardware PMU for the cores"),
 			   "in a virtual machine, have the host expose one; software events work");
-
-	feature = add(features, "cgroup_v2", "cgroups");
-	feature->works = !cgroup_mount_point(&mount, &feature->said);
+	try_cgroups(features);
 }
 
 static int is_from_table(const struct coretally_event_name *name, void *unused)

@@ -11,7 +11,7 @@ struct feature {
 	const char *name;  /* for programs */
 	const char *title; /* for people */
 	bool works;
-	struct coretally_error said; /* why not, and the remedy */
+	struct coretally_error said; /* why not, and the remedy; or how it works */
 };
 
 struct features {

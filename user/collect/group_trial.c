@@ -144,8 +144,10 @@ bool group_trial_starves(struct group_trial *trial, size_t first, size_t last)
 		return misses_its_turn(trial, first, last);
 	if (group_trial_runs_at_once(trial, first, last))
 		return false;
-	return run_copies(trial, first, last, true, 0) == DID_NOT_RUN ||
-	       (trial->on_tasks && misses_its_turn(trial, first, last));
+	/* A pinned copy would push aside the CPU's events, to which a task's real ones yield. */
+	if (trial->on_tasks && (trial->starved || *trial->wait_budget_ns))
+		return misses_its_turn(trial, first, last);
+	return run_copies(trial, first, last, true, 0) == DID_NOT_RUN;
 }
 
 bool group_trial_hold(struct group_trial *trial, size_t first, size_t last)

@@ -296,6 +296,22 @@ static int add_source(struct perf_backend *perf, const struct backend_target *ta
 	return 0;
 }
 
+/* With version 1 cgroups, the perf controller has a hierarchy of its own, or none. */
+static int refuse_hierarchy(const struct cgroup_ref *cgroup, struct coretally_error *err)
+{
+	autohierarchies struct hierarchies all;
+
+	hierarchies_read(&all, NULL);
+	error_set(err, EOPNOTSUPP,
+		  "perf events cannot count %.500s: its hierarchy lacks the perf_event controller",
+		  cgroup->folder);
+	for (size_t i = 0; i < all.count; i++)
+		if (all.items[i].has_perf)
+			return error_hint(err, -EOPNOTSUPP, "name a folder under %s, or use BPF",
+					  all.items[i].mount);
+	return error_hint(err, -EOPNOTSUPP, "mount the hierarchy of that controller, or use BPF");
+}
+
 static int perf_add_target(struct backend *backend, const struct backend_target *target,
 			   struct coretally_error *err)
 {
@@ -303,6 +319,8 @@ static int perf_add_target(struct backend *backend, const struct backend_target 
 	const struct source *first = perf->nr_sources ? perf->sources[0] : NULL;
 	int ret;
 
+	if (target->kind == CORETALLY_TARGET_CGROUP && !target->cgroup.has_perf)
+		return refuse_hierarchy(&target->cgroup, err);
 	if (first && first->target &&
 	    source_is_tasks(first) == (target->kind == CORETALLY_TARGET_CGROUP))
 		return error_hint(
@@ -347,7 +365,7 @@ static void perf_close(struct backend *backend)
 		source_free(perf->sources[i]);
 	pulses_close(&perf->pulses);
 	close_fd(&backend->fd);
-	free(perf->config.user_only);
+	trial_clear(&perf->config);
 	free(perf->sources);
 	free(perf);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf/trial.h"
 
+#include <fcntl.h>
+
+#include "base/array.h"
 #include "base/cleanup.h"
 #include "collect/perf_event.h"
 #include "collect/refusal.h"
@@ -73,6 +76,27 @@ static void forbid_missing(struct schema *schema, const struct set *set)
 	}
 }
 
+/* Closing a tracepoint's last event waits for the kernel for some 20 ms, so do it only once. */
+static void keep_tracepoints(struct set_config *config, const struct set *set)
+{
+	for (size_t column = 0; column < set->nr_events; column++) {
+		const struct event *event = config->backend->events[column];
+		size_t i = 0;
+		int *kept;
+
+		if (!event->nr_encodings ||
+		    event->encodings[0].attr.perf.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		while (i < set->nr_counters && set->counters[i].column != column)
+			i++;
+		kept = i < set->nr_counters ?
+			       array_push(config->tracepoint_fds, config->nr_tracepoint_fds) :
+			       NULL;
+		if (kept)
+			*kept = fcntl(set->counters[i].fd, F_DUPFD_CLOEXEC, 0);
+	}
+}
+
 int trial_run(struct set_config *config, struct coretally_error *err)
 {
 	const struct backend_config *backend = config->backend;
@@ -100,6 +124,7 @@ int trial_run(struct set_config *config, struct coretally_error *err)
 	if (ret)
 		return ret;
 	forbid_missing(backend->schema, &set);
+	keep_tracepoints(config, &set);
 	set_close(&set);
 	backend->schema->has_switches = config->count_switches;
 	backend->schema->has_wait = backend->schema->has_moves = false;
@@ -109,4 +134,12 @@ int trial_run(struct set_config *config, struct coretally_error *err)
 			"to count the kernel too, set it to 1, or %s",
 			process_perf_paranoia(), refusal_remedy("CAP_PERFMON").text);
 	return 0;
+}
+
+void trial_clear(struct set_config *config)
+{
+	while (config->nr_tracepoint_fds)
+		close_fd(&config->tracepoint_fds[--config->nr_tracepoint_fds]);
+	free(config->tracepoint_fds);
+	free(config->user_only);
 }

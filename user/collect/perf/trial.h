@@ -4,5 +4,6 @@
 
 #include "collect/perf/set.h"
 
-/* Fills in the rest of @config, whose user_only the caller frees, and the session's schema. */
+/* Fills in the rest of @config, which trial_clear() frees, and the session's schema. */
 int trial_run(struct set_config *config, struct coretally_error *err);
+void trial_clear(struct set_config *config);
