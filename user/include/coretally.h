@@ -199,7 +199,7 @@ struct coretally_owner {
 	uint64_t as_of_ns;	/* when the names below were seen */
 	const char *comm;	/* the process's name */
 	const char *thread_comm;
-	const char *cgroup;  /* its cgroup v2 path; NULL where there is no such hierarchy */
+	const char *cgroup;  /* its cgroup's path; NULL where no hierarchy is mounted */
 	const char *exe;     /* if asked for and known */
 	const char *cmdline; /* likewise; arguments are joined by spaces */
 };
@@ -386,7 +386,7 @@ struct coretally_target_opts {
 	enum coretally_by by; /* the rows that this target keeps for itself */
 	bool descendants;     /* also every task that it starts from now on, and theirs */
 	bool from_exec;	      /* it is a child about to exec: count from there */
-	const char *cgroup;   /* a path in the cgroup v2 hierarchy, or under its mount point */
+	const char *cgroup;   /* a path in a cgroup hierarchy, or under its mount point */
 };
 
 /** Opens a session, disabled. @opts may be NULL: default events on the whole machine. */

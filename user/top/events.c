@@ -67,7 +67,7 @@ static int complete_default(struct coretally_catalog *catalog, char **events)
 {
 	if (!opens(catalog, POWER_EVENT) || !opens(catalog, "cycles"))
 		return 0;
-	*events = strdup(DEFAULT_HARDWARE_EVENTS "," POWER_EVENT);
+	*events = strdup(DEFAULT_EVENTS_AND_ENERGY);
 	return *events ? 0 : -ENOMEM;
 }
 
