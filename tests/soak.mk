@@ -11,4 +11,4 @@ SOAK_MINUTES ?= 60
 soak: build-guest
 	@$(if $(SOAK_KERNEL),:,tests/install-packages tests/packages/extra/debug-kernel.txt)
 	@kernel=$(or $(SOAK_KERNEL),$$(tests/lab/debug-kernel)) && \
-		SOAK_KERNEL=$$kernel SOAK_MINUTES=$(SOAK_MINUTES) $(call pytest,-s -x tests/soak)
+		SOAK_KERNEL=$$kernel SOAK_MINUTES=$(SOAK_MINUTES) $(call pytest,tests/soak,-s -x)

@@ -19,11 +19,11 @@ picked = $(sort $(foreach word,$(or $(T),*),$(wildcard tests/$(1)/test_*$(word)*
 UNIT_TESTS  := $(call picked,unit,c)
 E2E_TESTS   := $(call picked,e2e,py)
 GUEST_TESTS := $(call picked,guest,py)
+# $(call pytest,FILES,OPTIONS)
 pytest = $(if $(strip $(1)),,$(error no test file matches T=$(T))) \
-	PYTHONHASHSEED=0 CORETALLY_BUILD=$(O) $(PYTEST) $(if $(K),-k '$(K)') $(1) $(PYTEST_FLAGS)
+	PYTHONHASHSEED=0 CORETALLY_BUILD=$(O) $(PYTEST) $(if $(K),-k '$(K)') $(2) $(PYTEST_FLAGS) $(1)
 # conftest.py says what may run side by side. The longest group, e2e, goes first.
-PARALLEL   = $(if $(filter-out 1,$(JOBS)),-n $(JOBS) --maxprocesses 4 --dist loadgroup)
-REPORTING := --durations 15
+PARALLEL = $(if $(filter-out 1,$(JOBS)),-n $(JOBS) --maxprocesses 4 --dist loadgroup)
 
 .PHONY: run build-packages test-packages matrix-packages test test-matrix test-unit test-e2e \
 	test-guest build-unit build-e2e build-guest unit-programs workloads
@@ -42,10 +42,10 @@ run: build-packages
 	$(O)/coretally watch -n 3
 
 test: test-packages build-unit build-e2e build-guest
-	@$(call pytest,$(E2E_TESTS) $(GUEST_TESTS) $(UNIT_TESTS)) $(PARALLEL) $(REPORTING) -m 'not matrix'
+	@$(call pytest,$(E2E_TESTS) $(GUEST_TESTS) $(UNIT_TESTS),$(PARALLEL) -m 'not matrix')
 
 test-matrix: matrix-packages build-guest
-	@$(call pytest,$(E2E_TESTS) $(GUEST_TESTS)) $(PARALLEL) $(REPORTING) -m matrix
+	@$(call pytest,$(E2E_TESTS) $(GUEST_TESTS),$(PARALLEL) -m matrix)
 
 test-unit: build-unit
 	@$(call pytest,$(UNIT_TESTS))
@@ -54,7 +54,7 @@ test-e2e: matrix-packages build-e2e
 	@$(call pytest,$(E2E_TESTS))
 
 test-guest: matrix-packages build-guest
-	@$(call pytest,$(GUEST_TESTS)) $(PARALLEL)
+	@$(call pytest,$(GUEST_TESTS),$(PARALLEL))
 
 build-unit: test-packages
 	+@$(SUBMAKE) $(SANITIZED) unit-programs
