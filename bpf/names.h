@@ -14,20 +14,32 @@ static __always_inline void exec_record_start(struct exec_record *record, enum r
 	comm_copy(&record->comm, task);
 }
 
+/* The verifier needs a constant, so there are only a few sizes. Half the ring is for accounts. */
+static __always_inline __u64 cmdline_record_size(__u64 length)
+{
+	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	__u64 half = 2 * (__u64)settings.ring_wake_bytes, size = MIN_CMDLINE_SIZE;
+
+	while (size < MAX_CMDLINE_SIZE && size < length && used + 2 * size <= half)
+		size *= 2;
+	return size;
+}
+
 static __always_inline void names_send_cmdline(struct task_struct *task)
 {
-	struct exec_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + CMDLINE_SIZE, 0);
 	__u64 start = task->mm->arg_start, length = task->mm->arg_end - start;
+	__u64 size = cmdline_record_size(length);
+	struct exec_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + size, 0);
 
-	if (!record) {
+	if (!record || (size < length && size < MAX_CMDLINE_SIZE))
 		count_miss(MISS_COMMAND);
+	if (!record)
 		return;
-	}
 	exec_record_start(record, RECORD_CMDLINE, task);
-	record->truncated = length > CMDLINE_SIZE;
+	record->truncated = length > size;
 	barrier_var(length);
-	if (length > CMDLINE_SIZE)
-		length = CMDLINE_SIZE;
+	if (length > size)
+		length = size;
 	if (!bpf_probe_read_user(record->text, length, (const void *)start))
 		record->length = length;
 	bpf_ringbuf_submit(record, ring_flags());

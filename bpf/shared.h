@@ -218,7 +218,8 @@ struct target_entry {
 	__u8 padding[6];
 };
 
-#define CMDLINE_SIZE 256
+#define MIN_CMDLINE_SIZE 256
+#define MAX_CMDLINE_SIZE 32768
 #define EXE_PATH_SIZE 256
 #define EXE_NAME_SIZE 128
 #define CGROUP_NAME_SIZE 256

@@ -182,7 +182,7 @@ def test_command_lines_are_those_at_exec_and_bounded(coretally):
                             "pages 1 22; pages 333; pages $(seq 9999 | sed 's/.*/0/'); :")
     lines = sorted({row["cmdline"] for row in report.select(comm="pages")})
     assert lines[1:] == ["pages 1 22", "pages 333"]
-    assert lines[0].startswith("pages 0 0 0") and len(lines[0]) <= 4096
+    assert lines[0].startswith("pages 0 0 0") and lines[0][4096:] == "..."
 
 
 def test_a_process_older_than_the_watch_has_its_command_line(coretally, processes):

@@ -14,7 +14,7 @@ static int start(void **state __attribute__((unused)))
 {
 	struct process_stat stat;
 
-	commands_init(&commands, true, true);
+	commands_init(&commands, &(struct coretally_session_opts){ .exe = true, .cmdline = true });
 	if (process_stat(getpid(), &stat))
 		return -1;
 	ids = (struct task_ids){ (__u32)getpid(), (__u32)getpid(), stat.start_ns };

@@ -6,9 +6,9 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "machine/process.h"
 
 #define MAX_NAME_BYTES 64
-#define MAX_CMDLINE_BYTES 4096
 /* Past these, a process that keeps inventing names loses its threads' names, then its own. */
 #define MAX_THREAD_NAMES 256
 #define MAX_PROCESS_NAMES 512
@@ -125,10 +125,10 @@ static int note_detail(struct part *part, const char **known, const char *seen)
 {
 	char *copy;
 
-	if (!seen || (*known && strncmp(*known, seen, MAX_CMDLINE_BYTES) == 0))
+	if (!seen || (*known && strncmp(*known, seen, DEFAULT_CMDLINE_BYTES) == 0))
 		return 0;
-	copy = strndup(seen, MAX_CMDLINE_BYTES);
-	if (!copy)
+	if (asprintf(&copy, "%.*s%s", DEFAULT_CMDLINE_BYTES, seen,
+		     strlen(seen) > DEFAULT_CMDLINE_BYTES ? "..." : "") < 0)
 		return -ENOMEM;
 	free((char *)*known);
 	*known = copy;

@@ -368,7 +368,8 @@ struct coretally_session_opts {
 	void *log_ctx;
 	/* Also take metrics that need devices' events. It needs SCOPE_MACHINE and no @cpus. */
 	bool machine_metrics;
-	bool reserved[7]; /* must be false */
+	bool reserved[3];	/* must be false */
+	uint32_t cmdline_bytes; /* a longer command line is cut and ends in "..."; 0 for 4096 */
 };
 
 enum coretally_target_kind {

@@ -4,6 +4,8 @@
 
 #include <coretally.h>
 
+#define DEFAULT_CMDLINE_BYTES 4096
+
 struct process_stat {
 	char comm[64];
 	char state; /* 'Z' for a zombie */
@@ -26,6 +28,18 @@ pid_t process_of_thread(pid_t tid);
 
 /* -1 if there is no such process. */
 uid_t process_effective_uid(pid_t pid);
+
+/* The malloc'd path that @pid was started from, even if that file is gone; or NULL. */
+char *process_exe(pid_t pid);
+
+/* Its malloc'd arguments or title, as process_join_arguments() gives them; or NULL. */
+char *process_cmdline(pid_t pid, size_t max_bytes);
+
+/*
+ * Joins strings by spaces, as ps does. A line that @is_cut or is longer than @max_bytes ends in
+ * "...". NULL for an empty one.
+ */
+char *process_join_arguments(const char *arguments, size_t length, size_t max_bytes, bool is_cut);
 
 /* The process that a pidfd stands for; -ESRCH if it is gone, -EBADF for another descriptor. */
 pid_t process_of_pidfd(int pidfd);

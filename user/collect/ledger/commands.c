@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "collect/ledger/commands.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "machine/process.h"
 
-#define ELLIPSIS "..."
+/* So that a process's threads share one look in each collection. */
+#define TITLE_LIFE_NS (5 * NS_PER_MS)
 
 struct command_names {
 	struct census_entry entry;
@@ -16,6 +16,7 @@ struct command_names {
 	uint32_t execs; /* the kernel's count at the exec that we saw, or 0 */
 	bool is_from_procfs;
 	uid_t uid; /* the process's, when procfs was asked */
+	uint64_t title_read_ns;
 	char *exe, *cmdline;
 };
 
@@ -27,30 +28,16 @@ static void release_names(void *value)
 	free(names->cmdline);
 }
 
-void commands_init(struct commands *commands, bool want_exe, bool want_cmdline)
+void commands_init(struct commands *commands, const struct coretally_session_opts *opts)
 {
 	*commands = (struct commands){
 		.processes = { .table.value_size = sizeof(struct command_names),
 			       .release = release_names },
-		.want_exe = want_exe,
-		.want_cmdline = want_cmdline,
+		.want_exe = opts->exe,
+		.want_cmdline = opts->cmdline,
+		.cmdline_bytes = opts->cmdline_bytes ?: DEFAULT_CMDLINE_BYTES,
 		.can_ask_procfs = process_ids_are_ours(),
 	};
-}
-
-static char *join_arguments(const char *arguments, size_t length, bool truncated)
-{
-	char *line;
-
-	while (length && !arguments[length - 1])
-		length--;
-	line = length ? malloc(length + sizeof(ELLIPSIS)) : NULL;
-	if (!line)
-		return NULL;
-	for (size_t i = 0; i < length; i++)
-		line[i] = (char)(arguments[i] ? arguments[i] : ' ');
-	snprintf(line + length, sizeof(ELLIPSIS), "%s", truncated ? ELLIPSIS : "");
-	return line;
 }
 
 /* Each name's zero makes room for the slash before it. */
@@ -69,30 +56,6 @@ static char *join_path(const char *last_name_first, size_t length)
 	return path;
 }
 
-static char *read_exe(pid_t pid)
-{
-	char link[32], target[PATH_MAX];
-	ssize_t length;
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
-	length = readlink(link, target, sizeof(target));
-	return length > 0 ? strndup(target, (size_t)length) : NULL;
-}
-
-static char *read_cmdline(pid_t pid)
-{
-	char path[32], arguments[CMDLINE_SIZE + 1];
-	autoclose int fd = -1;
-	ssize_t length;
-
-	snprintf(path, sizeof(path), "/proc/%d/cmdline", pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	length = fd < 0 ? -1 : read(fd, arguments, sizeof(arguments));
-	if (length > CMDLINE_SIZE)
-		return join_arguments(arguments, CMDLINE_SIZE, true);
-	return length > 0 ? join_arguments(arguments, (size_t)length, false) : NULL;
-}
-
 /* Returns whether the process was still there to ask. */
 static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t start_ns,
 		       struct command_names *names)
@@ -102,8 +65,10 @@ static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t star
 
 	if (!commands->can_ask_procfs)
 		return false;
-	found.exe = commands->want_exe && !names->exe ? read_exe(pid) : NULL;
-	found.cmdline = commands->want_cmdline && !names->cmdline ? read_cmdline(pid) : NULL;
+	found.exe = commands->want_exe && !names->exe ? process_exe(pid) : NULL;
+	found.cmdline = commands->want_cmdline && !names->cmdline ?
+				process_cmdline(pid, commands->cmdline_bytes) :
+				NULL;
 	found.uid = process_effective_uid(pid);
 	/* Checked afterwards, so that what was read cannot be a successor's. */
 	if (process_stat(pid, &stat) || !process_started_at(&stat, start_ns) || stat.state == 'Z') {
@@ -115,8 +80,10 @@ static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t star
 	names->uid = found.uid;
 	if (found.exe)
 		names->exe = found.exe;
-	if (found.cmdline)
+	if (found.cmdline) {
 		names->cmdline = found.cmdline;
+		names->title_read_ns = clock_ns(CLOCK_MONOTONIC);
+	}
 	return true;
 }
 
@@ -136,7 +103,9 @@ void commands_note_exec(struct commands *commands, const struct exec_record *rec
 	names->execs = record->execs;
 	if (record->record_kind == RECORD_CMDLINE) {
 		free(names->cmdline);
-		names->cmdline = join_arguments(record->text, record->length, record->truncated);
+		names->cmdline = process_join_arguments(record->text, record->length,
+							commands->cmdline_bytes, record->truncated);
+		names->title_read_ns = 0;
 		return;
 	}
 	free(names->exe);
@@ -174,6 +143,35 @@ static bool belong_to(const struct command_names *names, const struct kin *kin, 
 	return !names->is_from_procfs || uid == names->uid || uid == 0;
 }
 
+/* Whether procfs shows @owner as it ran, and not a later program, user or process with its pid. */
+static bool is_still(const struct coretally_owner *owner, const struct kin *kin)
+{
+	struct process_stat stat;
+
+	return !process_stat(owner->pid, &stat) && process_started_at(&stat, owner->start_ns) &&
+	       strncmp(stat.comm, kin->process_comm.text, COMM_SIZE) == 0 &&
+	       process_effective_uid(owner->pid) == owner->uid;
+}
+
+/* A process writes its title into its own memory, so nothing tells of a change. */
+static void read_title(const struct commands *commands, const struct kin *kin,
+		       const struct coretally_owner *owner, struct command_names *names)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	autofree char *title = NULL;
+
+	if (owner->end_ns || now_ns - names->title_read_ns < TITLE_LIFE_NS)
+		return;
+	title = process_cmdline(owner->pid, commands->cmdline_bytes);
+	if (title && (!names->cmdline || strcmp(title, names->cmdline) != 0)) {
+		if (!is_still(owner, kin))
+			return;
+		free(names->cmdline);
+		names->cmdline = take_ptr(title);
+	}
+	names->title_read_ns = now_ns;
+}
+
 void commands_describe(struct commands *commands, const struct kin *kin,
 		       struct coretally_owner *owner)
 {
@@ -187,8 +185,16 @@ void commands_describe(struct commands *commands, const struct kin *kin,
 		return;
 	if (added && !ask_procfs(commands, owner->pid, owner->start_ns, names))
 		inherit(commands, kin, names);
+	/* A worker that gives up root was first seen as another user. */
+	if (!names->execs && !belong_to(names, kin, owner->uid) && is_still(owner, kin)) {
+		free(take_ptr(names->exe));
+		free(take_ptr(names->cmdline));
+		ask_procfs(commands, owner->pid, owner->start_ns, names);
+	}
 	if (!belong_to(names, kin, owner->uid))
 		return;
+	if (commands->want_cmdline && commands->can_ask_procfs)
+		read_title(commands, kin, owner, names);
 	owner->exe = names->exe;
 	owner->cmdline = names->cmdline;
 }

@@ -276,8 +276,7 @@ int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledg
 				 .targets = targets,
 				 .follows_waits =
 					 programs->counts_wait && !cpuset_count(&unwatched) };
-	commands_init(&drain->commands, programs->settings.want_exe,
-		      programs->settings.want_cmdline);
+	commands_init(&drain->commands, cpus->config->opts);
 	waits_init(&drain->waits);
 	failure = cgroup_names_init(&drain->cgroups, programs, err);
 	if (failure)
