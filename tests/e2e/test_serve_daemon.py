@@ -34,7 +34,7 @@ def check(coretally, tmp_path):
 def test_the_shipped_file_is_valid_with_its_examples_switched_on(check):
     shipped = (paths.ROOT / "packaging/coretally.conf").read_text()
     assert "valid" in check(shipped).stdout
-    switched_on = re.sub(r"(?m)^#(?=\w)|^#   (?=\[|comm|exe|exclude)", "", shipped)
+    switched_on = re.sub(r"(?m)^#(?=\w)|^#   (?=\[|comm|cgroup|exe|exclude)", "", shipped)
     assert "\nretention" in switched_on and "\n[group" in switched_on
     check(switched_on)
 
@@ -66,6 +66,42 @@ def test_a_mistake_names_its_line(check, coretally, tmp_path, line, cause):
                             "--state", "none", "--socket", "none", status=2)
     for result in (checked, started):
         assert f"{tmp_path}/conf:3: " in result.stderr and cause in result.stderr
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("events = cs\nevents = no-such-event\nevents = faults", "no-such-event"),
+    ("events = cs\nevents = software/config=999/\nevents = faults", "config=999"),
+    ("cpus = 0\ncpus = 8000\ncpus = 0", "no CPU 8000"),
+    ("exclude-cpus = 8000\nexclude-cpus = x", "x"),
+    ("core-type = a=0\ncore-type = nonsense", "nonsense"),
+    ("\nstate = /dev/null/history", "Not a directory"),
+    ("\nstate = /dev/null", "Not a directory"),
+    ("\nstate = /proc/history", "no file can be made"),
+    ("\nstate = /tmp", "anyone can write"),
+    ("\nsocket = /run", "not a socket"),
+    ("state = /no/such\nsocket = /no/such", "not a socket"),
+])
+def test_the_check_names_the_line_that_cannot_work(check, tmp_path, text, cause):
+    said = check(text, status=2).stderr
+    assert f"{tmp_path}/conf:2: " in said and cause in said
+
+
+def test_the_check_wants_an_address_of_this_machine_but_not_a_free_port(serve, check, processes,
+                                                                        tmp_path):
+    check(f"listen = 127.0.0.1:{serve().port}")
+    (tmp_path / "conf").write_text("listen = 192.0.2.1:9756")
+    said = processes.run("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-",
+                         paths.CORETALLY, "serve", "--check-config", "--config", tmp_path / "conf",
+                         status=2).stderr
+    assert "conf:1: 192.0.2.1 is not an address of this machine" in said
+
+
+def test_the_check_warns_of_lines_that_do_less_than_they_seem_to(check):
+    said = check("minute-retention = 90d\n[group a]\ncomm = py*\n[group b]\ncomm = python3\n"
+                 "user = root\n[group c]\ncomm = python3, perl\ncmdline = kafka").stderr
+    assert "conf:1: minute-retention is longer than retention" in said
+    assert "conf:4: group b gets nothing" in said and "group c gets" not in said
+    assert "conf:7: in group c, cmdline must match the whole" in said
 
 
 def test_a_file_that_was_named_must_exist(coretally, tmp_path):

@@ -58,7 +58,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 		assert_true(config->history.cmdline);
 		assert_int_equal(config->groups.count, 1);
 		assert_string_equal(config->groups.items[0].name, "g");
-		assert_string_equal(config->groups.items[0].rules[0].glob, "x");
+		assert_string_equal(config->groups.items[0].rules.items[0].glob, "x");
 		config_free(config);
 	}
 }
@@ -85,6 +85,22 @@ TEST(the_first_mistake_is_named_with_its_line)
 		{ "interval = 1ms", ":1: interval must be at least" },
 		{ "state = yes", ":1: state takes a path or none" },
 		{ "events =", ":1: events needs a value" },
+		{ "listen = ${HOST_IP}:9756", ":1: listen has a variable" },
+		{ "listen = $HOST_IP:9756", ":1: listen has a variable" },
+		{ "listen = *:9756", ":1: '*:9756' is not HOST:PORT" },
+		{ "state = /srv/$USER/history", ":1: state has a variable" },
+		{ "state = ~/history", ":1: state has a variable" },
+		{ "socket = %t/coretally.sock", ":1: socket has a variable" },
+		{ "state = /srv/{{ name }}", ":1: state has a variable" },
+		{ "state = disabled", ":1: state takes a path from /" },
+		{ "socket = unix:///run/s", ":1: socket takes a path from /" },
+		{ "state = /srv/history# big", ":1: state has a comment" },
+		{ "state = /srv/history;", ":1: state has a comment" },
+		{ "state = “/srv/history”", ":1: state has a curly quote" },
+		{ "tables = /dev/null", ":1: there is no folder" },
+		{ "[group a]\n[group b]\ncomm = x", ":1: group a has no keys" },
+		{ "[group a] comm = x", ":1: there is text after the ]" },
+		{ "\n[other]", ":2: there is no section" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -92,6 +108,103 @@ TEST(the_first_mistake_is_named_with_its_line)
 		assert_true(err.bad_input);
 		if (!strstr(err.message, cases[i][1]))
 			fail_msg("%s", err.message);
+	}
+}
+
+TEST(a_rule_that_could_fit_nothing_is_refused)
+{
+	static const char *const cases[][2] = {
+		{ "comm = \"java\", \"envoy\"", "stray quote" },
+		{ "comm = 'java", "not closed" },
+		{ "comm = java\"", "stray quote" },
+		{ "comm = [java, envoy]", "brackets" },
+		{ "comm = [kworker/*]", "brackets" },
+		{ "comm = {java,envoy}", "braces" },
+		{ "comm = java|envoy", "regular expression" },
+		{ "comm = ^java$", "regular expression" },
+		{ "comm = java;envoy", "semicolon" },
+		{ "comm = java // ours", "comment" },
+		{ "comm == java", "operator" },
+		{ "comm = !java", "operator" },
+		{ "comm = java, \\", "backslash" },
+		{ "comm = java\u200b", "no width" },
+		{ "comm = ,", "needs a value" },
+		{ "comm = /usr/bin/java", "not a path" },
+		{ "comm = *ystemd-journald-*", "keeps 15" },
+		{ "comm = sh, systemd-journald", "keeps 15" },
+		{ "exe = bin/java", "whole path" },
+		{ "exe = ./java", "in its path" },
+		{ "exe = /opt/app/", "folder" },
+		{ "exe = /usr/bin", "folder" },
+		{ "exe = /usr/bin/ldd", "script" },
+		{ "exe = /usr/bin/java -jar a.jar", "several words" },
+		{ "exe = /bin/a /bin/b", "several words" },
+		{ "exe = $JAVA_HOME/bin/java", "variable" },
+		{ "cmdline = .*kafka.*", "regular expression" },
+		{ "cmdline = *kafka*, *zookeeper*", "a list" },
+		{ "cmdline = *kafka*# ours", "comment" },
+		{ "cmdline = \"*a*\", \"*b*\"", "stray quote" },
+		{ "cmdline = yes", "takes a glob" },
+		{ "cgroup = /sys/fs/cgroup/system.slice", "hierarchy's root" },
+		{ "cgroup = 0::/system.slice", "hierarchy's root" },
+		{ "cgroup = /a//b", "in its path" },
+		{ "user = root, no-such-user", "no user 'no-such-user'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char text[200];
+
+		snprintf(text, sizeof(text), "[group g]\n%s\n", cases[i][0]);
+		if (try_load(text, NULL) || !strstr(err.message, ":2: ") ||
+		    !strstr(err.message, cases[i][1]))
+			fail_msg("%s: %s", cases[i][0], err.message);
+	}
+}
+
+TEST(a_rule_fits_what_it_seems_to_mean)
+{
+	static const char *const cases[][3] = {
+		/* the line; a name that fits; one that does not */
+		{ "comm = java,envoy", "envoy", "java,envoy" },
+		{ "comm = postgres , rabbitmq-server,", "postgres", "" },
+		{ "comm = a\\,b", "a,b", "a" },
+		{ "comm = x[,.]y, z", "x,y", "y" },
+		{ "comm = Web Content", "Web Content", "Web" },
+		{ "comm = kworker/*", "kworker/0:1", "kworker" },
+		{ "comm = (sd-pam)", "(sd-pam)", "sd-pam" },
+		{ "comm = g++", "g++", "gg" },
+		{ "comm = python3.*", "python3.11", "python3" },
+		{ "comm = a\\|b\\#", "a|b#", "a" },
+		{ "exe = /no/a, /no/b c", "/no/b c", "/no/b" },
+		{ "cmdline = *-Dx=a,b Outer$Inner*", "java -Dx=a,b Outer$Inner", "java -Dx=a" },
+		{ "cmdline = sh -c a | b; c*", "sh -c a | b; c", "sh -c a" },
+		{ "cgroup = web.service", "/system.slice/web.service/x", "/a/my-web.service" },
+		{ "cgroup = web", "/system.slice/web.service", "/system.slice/web2.service" },
+		{ "cgroup = a.service, getty@*", "/s/g.slice/getty@1.service", "/b.service" },
+		{ "cgroup = job", "/job", "/jobs" },
+		{ "cgroup = /job", "/job", "/a/job" },
+		{ "cgroup = a/job", "/a/job", "/b/a/job" },
+		{ "cgroup = system.slice", "/system.slice/a", "/machine.slice/m/system.slice" },
+		{ "cgroup = my\\x2dapp.slice", "/a/my\\x2dapp.slice", "/a/myx2dapp.slice" },
+		{ "cgroup = /my\\\\x2dapp.slice", "/my\\x2dapp.slice", "/myx2dapp.slice" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct config *config;
+		char text[200];
+
+		snprintf(text, sizeof(text), "[group g]\n%s\n", cases[i][0]);
+		config = load(text, NULL);
+		for (int column = 1; column <= 2; column++) {
+			const char *name = cases[i][column];
+			const struct coretally_owner owner = {
+				.comm = name, .exe = name, .cmdline = name, .cgroup = name
+			};
+
+			if (!groups_match(&config->groups, &owner) == (column == 1))
+				fail_msg("%s: %s", cases[i][0], name);
+		}
+		config_free(config);
 	}
 }
 
@@ -121,9 +234,10 @@ TEST(flags_replace_what_the_file_says)
 TEST(any_text_loads_or_is_refused_as_bad_input)
 {
 	static const char *const pieces[] = {
-		"\n",	     "\n",   "\r", " ",	       "=",	 " = ",	     "[",    "]",
-		"[group a]", "#",    "\"", "'",	       "events", "listen",   "comm", "cgroup",
-		"/",	     "\xff", "1",  "max-size", "k",	 "interval", ":",
+		"\n",	"\n",	     "\r", " ",	       "=", " = ",	"[",
+		"]",	"[group a]", "#",  "\"",       "'", "events",	"listen",
+		"comm", "cgroup",    "/",  "exe",      ",", "\\",	"*",
+		"[:",	"\xff",	     "1",  "max-size", "k", "interval", ":",
 	};
 
 	for (int round = 0; round < 2000; round++) {
@@ -157,8 +271,10 @@ TEST(isolated_may_stand_anywhere_in_a_list)
 
 TEST(addresses)
 {
-	static const char *const bad[] = { ":80",     "::1:80", "host",	       "host:",
-					   "h:65536", "[::1]",	"http://h:80", "[]:80" };
+	static const char *const bad[] = {
+		":80",	       "::1:80", "host",	 "host:",    "h:65536", "[::1]",
+		"http://h:80", "[]:80",	 "300.1.1.1:80", "[::g]:80", "%H:80",	"1,2,3,4:80"
+	};
 	struct address address;
 
 	assert_int_equal(address_parse("[::1]:81", &address, NULL), 0);
@@ -203,6 +319,8 @@ int main(void)
 		scratch_test(defaults_are_safe),
 		scratch_test(a_file_reads_the_same_however_it_was_saved),
 		scratch_test(the_first_mistake_is_named_with_its_line),
+		scratch_test(a_rule_that_could_fit_nothing_is_refused),
+		scratch_test(a_rule_fits_what_it_seems_to_mean),
 		scratch_test(a_long_line_is_refused_but_a_long_comment_is_not),
 		scratch_test(flags_replace_what_the_file_says),
 		scratch_test(any_text_loads_or_is_refused_as_bad_input),

@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
@@ -12,6 +12,7 @@
 #include "serve/config_value.h"
 #include "serve/local/client.h"
 #include "serve/local/wire.h"
+#include "serve/pattern.h"
 
 #define MAX_AGE_NS (36500 * NS_PER_DAY)
 #define MAX_STATE_BYTES 400 /* so that messages have room for it */
@@ -24,7 +25,7 @@ static const struct setting settings[] = {
 	{ SETTING("cpus", cpus, text), .joint = "," },
 	{ SETTING("exclude-cpus", exclude_cpus, text), .joint = "," },
 	{ SETTING("core-type", core_types, text), .joint = "\n" },
-	{ SETTING("tables", tables, text) },
+	{ SETTING("tables", tables, text), .is_path = true },
 	{ SETTING("scheduling", scheduling, switch) },
 	{ SETTING("realtime", realtime, switch) },
 	{ SETTING("ledger-entries", ledger_entries, number), .min = MIN_LEDGER_ENTRIES,
@@ -36,8 +37,8 @@ static const struct setting settings[] = {
 	{ SETTING("cgroup-depth", cgroup_depth, number), .max = 64 },
 	{ SETTING("max-series", max_series, number), .max = 1000000 },
 	{ SETTING("series-expiry", expire_ns, duration), .max = MAX_AGE_NS },
-	{ SETTING("socket", socket, place) },
-	{ SETTING("state", state, place) },
+	{ SETTING("socket", socket, place), .is_path = true },
+	{ SETTING("state", state, place), .is_path = true },
 	{ SETTING("cmdline", history.cmdline, switch) },
 	{ SETTING("retention", history.retention_ns, duration), .max = MAX_AGE_NS },
 	{ SETTING("minute-retention", history.minute_retention_ns, duration), .max = MAX_AGE_NS },
@@ -77,6 +78,32 @@ static int refuse_key(const char *key, struct coretally_error *err)
 			  "use one of %s", keys);
 }
 
+/* A flag has been through a shell, and has a folder to start from. A line has neither. */
+static int check_line(const struct setting *setting, const char *value, struct coretally_error *err)
+{
+	int ret = pattern_check(setting->key, value, setting->is_path ? VALUE_PLACE : VALUE_SETTING,
+				err);
+
+	if (ret || !setting->is_path || strchr("/.", *value) || setting_truth(value) >= 0 ||
+	    strcasecmp(value, "none") == 0)
+		return ret;
+	return error_hint(err,
+			  error_input(err, "%s takes a path from /, not '%s'", setting->key, value),
+			  "for one from the folder that serve starts in, write ./%s", value);
+}
+
+static int note_list_line(struct config *config, const struct setting *setting, int line,
+			  struct coretally_error *err)
+{
+	const char *list = *(char **)((char *)config + setting->offset);
+	struct list_line *added = array_push(config->list_lines, config->nr_list_lines);
+
+	if (!added)
+		return error_no_memory(err);
+	*added = (struct list_line){ (size_t)(setting - settings), line, list ? strlen(list) : 0 };
+	return 0;
+}
+
 int config_set(struct config *config, const char *key, const char *value, int line,
 	       struct coretally_error *err)
 {
@@ -95,6 +122,9 @@ int config_set(struct config *config, const char *key, const char *value, int li
 		return error_hint(
 			err, error_input(err, "%s is already set on line %d", setting->key, *from),
 			"keep one of the two");
+	if (line > 0 && (check_line(setting, value, err) ||
+			 (setting->joint && note_list_line(config, setting, line, err))))
+		return err->code;
 	if (setting->joint && *from > 0 && line == FROM_FLAG)
 		free(take_ptr(*(char **)field));
 	if (!*from || line == FROM_FLAG)
@@ -112,11 +142,39 @@ int config_error_at(const char *path, int line, struct coretally_error *err)
 	return err->code;
 }
 
+int config_line(const struct config *config, const char *key)
+{
+	return config->lines[find_setting(key) - settings];
+}
+
 int config_blame(const struct config *config, const char *key, struct coretally_error *err)
 {
-	int line = config->lines[find_setting(key) - settings];
+	int line = config_line(config, key);
 
 	return line > 0 ? config_error_at(config->path, line, err) : err->code;
+}
+
+int config_blame_list(const struct config *config, const char *key, config_test *test,
+		      struct coretally_error *err)
+{
+	const struct setting *setting = find_setting(key);
+	struct config shorter = *config;
+	char **list = (char **)((char *)&shorter + setting->offset);
+	autofree char *text = config_line(config, key) > 0 ? strdup(*list) : NULL;
+	struct coretally_error earlier;
+
+	*list = text;
+	for (size_t i = config->nr_list_lines; text && i-- > 0;) {
+		const struct list_line *last = &config->list_lines[i];
+
+		if (&settings[last->setting] != setting)
+			continue;
+		text[last->length_before] = '\0';
+		if (!*text || !test(&shorter, &earlier))
+			return config_error_at(config->path, last->line, err);
+		*err = earlier;
+	}
+	return err->code;
 }
 
 struct flag {
@@ -159,6 +217,7 @@ static int apply_flag(struct config *config, const char *text, struct coretally_
 static int check(const struct config *config, struct coretally_error *err)
 {
 	struct sockaddr_un address;
+	struct stat folder;
 
 	if (config->history.retention_ns < config->history.write_period_ns) {
 		error_input(err, "retention must be at least as long as interval");
@@ -169,7 +228,8 @@ static int check(const struct config *config, struct coretally_error *err)
 		return config_blame(config, "state", err);
 	}
 	/* Tables are read only for a name that needs them, which may be many reloads away. */
-	if (config->tables && access(config->tables, F_OK) && errno == ENOENT) {
+	if (config->tables &&
+	    (stat(config->tables, &folder) ? errno != EACCES : !S_ISDIR(folder.st_mode))) {
 		error_hint(err, error_input(err, "there is no folder '%.300s'", config->tables),
 			   "coretally-fetch-tables gets the vendors' tables");
 		return config_blame(config, "tables", err);
@@ -231,6 +291,7 @@ void config_free(struct config *config)
 	free(config->state);
 	free(config->socket);
 	free(config->path);
+	free(config->list_lines);
 	groups_clear(&config->groups);
 	free(config);
 }

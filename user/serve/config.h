@@ -9,6 +9,13 @@
 #define CONFIG_DEFAULT_LISTEN "127.0.0.1:9756"
 #define MAX_SETTINGS 32
 
+/* A line of the file that adds to a list. */
+struct list_line {
+	size_t setting;
+	int line;
+	size_t length_before; /* of the list's text */
+};
+
 struct config {
 	/* What is counted. Each text is NULL if not set; those that repeat are joined. */
 	char *events, *cpus, *exclude_cpus, *tables;
@@ -25,6 +32,8 @@ struct config {
 	/* Where each setting comes from: a line of the file, FROM_FLAG, or 0 for its default. */
 	char *path;
 	int lines[MAX_SETTINGS];
+	struct list_line *list_lines;
+	size_t nr_list_lines;
 };
 
 #define FROM_FLAG (-1)
@@ -48,6 +57,15 @@ bool config_same_text(const char *a, const char *b);
 /* Sets a key from @line of the file, or FROM_FLAG. A list grows if it came from the same place. */
 int config_set(struct config *config, const char *key, const char *value, int line,
 	       struct coretally_error *err);
+
+/* The first line that sets @key, FROM_FLAG, or 0. */
+int config_line(const struct config *config, const char *key);
+
+typedef int config_test(const struct config *config, struct coretally_error *err);
+
+/* As config_blame(), for a list that failed @test: it names the line from which on that fails. */
+int config_blame_list(const struct config *config, const char *key, config_test *test,
+		      struct coretally_error *err);
 
 /* Puts the file and line that set @key, if any, before the error just set. Returns its code. */
 int config_blame(const struct config *config, const char *key, struct coretally_error *err);

@@ -16,7 +16,8 @@
 struct reading {
 	struct config *config;
 	char *rest; /* of the text */
-	int line, section_line;
+	int line;
+	struct group *group; /* NULL among the settings */
 	struct coretally_error *err;
 	int failed_line; /* 0 until @err is set */
 };
@@ -43,27 +44,6 @@ static char *take_line(char **rest)
 			end = c;
 	*end = '\0';
 	return trim(line);
-}
-
-static char *feed_line(char *buffer, int size, void *ctx)
-{
-	struct reading *reading = ctx;
-	const char *line;
-
-	if (!*reading->rest || reading->failed_line)
-		return NULL;
-	line = take_line(&reading->rest);
-	reading->line++;
-	if (*line == '[')
-		reading->section_line = reading->line;
-	/* inih keeps three bytes for the line's end. */
-	if (snprintf(buffer, (size_t)size, "%s", line) <= size - 3)
-		return buffer;
-	error_hint(reading->err,
-		   error_input(reading->err, "this line is longer than %d bytes", size - 3),
-		   "split a list over several lines, each with its key");
-	reading->failed_line = reading->line;
-	return NULL;
 }
 
 static char *unquote(char *text)
@@ -93,37 +73,81 @@ static int parse_section(char *section, const char **group, struct coretally_err
 	return 0;
 }
 
-/* Returns the line at fault, or 0. */
-static int apply_entry(struct reading *reading, char *section, const char *key, char *value)
+/* inih passes over a section without keys, and over what follows a heading. */
+static int begin_section(struct reading *reading, const char *heading)
 {
-	const char *group;
-	int ret;
+	const char *end = strchr(heading, ']'), *name;
+	autofree char *section = end ? strndup(heading + 1, (size_t)(end - heading - 1)) : NULL;
+	struct coretally_error *err = reading->err;
 
-	if (parse_section(section, &group, reading->err))
-		return reading->section_line;
-	if (*value == '"' && !strchr(value + 1, '"'))
-		ret = error_hint(reading->err, error_input(reading->err, "a quote is not closed"),
-				 "a # or ; after a space starts a comment, even in quotes");
-	else if (group)
-		ret = groups_add_rule(&reading->config->groups, group, key, value, reading->err);
-	else
-		ret = config_set(reading->config, key, value, reading->line, reading->err);
-	return ret ? reading->line : 0;
+	if (!end)
+		return 0; /* inih refuses it */
+	if (!section)
+		return error_no_memory(err);
+	if (end[1] && !strchr("#;", end[1]))
+		return error_hint(err, error_input(err, "there is text after the ]"),
+				  "give each key a line of its own");
+	reading->group = NULL;
+	if (parse_section(trim(section), &name, err))
+		return err->code;
+	if (name)
+		reading->group = groups_provide(&reading->config->groups, name, reading->line, err);
+	return name && !reading->group ? err->code : 0;
+}
+
+static char *feed_line(char *buffer, int size, void *ctx)
+{
+	struct reading *reading = ctx;
+	const char *line;
+
+	if (!*reading->rest || reading->failed_line)
+		return NULL;
+	line = take_line(&reading->rest);
+	reading->line++;
+	/* inih keeps three bytes for the line's end. */
+	if (snprintf(buffer, (size_t)size, "%s", line) > size - 3)
+		error_hint(reading->err,
+			   error_input(reading->err, "this line is longer than %d bytes", size - 3),
+			   "split a list over several lines, each with its key");
+	else if (*line != '[' || !begin_section(reading, line))
+		return buffer;
+	reading->failed_line = reading->line;
+	return NULL;
+}
+
+static int apply_entry(struct reading *reading, const char *key, const char *value)
+{
+	if (*value && strchr("\"'", *value) && !strchr(value + 1, *value))
+		return error_hint(reading->err, error_input(reading->err, "a quote is not closed"),
+				  "a # or ; after a space starts a comment, even in quotes");
+	if (reading->group)
+		return rules_add(&reading->group->rules, key, value, reading->err);
+	return config_set(reading->config, key, value, reading->line, reading->err);
 }
 
 static int on_entry(void *ctx, const char *section, const char *key, const char *value)
 {
-	autofree char *section_copy = strdup(section), *value_copy = strdup(value);
+	autofree char *copy = strdup(value);
 	struct reading *reading = ctx;
 
-	if (section_copy && value_copy) {
-		reading->failed_line =
-			apply_entry(reading, trim(section_copy), key, unquote(value_copy));
-	} else {
-		error_no_memory(reading->err);
+	(void)section;
+	if (copy ? apply_entry(reading, key, unquote(copy)) : error_no_memory(reading->err))
 		reading->failed_line = reading->line;
-	}
 	return true;
+}
+
+static int refuse_empty_groups(const struct config *config, struct coretally_error *err)
+{
+	for (size_t i = 0; i < config->groups.count; i++) {
+		const struct group *group = &config->groups.items[i];
+
+		if (group->rules.count)
+			continue;
+		error_hint(err, error_input(err, "group %s has no keys", group->name),
+			   "give it a comm, exe, cmdline, cgroup or user, or remove its heading");
+		return config_error_at(config->path, group->line, err);
+	}
+	return 0;
 }
 
 static int read_text(const char *path, char *text, struct coretally_error *err)
@@ -166,5 +190,6 @@ int config_read_file(struct config *config, struct coretally_error *err)
 			   "start a comment with #, and repeat the key to continue a list");
 		reading.failed_line = unparsed_line;
 	}
-	return reading.failed_line ? config_error_at(config->path, reading.failed_line, err) : 0;
+	return reading.failed_line ? config_error_at(config->path, reading.failed_line, err) :
+				     refuse_empty_groups(config, err);
 }

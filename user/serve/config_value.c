@@ -14,8 +14,7 @@
 #include "serve/address.h"
 #include "serve/config.h"
 
-/* 1 for a word that means yes, 0 for no, and -1 for any other. */
-static int truth_of(const char *text)
+int setting_truth(const char *text)
 {
 	static const char *const words[] = { "no", "yes", "off", "on", "false", "true", "0", "1" };
 
@@ -28,9 +27,9 @@ static int truth_of(const char *text)
 int setting_switch(const struct setting *setting, const char *text, void *field,
 		   struct coretally_error *err)
 {
-	if (truth_of(text) < 0)
+	if (setting_truth(text) < 0)
 		return error_input(err, "%s takes yes or no, not '%s'", setting->key, text);
-	*(bool *)field = truth_of(text);
+	*(bool *)field = setting_truth(text);
 	return 0;
 }
 
@@ -100,9 +99,9 @@ int setting_place(const struct setting *setting, const char *text, void *field,
 {
 	char **stored = field;
 
-	if (truth_of(text) == 1)
+	if (setting_truth(text) == 1)
 		return error_input(err, "%s takes a path or none, not '%s'", setting->key, text);
-	if (truth_of(text) != 0 && strcasecmp(text, "none") != 0)
+	if (setting_truth(text) != 0 && strcasecmp(text, "none") != 0)
 		return setting_text(setting, text, field, err);
 	free(take_ptr(*stored));
 	return 0;

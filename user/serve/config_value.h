@@ -15,8 +15,12 @@ struct setting {
 	size_t offset; /* in struct config */
 	setting_parser *parse;
 	uint64_t min, max;
+	bool is_path;
 	const char *joint; /* for a list: what goes between the values of a key that repeats */
 };
+
+/* 1 for a word that means yes, 0 for no, and -1 for any other. */
+int setting_truth(const char *text);
 
 /* Into a bool. */
 setting_parser setting_switch;

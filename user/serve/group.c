@@ -1,78 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "serve/group.h"
 
-#include <fnmatch.h>
-#include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/array.h"
-#include "base/cleanup.h"
 #include "base/error.h"
-#include "base/number.h"
 
-#define MAX_COMM 15
-
-static const char *const trait_names[NR_TRAITS] = {
-	[TRAIT_COMM] = "comm",	   [TRAIT_EXE] = "exe",	  [TRAIT_CMDLINE] = "cmdline",
-	[TRAIT_CGROUP] = "cgroup", [TRAIT_USER] = "user",
-};
-
-static int parse_user(const char *text, uid_t *uid, struct coretally_error *err)
-{
-	const struct passwd *user;
-	uint64_t number;
-
-	if (!number_parse(text, &number) && number < UINT32_MAX) {
-		*uid = (uid_t)number;
-		return 0;
-	}
-	user = getpwnam(text);
-	if (!user)
-		return error_hint(err, error_input(err, "there is no user '%s'", text),
-				  "give a user's name or number");
-	*uid = user->pw_uid;
-	return 0;
-}
-
-/* With its first slash and without its last, so that the root is "" and leads every path. */
-static char *cgroup_glob(const char *text)
-{
-	char *glob, *end;
-
-	if (asprintf(&glob, "/%s", text + strspn(text, "/")) < 0)
-		return NULL;
-	for (end = strchr(glob, '\0'); end > glob && end[-1] == '/';)
-		*--end = '\0';
-	return glob;
-}
-
-static int parse_rule(struct rule *rule, const char *key, const char *value,
-		      struct coretally_error *err)
-{
-	while (rule->trait < NR_TRAITS && strcasecmp(key, trait_names[rule->trait]) != 0)
-		rule->trait++;
-	if (rule->trait == NR_TRAITS)
-		return error_hint(
-			err, error_input(err, "a group has no key '%s'", key),
-			"use comm, exe, cmdline, cgroup or user; settings go before the first group");
-	if (!*value)
-		return error_input(err, "%s needs a value", key);
-	if (rule->trait == TRAIT_USER)
-		return parse_user(value, &rule->uid, err);
-	if (rule->trait == TRAIT_COMM && strcspn(value, "*?[\\") > MAX_COMM)
-		return error_hint(err,
-				  error_input(err, "the kernel keeps %d bytes of a name", MAX_COMM),
-				  "write comm = %.*s, or match with exe", MAX_COMM, value);
-	if (rule->trait == TRAIT_EXE && !strchr("/*?[", *value))
-		return error_hint(err, error_input(err, "exe is matched against a whole path"),
-				  "write exe = */%s", value);
-	rule->glob = rule->trait == TRAIT_CGROUP ? cgroup_glob(value) : strdup(value);
-	return rule->glob ? 0 : error_no_memory(err);
-}
-
-static struct group *find_or_add(struct group_list *groups, const char *name,
-				 struct coretally_error *err)
+struct group *groups_provide(struct group_list *groups, const char *name, int line,
+			     struct coretally_error *err)
 {
 	struct group *group;
 
@@ -84,59 +20,38 @@ static struct group *find_or_add(struct group_list *groups, const char *name,
 		return NULL;
 	}
 	group = array_push(groups->items, groups->count);
-	if (group)
-		snprintf(group->name, sizeof(group->name), "%s", name);
-	else
+	if (!group) {
 		error_no_memory(err);
+		return NULL;
+	}
+	snprintf(group->name, sizeof(group->name), "%s", name);
+	group->line = line;
 	return group;
-}
-
-int groups_add_rule(struct group_list *groups, const char *name, const char *key, const char *value,
-		    struct coretally_error *err)
-{
-	struct group *group = find_or_add(groups, name, err);
-	struct rule *rule;
-
-	if (!group)
-		return err->code;
-	rule = array_push(group->rules, group->nr_rules);
-	return rule ? parse_rule(rule, key, value, err) : error_no_memory(err);
 }
 
 void groups_clear(struct group_list *groups)
 {
-	for (size_t i = 0; i < groups->count; i++) {
-		for (size_t j = 0; j < groups->items[i].nr_rules; j++)
-			free(groups->items[i].rules[j].glob);
-		free(groups->items[i].rules);
-	}
+	for (size_t i = 0; i < groups->count; i++)
+		rules_clear(&groups->items[i].rules);
 	free(groups->items);
 	*groups = (struct group_list){ 0 };
+}
+
+static unsigned int traits_of(const struct group *group)
+{
+	unsigned int traits = 0;
+
+	for (size_t i = 0; i < group->rules.count; i++)
+		traits |= 1U << group->rules.items[i].trait;
+	return traits;
 }
 
 bool groups_use(const struct group_list *groups, enum trait trait)
 {
 	for (size_t i = 0; i < groups->count; i++)
-		for (size_t j = 0; j < groups->items[i].nr_rules; j++)
-			if (groups->items[i].rules[j].trait == trait)
-				return true;
+		if (traits_of(&groups->items[i]) & 1U << trait)
+			return true;
 	return false;
-}
-
-static bool rule_fits(const struct rule *rule, const struct coretally_owner *owner)
-{
-	const char *const names[NR_TRAITS] = {
-		[TRAIT_COMM] = owner->comm,
-		[TRAIT_EXE] = owner->exe,
-		[TRAIT_CMDLINE] = owner->cmdline,
-		[TRAIT_CGROUP] = owner->cgroup,
-	};
-
-	if (rule->trait == TRAIT_USER)
-		return owner->uid == rule->uid;
-	return names[rule->trait] &&
-	       fnmatch(rule->glob, names[rule->trait],
-		       rule->trait == TRAIT_CGROUP ? FNM_LEADING_DIR : 0) == 0;
 }
 
 const struct group *groups_match(const struct group_list *groups,
@@ -144,15 +59,45 @@ const struct group *groups_match(const struct group_list *groups,
 {
 	for (size_t i = 0; i < groups->count; i++) {
 		const struct group *group = &groups->items[i];
-		unsigned int named = 0, fitting = 0;
+		unsigned int fitting = 0;
 
-		for (size_t j = 0; j < group->nr_rules; j++) {
-			named |= 1U << group->rules[j].trait;
-			if (rule_fits(&group->rules[j], owner))
-				fitting |= 1U << group->rules[j].trait;
-		}
-		if (fitting == named)
+		for (size_t j = 0; j < group->rules.count; j++)
+			if (rule_fits(&group->rules.items[j], owner))
+				fitting |= 1U << group->rules.items[j].trait;
+		if (fitting == traits_of(group))
 			return group;
 	}
+	return NULL;
+}
+
+static bool covers_rule(const struct group *group, const struct rule *rule)
+{
+	for (size_t i = 0; i < group->rules.count; i++)
+		if (rule_covers(&group->rules.items[i], rule))
+			return true;
+	return false;
+}
+
+static bool covers(const struct group *earlier, const struct group *group)
+{
+	/* What a group asks of a trait that it does not name. */
+	static const struct rule any[] = { { TRAIT_COMM, (char *)"*", 0 },
+					   { TRAIT_CGROUP, (char *)"/*", 0 } };
+	unsigned int covered = traits_of(group);
+
+	for (size_t i = 0; i < group->rules.count; i++)
+		if (!covers_rule(earlier, &group->rules.items[i]))
+			covered &= ~(1U << group->rules.items[i].trait);
+	for (size_t i = 0; i < ARRAY_SIZE(any); i++)
+		if (covers_rule(earlier, &any[i]))
+			covered |= 1U << any[i].trait;
+	return !(traits_of(earlier) & ~covered);
+}
+
+const struct group *groups_find_cover(const struct group_list *groups, const struct group *group)
+{
+	for (const struct group *earlier = groups->items; earlier < group; earlier++)
+		if (covers(earlier, group))
+			return earlier;
 	return NULL;
 }

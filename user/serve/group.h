@@ -2,30 +2,15 @@
 /* Named groups of processes, as the configuration describes them. */
 #pragma once
 
-#include <coretally.h>
+#include "serve/rule.h"
 
 #define MAX_GROUPS 256
 #define MAX_GROUP_NAME 40
 
-enum trait {
-	TRAIT_COMM,
-	TRAIT_EXE,
-	TRAIT_CMDLINE,
-	TRAIT_CGROUP,
-	TRAIT_USER,
-	NR_TRAITS,
-};
-
-struct rule {
-	enum trait trait;
-	char *glob;
-	uid_t uid;
-};
-
 struct group {
 	char name[MAX_GROUP_NAME + 1];
-	struct rule *rules;
-	size_t nr_rules;
+	int line; /* of its first heading */
+	struct rule_list rules;
 };
 
 struct group_list {
@@ -33,9 +18,9 @@ struct group_list {
 	size_t count;
 };
 
-/* Adds the rule "@key = @value" to the group @name, which it makes if need be. */
-int groups_add_rule(struct group_list *groups, const char *name, const char *key, const char *value,
-		    struct coretally_error *err);
+/* Finds the group @name, or makes it at @line. NULL with an error. */
+struct group *groups_provide(struct group_list *groups, const char *name, int line,
+			     struct coretally_error *err);
 void groups_clear(struct group_list *groups);
 
 bool groups_use(const struct group_list *groups, enum trait trait);
@@ -43,3 +28,6 @@ bool groups_use(const struct group_list *groups, enum trait trait);
 /* The first group in which, for each trait that it names, a rule fits @owner; or NULL. */
 const struct group *groups_match(const struct group_list *groups,
 				 const struct coretally_owner *owner);
+
+/* An earlier group that surely takes every process of @group, or NULL. */
+const struct group *groups_find_cover(const struct group_list *groups, const struct group *group);

@@ -7,8 +7,10 @@
 #include "serve/config.h"
 
 /* Whether the events, CPUs and core types make sense here. It needs no privileges. */
-int plan_check(const struct config *config, const struct logger *logger,
-	       struct coretally_error *err);
+int plan_check(const struct config *config, struct coretally_error *err);
+
+/* Whether the kernel takes the events. Without the privileges to find out, it passes. */
+int plan_try(const struct config *config, struct coretally_error *err);
 
 /* The CPUs to count on, also those that are offline. */
 int plan_cpus(const struct config *config, struct cpuset *cpus, struct coretally_error *err);

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "machine/cgroup.h"
+#include "serve/config_check.h"
 #include "serve/confine.h"
 #include "serve/http.h"
 #include "serve/internal.h"
@@ -23,7 +24,9 @@ int server_check(const struct config_source *source, const struct logger *logger
 
 	if (ret)
 		return ret;
-	ret = plan_check(config, logger, err);
+	ret = plan_check(config, err) ?: plan_try(config, err) ?: config_check_places(config, err);
+	if (!ret)
+		config_warn(config, logger);
 	config_free(config);
 	return ret;
 }
@@ -49,7 +52,7 @@ static int open_listener(struct server *server, struct coretally_error *err)
 	if (ret)
 		return ret;
 	server->listen_fd = address_listen(&server->address, err);
-	return server->listen_fd < 0 ? server->listen_fd : 0;
+	return server->listen_fd < 0 ? config_blame(server->config, "listen", err) : 0;
 }
 
 static int open_recorder(struct server *server, struct coretally_error *err)

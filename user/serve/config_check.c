@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include "serve/config_check.h"
+
+#include <limits.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "serve/address.h"
+
+/* serve makes the folders that are missing, so the nearest one that exists must take them. */
+static int check_folder(const char *path, size_t length, struct coretally_error *err)
+{
+	char folder[PATH_MAX];
+	struct statfs disk;
+
+	for (;; length--) {
+		while (length && path[length] && path[length] != '/')
+			length--;
+		snprintf(folder, sizeof(folder), "%.*s/", (int)length, path);
+		if (!length && *path != '/')
+			return 0;
+		if (statfs(folder, &disk) == 0)
+			break;
+		if (errno == EACCES)
+			return 0;
+		if (errno != ENOENT)
+			return error_input(err, "cannot use the folder %s: %s", folder,
+					   strerror(errno));
+	}
+	if (disk.f_type == PROC_SUPER_MAGIC || disk.f_type == SYSFS_MAGIC)
+		return error_input(err, "no file can be made in %s", folder);
+	return 0;
+}
+
+static int check_state(const char *path, struct coretally_error *err)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_mode & S_IWOTH &&
+	    status.st_mode & S_ISVTX)
+		return error_hint(err,
+				  error_input(err, "anyone can write to the state folder %s", path),
+				  "give it a folder of its own, such as %s/coretally", path);
+	return check_folder(path, strlen(path), err);
+}
+
+static int check_socket(const struct config *config, struct coretally_error *err)
+{
+	const char *path = config->socket;
+	struct stat status;
+
+	if (strchr(path, '\0')[-1] == '/' || config_same_text(path, config->state) ||
+	    (lstat(path, &status) == 0 && !S_ISSOCK(status.st_mode)))
+		return error_hint(
+			err, error_input(err, "%s is a folder or a file, not a socket", path),
+			"give socket a path of its own, such as /run/coretally/coretally.sock");
+	return check_folder(path, strlen(path) - 1, err);
+}
+
+int config_check_places(const struct config *config, struct coretally_error *err)
+{
+	if (address_check(config->listen, err))
+		return config_blame(config, "listen", err);
+	if (config->state && check_state(config->state, err))
+		return config_blame(config, "state", err);
+	if (config->socket && check_socket(config, err))
+		return config_blame(config, "socket", err);
+	return 0;
+}
+
+static void warn_of_retention(const struct config *config, const char *key, uint64_t ns,
+			      const struct logger *logger)
+{
+	int line = config_line(config, key);
+
+	if (line > 0 && ns > config->history.retention_ns)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"%s:%d: %s is longer than retention, past which nothing is kept",
+			config->path, line, key);
+}
+
+static void warn_of_group(const struct config *config, const struct group *group,
+			  const struct logger *logger)
+{
+	const struct group *cover = groups_find_cover(&config->groups, group);
+
+	if (cover)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"%s:%d: group %s gets nothing, since group %s takes its processes first",
+			config->path, group->line, group->name, cover->name);
+	for (size_t i = 0; i < group->rules.count; i++) {
+		const struct rule *rule = &group->rules.items[i];
+
+		if (rule->trait == TRAIT_CMDLINE && !strchr(rule->glob, '*'))
+			log_say(logger, CORETALLY_LOG_WARN,
+				"%s:%d: in group %s, cmdline must match the whole command line; for a part, write *%s*",
+				config->path, group->line, group->name, rule->glob);
+	}
+}
+
+void config_warn(const struct config *config, const struct logger *logger)
+{
+	warn_of_retention(config, "minute-retention", config->history.minute_retention_ns, logger);
+	warn_of_retention(config, "interval-retention", config->history.period_retention_ns,
+			  logger);
+	for (size_t i = 0; i < config->groups.count; i++)
+		warn_of_group(config, &config->groups.items[i], logger);
+}
