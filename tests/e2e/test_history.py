@@ -97,17 +97,17 @@ def test_a_tree_reaches_through_a_parent_that_slept_all_along(serve, processes):
 
 def test_a_storm_stays_within_its_budget_and_its_sum(serve, processes, cgroups):
     group = cgroups.make("storm")
-    serve.start("--interval", "50ms", "--set", "process-budget=100")
-    storm = processes.start("storm", "-p", 50, 3000, preexec_fn=group.enter)
+    serve.start("--interval", "50ms", "--set", "process-budget=30")
+    storm = processes.start("storm", "-p", 50, 1000, preexec_fn=group.enter)
     _, status, kernel_says = os.wait4(storm.pid, 0)
     storm.popen.returncode = status
     assert status == 0
     serve.stop()
     report = serve.read("-G", group.name)
-    assert len(report.rows) < 600
+    assert len(report.rows) < 200
     assert report.select(pid=0, ppid=storm.pid, comm="storm-child")
     merged = sum(line["merged"] for line in report.objects if line["kind"] == "span")
-    assert merged + len(report.rows) >= 3000
+    assert merged + len(report.rows) >= 1000
     family = serve.read("-p", storm.pid, "--tree").raw(FAULTS)
     assert family == pytest.approx(kernel_says.ru_minflt + kernel_says.ru_majflt, rel=0.02)
     assert serve.read("-p", storm.pid, "--tree", "-G", group.name).raw(FAULTS) == report.raw(FAULTS)
@@ -160,10 +160,12 @@ def test_a_user_does_not_learn_what_their_process_went_on_to_run_as_root(serve):
 
 
 def test_a_user_who_does_not_read_the_answer_cannot_grow_the_log(serve, processes):
-    serve.start("--interval", "10ms", "--set", "max-size=32M", "--set", "process-budget=1000000")
-    processes.run("nobody", paths.BUILD / "workloads/storm", 6000)
+    serve.start("--interval", "10ms", "--set", "max-size=32M", "--cmdline")
+    # Their command lines make an answer that no socket's buffer holds.
+    processes.run("nobody", "/bin/sh", "-c", "for i in $(seq 300); do /bin/true $0; done",
+                  "x" * 4000)
     stuck = processes.start("nobody", paths.CORETALLY, "query", "--json", "--step", "10ms",
-                            "--socket", serve.socket, stdout=subprocess.PIPE)
+                            "--cmdline", "--socket", serve.socket, stdout=subprocess.PIPE)
     with stuck.popen.stdout as answer:
         assert answer.read(1)
         # Each write adds over 16 KiB, and the limit is 2 MiB.

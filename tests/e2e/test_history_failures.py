@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """History under kill -9, and on disks that fail."""
 
+import os
 import random
 import shutil
 import signal
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.history import FAULTS, assert_sound, gaps, historian
+from support.history import FAULTS, assert_sound, connect, gaps, historian
 from support.processes import wait_for
 
 QUICK = ("--interval", "100ms")
@@ -160,3 +161,59 @@ def test_a_folder_that_is_removed_comes_back(processes, tmp_path):
     serve.stop()
     assert serve.read("-p", pid).raw(FAULTS) >= 1000
     assert_sound(serve.state)
+
+
+def cut_to(size):
+    return lambda path: os.truncate(path, size)
+
+
+def harm_between_writes(serve, harm, name):
+    """The period is long enough for the harm to come before the next write, and for a scrape."""
+    await_more(serve, "history_writes_total", 1)
+    harm(serve.state / name)
+    wait_for(lambda: serve.metric("history_failing"), "the failure to show")
+    assert f"{name or 'history.db'} was " in serve.log
+
+
+@pytest.mark.parametrize("name, harm, keeps_all", [
+    ("history.db-wal", os.unlink, True), ("history.db-shm", os.unlink, True),
+    ("history.db-shm", cut_to(0), True), ("history.db-shm", cut_to(100), True),
+    ("history.db-wal", cut_to(0), False), ("history.db", os.unlink, False),
+    ("history.db", cut_to(0), False), ("", shutil.rmtree, False)])
+def test_files_that_are_removed_or_cut_are_noticed_and_opened_anew(processes, tmp_path, name, harm,
+                                                                   keeps_all):
+    serve = historian(processes, tmp_path).start("--interval", "400ms")
+    before = take_faults(processes)
+    wait_for(lambda: serve.read("-p", before).select(exited=True), "the write")
+    harm_between_writes(serve, harm, name)
+    meanwhile = take_faults(processes)
+    wait_for(lambda: not serve.metric("history_failing"), "writing to go on")
+    wait_for(lambda: serve.read("-p", meanwhile).select(exited=True), "the write")
+    assert (serve.metric("history_gap_seconds_total") == 0) == keeps_all
+    serve.process.stop(signal.SIGKILL)
+    assert serve.read("-p", meanwhile).raw(FAULTS) >= 1000
+    assert bool(serve.read("-p", before).rows) == keeps_all
+    assert_sound(serve.state)
+
+
+def test_a_cut_that_damages_the_database_stops_writes_until_it_is_moved(processes, tmp_path):
+    serve = historian(processes, tmp_path)
+    serve.start().stop()
+    serve.start("--interval", "400ms")
+    harm_between_writes(serve, cut_to(8192), "history.db")
+    serve.process.wait_for_text("move it away")
+    await_more(serve, "history_write_failures_total")
+    assert serve.metric("history_failing") == 1
+    (serve.state / "history.db").rename(tmp_path / "damaged")
+    await_more(serve, "history_writes_total", 1)
+    serve.stop()
+    assert_sound(serve.state)
+
+
+def test_a_checkpoint_by_another_program_is_no_harm(processes, tmp_path):
+    serve = historian(processes, tmp_path).start(*QUICK)
+    await_more(serve, "history_writes_total")
+    with connect(serve.state) as db:
+        assert db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
+    await_more(serve, "history_writes_total")
+    assert serve.metric("history_write_failures_total") == 0

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* History over time: roll-up, retention, restarts, reboots and clocks. */
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "history/layout.h"
 #include "tests/unit/fake_history.h"
@@ -232,6 +234,29 @@ TEST(missed_snapshots_are_a_gap)
 	fake_clear(&fake);
 }
 
+TEST(a_cut_under_an_open_connection_is_an_error_and_no_bus_error)
+{
+	struct db *writer, *reader;
+	char index[PATH_MAX];
+
+	snprintf(index, sizeof(index), "%s/" HISTORY_FILE "-shm", scratch_folder());
+	assert_int_equal(layout_open_writer(&writer, scratch_folder(), NULL), 0);
+	assert_int_equal(layout_open_reader(&reader, scratch_folder(), NULL), 0);
+	db_run(writer, "BEGIN IMMEDIATE");
+	assert_int_equal(truncate(index, 0), 0);
+	db_run(writer, "INSERT INTO boots VALUES (1, 'after the cut', 0)");
+	assert_int_equal(db_end(writer, "write", NULL), -ESTALE);
+	db_close(writer);
+	/* The reader still has the old mapping, which a new connection would share. */
+	assert_int_equal(layout_open_writer(&writer, scratch_folder(), NULL), -ESTALE);
+	db_run(reader, "SELECT count(*) FROM parts");
+	assert_int_equal(db_end(reader, "read", NULL), -ESTALE);
+	db_close(reader);
+	assert_int_equal(layout_open_writer(&writer, scratch_folder(), NULL), 0);
+	assert_int_equal(db_run(writer, "SELECT quick_check = 'ok' FROM pragma_quick_check"), 1);
+	db_close(writer);
+}
+
 TEST(migrations_run_once_and_all_or_not_at_all)
 {
 	const char *steps[16] = { "this step is behind us" };
@@ -263,6 +288,7 @@ int main(void)
 		scratch_test(a_restart_leaves_a_gap_and_one_process_but_a_reboot_makes_two),
 		scratch_test(a_jumping_clock_expires_nothing_and_counts_nothing_twice),
 		scratch_test(missed_snapshots_are_a_gap),
+		scratch_test(a_cut_under_an_open_connection_is_an_error_and_no_bus_error),
 		scratch_test(migrations_run_once_and_all_or_not_at_all),
 	};
 

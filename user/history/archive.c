@@ -4,10 +4,11 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "history/files.h"
 #include "history/folder.h"
+#include "history/mapping.h"
 #include "history/store.h"
 
 /* Less than this is no step of the clock and no hole, but the time between two clock readings. */
@@ -29,12 +30,58 @@ struct archive {
 	const char *break_cause; /* the next snapshot begins a run, for this reason */
 	double spent;		 /* of the process budget */
 	struct archive_stats stats;
+	bool in_gap;		       /* and the log has said so */
+	uint64_t first_ns, written_ns; /* what this serve has stored lies between these */
+	struct files files;
+	bool was_harmed;	       /* the file must pass a check before it is written again */
+	struct coretally_error damage; /* that the check found */
+	uint64_t resume_ns;	       /* after harm, no period ends before this */
 };
 
 static void close_file(struct archive *archive)
 {
 	db_close(take_ptr(archive->db));
 	close_fd(&archive->folder_fd);
+}
+
+static void count_what_is_gone(struct archive *archive)
+{
+	sqlite3_stmt *latest = db_prepare(archive->db,
+					  "SELECT max(?1, ifnull(max(end_ns), 0)) FROM spans"
+					  " JOIN runs ON runs.id = run"
+					  " WHERE boot = (SELECT id FROM boots WHERE uuid = ?2)",
+					  archive->first_ns);
+	uint64_t kept_ns;
+
+	db_bind_name(archive->db, latest, 2, archive->boot_id);
+	kept_ns = (uint64_t)db_finish(archive->db, latest);
+	if (archive->db->error || kept_ns >= archive->written_ns)
+		return;
+	log_say(&archive->logger, CORETALLY_LOG_WARN,
+		"the last %.1f seconds that were written are not in the history any more",
+		(double)(archive->written_ns - kept_ns) / NS_PER_SEC);
+	archive->stats.gaps++;
+	archive->stats.gap_ns += archive->written_ns - kept_ns;
+	archive->written_ns = kept_ns;
+}
+
+/* This reads the whole file, so damage is remembered until someone changes the file. */
+static int check_after_harm(struct archive *archive, struct coretally_error *err)
+{
+	int ret;
+
+	if (db_run(archive->db, "SELECT quick_check != 'ok' FROM pragma_quick_check(1)"))
+		db_fail(archive->db, EBADMSG, "parts of it are missing");
+	count_what_is_gone(archive);
+	ret = db_end(archive->db, "write", err);
+	archive->was_harmed = ret;
+	if (!ret)
+		return 0;
+	mapping_make_void();
+	db_close(take_ptr(archive->db));
+	if (ret == -EBADMSG)
+		archive->damage = *err;
+	return ret;
 }
 
 static int open_file(struct archive *archive, struct coretally_error *err)
@@ -45,12 +92,18 @@ static int open_file(struct archive *archive, struct coretally_error *err)
 	if (ret < 0)
 		return ret;
 	archive->folder_fd = ret;
+	if (archive->damage.code && files_are_untouched(&archive->files)) {
+		*err = archive->damage;
+		return err->code;
+	}
+	archive->damage.code = 0;
 	ret = layout_open_writer(&archive->db, archive->folder, err);
 	if (ret)
 		return ret;
 	store_prepare(archive->db);
+	files_note(&archive->files, archive->db);
 	archive->stats.size_bytes = store_size(archive->db);
-	return 0;
+	return archive->was_harmed ? check_after_harm(archive, err) : 0;
 }
 
 /* The file no longer has what it was given earlier. */
@@ -64,12 +117,31 @@ static void forget_part_ids(struct period *period)
 	period->span = 0;
 }
 
-static bool file_has_moved(struct db *db)
+/* Closes files that were removed or cut. The period stays in memory, for the next write. */
+static void notice_harm(struct archive *archive)
 {
-	int moved = 0;
+	struct period *period = &archive->period;
+	struct coretally_error err;
 
-	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-	return moved;
+	if (!archive->db || !files_check(&archive->files, archive->db, &err))
+		return;
+	log_say(&archive->logger, CORETALLY_LOG_WARN,
+		"%s; counting goes on, and the history is opened anew at the next write",
+		err.message);
+	close_file(archive);
+	forget_part_ids(period);
+	period->run.id = 0;
+	period->run.cause = CAUSE_WRITE_FAILURE;
+	archive->was_harmed = archive->stats.failing = true;
+	archive->stats.write_failures++;
+	archive->resume_ns = period->end_ns + archive->settings.write_period_ns / 2;
+}
+
+/* One write is left out, so that queries and whoever is at work in the folder can finish. */
+static bool is_pausing(struct archive *archive)
+{
+	notice_harm(archive);
+	return archive->period.end_ns < archive->resume_ns;
 }
 
 static int write_period(struct archive *archive, struct coretally_error *err)
@@ -78,11 +150,7 @@ static int write_period(struct archive *archive, struct coretally_error *err)
 	uint64_t size;
 	int ret;
 
-	if (archive->db && file_has_moved(archive->db)) {
-		close_file(archive);
-		forget_part_ids(period);
-		period->run.id = 0;
-	}
+	notice_harm(archive);
 	ret = archive->db ? 0 : open_file(archive, err);
 	if (ret)
 		return ret;
@@ -94,20 +162,28 @@ static int write_period(struct archive *archive, struct coretally_error *err)
 		forget_part_ids(period);
 	size = store_size(archive->db);
 	ret = db_end(archive->db, "write", err);
-	if (!ret)
+	if (!ret) {
 		archive->stats.size_bytes = size;
-	else if (ret != -ENOSPC) /* a file that was opened read-only would stay so */
-		db_close(take_ptr(archive->db));
+		archive->first_ns = archive->first_ns ?: period->start_ns;
+		archive->written_ns = period->end_ns;
+	}
+	if (!ret || ret == -ENOSPC) {
+		files_note_sizes(&archive->files);
+		return ret;
+	}
+	notice_harm(archive);
+	/* A file that was opened read-only would stay so. */
+	db_close(take_ptr(archive->db));
 	return ret;
 }
 
 static void note_failure(struct archive *archive, const struct coretally_error *err)
 {
-	if (!archive->stats.failing)
+	if (!archive->in_gap)
 		log_say(&archive->logger, CORETALLY_LOG_WARN,
 			"%s; counting goes on, but history has a gap until this is put right%s%s",
 			err->message, *err->hint ? ": " : "", err->hint);
-	archive->stats.failing = true;
+	archive->stats.failing = archive->in_gap = true;
 }
 
 /* Gives up the period, which is counted as a gap, or as more of the present one. */
@@ -115,7 +191,7 @@ static void drop_period(struct archive *archive, const struct coretally_error *e
 {
 	struct archive_stats *stats = &archive->stats;
 
-	stats->gaps += !stats->failing || !stats->gaps;
+	stats->gaps += !archive->in_gap || !stats->gaps;
 	stats->gap_ns += archive->period.end_ns - archive->period.start_ns;
 	stats->write_failures++;
 	note_failure(archive, err);
@@ -152,7 +228,7 @@ static int flush(struct archive *archive, bool ends_span)
 	}
 	if (archive->stats.failing)
 		log_say(&archive->logger, CORETALLY_LOG_WARN, "history is being written again");
-	archive->stats.failing = false;
+	archive->stats.failing = archive->in_gap = false;
 	archive->stats.writes++;
 	archive->stats.merged_processes += period->merged;
 	period_advance(period, ends_span);
@@ -183,10 +259,18 @@ static const char *find_break(struct archive *archive, const struct coretally_sn
 	return llabs(step) > JITTER_NS ? CAUSE_CLOCK : NULL;
 }
 
+static bool ends_period(const struct archive *archive, const struct coretally_summary *summary)
+{
+	uint64_t length = archive->settings.write_period_ns;
+
+	return summary->unix_time_ns / length !=
+		       (summary->unix_time_ns - summary->interval_ns) / length ||
+	       archive->period.end_ns - archive->period.span_start_ns >= length;
+}
+
 void archive_add(struct archive *archive, const struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
-	uint64_t length = archive->settings.write_period_ns;
 	const char *cause = find_break(archive, snapshot);
 	struct period *period = &archive->period;
 	struct coretally_error err;
@@ -200,9 +284,7 @@ void archive_add(struct archive *archive, const struct coretally_snapshot *snaps
 	if (ret || period_add(period, snapshot, archive->settings.cmdline)) {
 		error_no_memory(&err);
 		drop_period(archive, &err);
-	} else if (summary->unix_time_ns / length !=
-			   (summary->unix_time_ns - summary->interval_ns) / length ||
-		   period->end_ns - period->span_start_ns >= length) {
+	} else if (ends_period(archive, summary) && !is_pausing(archive)) {
 		flush(archive, true);
 	} else if (period->nr_ended >= MAX_ENDED) {
 		flush(archive, false);
@@ -212,10 +294,14 @@ void archive_add(struct archive *archive, const struct coretally_snapshot *snaps
 bool archive_trim_log(struct archive *archive)
 {
 	uint64_t limit = MAX(archive->settings.max_bytes / LOG_SHARE_DIVISOR, MIN_LOG_LIMIT);
-	struct stat log;
+	int ret;
 
-	return !archive->db || fstatat(archive->folder_fd, HISTORY_FILE "-wal", &log, 0) ||
-	       (uint64_t)log.st_size <= limit || db_empty_log(archive->db) != -EAGAIN;
+	notice_harm(archive);
+	if (!archive->db || (uint64_t)archive->files.known[FILE_LOG].st_size <= limit)
+		return true;
+	ret = db_empty_log(archive->db);
+	files_note_sizes(&archive->files);
+	return ret != -EAGAIN;
 }
 
 int archive_view(struct archive *archive, struct history_view *view, struct coretally_error *err)
@@ -272,6 +358,7 @@ int archive_open(struct archive **opened, const char *folder, const char *boot_i
 		.folder_fd = -1,
 		.break_cause = CAUSE_START,
 	};
+	archive->files.folder = archive->folder;
 	snprintf(archive->boot_id, sizeof(archive->boot_id), "%s", boot_id);
 	ret = archive->folder ? open_file(archive, &failure) : error_no_memory(&failure);
 	if (ret && !is_disk_trouble(ret)) {

@@ -13,7 +13,7 @@ struct archive_stats {
 	uint64_t gaps, gap_ns; /* stretches that were counted but could not be stored */
 	uint64_t merged_processes;
 	uint64_t size_bytes; /* of the database now */
-	bool failing;	     /* the latest write failed */
+	bool failing;	     /* the latest write failed, or found the files harmed */
 };
 
 /* A disk that is full, read-only or damaged is logged, and tried again at each write. */

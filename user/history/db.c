@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "history/mapping.h"
 
 #define BUSY_TIMEOUT_MS 5000
 
@@ -37,6 +38,8 @@ static int errno_of(struct db *db, int result)
 
 static bool check(struct db *db, int result)
 {
+	if (db->is_file && mapping_is_void())
+		db_fail(db, ESTALE, "its files were cut or removed while in use");
 	if (result != SQLITE_OK && result != SQLITE_DONE && result != SQLITE_ROW) {
 		int code = errno_of(db, result);
 		bool vague = (result & 0xff) == SQLITE_IOERR || (result & 0xff) == SQLITE_CANTOPEN;
@@ -53,6 +56,9 @@ struct db *db_open(const char *name, int flags)
 	if (!db)
 		return NULL;
 	db->statements.value_size = sizeof(sqlite3_stmt *);
+	db->is_file = strncmp(name, "file:", strlen("file:")) == 0;
+	if (db->is_file)
+		mapping_hold();
 	flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
 	if (check(db, sqlite3_open_v2(name, &db->handle, flags, NULL)))
 		sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
@@ -68,7 +74,12 @@ void db_close(struct db *db)
 	table_for_each(statement, &db->statements)
 		sqlite3_finalize(*statement);
 	table_clear(&db->statements);
+	/* A checkpoint from what is left of the log would damage the database. */
+	if (db->handle && db->is_file && mapping_is_void())
+		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	sqlite3_close(db->handle);
+	if (db->is_file)
+		mapping_release();
 	free(db);
 }
 
@@ -99,6 +110,8 @@ static const char *remedy(int code)
 		return "make the state folder writable, or choose another with --state";
 	case EACCES:
 		return "the state folder is private: run as root, or ask serve through its socket";
+	case ESTALE:
+		return "try again: serve opens them anew at its next write";
 	case EBADMSG:
 		return "the file is damaged: move it away, and serve starts a new one";
 	default:
@@ -145,7 +158,7 @@ sqlite3_stmt *db_statement(struct db *db, const char *sql, const int64_t *number
 
 bool db_step(struct db *db, sqlite3_stmt *statement)
 {
-	int result = db->error ? SQLITE_DONE : sqlite3_step(statement);
+	int result = check(db, SQLITE_OK) ? sqlite3_step(statement) : SQLITE_DONE;
 
 	return check(db, result) && result == SQLITE_ROW;
 }

@@ -14,6 +14,7 @@
 struct db {
 	sqlite3 *handle;
 	struct table statements; /* by the address of their text */
+	bool is_file;
 	int error;
 	char message[256];
 };

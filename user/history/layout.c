@@ -249,7 +249,7 @@ int layout_open_reader(struct db **db, const char *folder, struct coretally_erro
 	}
 	ret = try_reader(db, path, "", err);
 	/* On a full or read-only disk, SQLite cannot make the log's index, or the log itself. */
-	if (ret && ret != -EPROTO &&
+	if (ret && ret != -EPROTO && ret != -ESTALE &&
 	    !try_reader(db, path, access(log, F_OK) ? "immutable=1" : "readonly_shm=1", NULL))
 		return 0;
 	return ret;

@@ -37,7 +37,7 @@ int recorder_open(struct recorder **opened, const struct recorder_settings *sett
 
 /*
  * Starts the threads, from which all later ones descend. They inherit the caller's capabilities
- * and CPU affinity and need no capability, so call this after dropping. They block every signal.
+ * and CPU affinity and need no capability, so call this after dropping. They take only SIGBUS.
  */
 int recorder_start(struct recorder *recorder, struct coretally_error *err);
 

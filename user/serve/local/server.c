@@ -47,6 +47,7 @@ int start_quiet_thread(pthread_t *thread, const char *name, void *(*run)(void *)
 	int ret;
 
 	sigfillset(&all);
+	sigdelset(&all, SIGBUS); /* see history/mapping.h */
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	pthread_sigmask(SIG_SETMASK, &all, &before);

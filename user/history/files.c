@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+#include "history/files.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "history/layout.h"
+#include "history/mapping.h"
+
+static const char *const names[NR_FILES] = {
+	[FILE_DATABASE] = HISTORY_FILE,
+	[FILE_LOG] = HISTORY_FILE "-wal",
+	[FILE_INDEX] = HISTORY_FILE "-shm",
+};
+
+/* Zeroed if there is no such file. Closing a descriptor would give up SQLite's locks. */
+static struct stat examine(const struct files *files, enum history_file file)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "%s/%s", files->folder, names[file]);
+	return stat(path, &status) ? (struct stat){ 0 } : status;
+}
+
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* It moves when another connection changes the database or empties its log. */
+static int64_t read_data_version(struct db *db)
+{
+	return db_run(db, "PRAGMA data_version");
+}
+
+void files_note(struct files *files, struct db *db)
+{
+	files->data_version = read_data_version(db);
+	for (enum history_file file = 0; file < NR_FILES; file++)
+		files->known[file] = examine(files, file);
+}
+
+/* A file that has been taken away meanwhile is left for files_check() to find. */
+void files_note_sizes(struct files *files)
+{
+	for (enum history_file file = 0; file < NR_FILES; file++) {
+		struct stat now = examine(files, file);
+
+		if (is_same(&now, &files->known[file]) &&
+		    (file != FILE_INDEX || now.st_size > files->known[file].st_size))
+			files->known[file] = now;
+	}
+}
+
+/* The sqlite3 program may rightly shorten the database or its log, but never the index. */
+static bool was_tidied(struct files *files, struct db *db)
+{
+	int64_t before = files->data_version;
+
+	files->data_version = read_data_version(db);
+	return !db_end(db, "read", NULL) && files->data_version != before;
+}
+
+int files_check(struct files *files, struct db *db, struct coretally_error *err)
+{
+	unsigned int gone = 0, cut = mapping_is_void() << FILE_INDEX;
+
+	for (enum history_file file = 0; file < NR_FILES; file++) {
+		struct stat now = examine(files, file);
+
+		if (!is_same(&now, &files->known[file]))
+			gone |= 1U << file;
+		else if (now.st_size < files->known[file].st_size)
+			cut |= 1U << file;
+	}
+	if (!gone && !(cut & 1U << FILE_INDEX) && (was_tidied(files, db) || !cut)) {
+		files_note_sizes(files);
+		return 0;
+	}
+	/* A removed log lives on in our descriptor, and must not be left beside another database.
+	 */
+	if (!cut && gone != 1U << FILE_INDEX)
+		db_empty_log(db);
+	mapping_make_void();
+	return error_set(err, ESTALE, "%s/%s was %s while in use", files->folder,
+			 names[ffs((int)(cut ?: gone)) - 1], cut ? "cut" : "removed or replaced");
+}
+
+bool files_are_untouched(const struct files *files)
+{
+	const struct stat now = examine(files, FILE_DATABASE),
+			  *known = &files->known[FILE_DATABASE];
+
+	return is_same(&now, known) && now.st_ctim.tv_sec == known->st_ctim.tv_sec &&
+	       now.st_ctim.tv_nsec == known->st_ctim.tv_nsec;
+}
