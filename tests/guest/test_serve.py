@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """serve on a hybrid machine with Debian's kernel and its perf_event_paranoid of 3."""
 
+import re
+
 import pytest
 from support.guest import A53, A72, assert_loop
 from support.serve import Page
@@ -20,6 +22,28 @@ reload() { kill -HUP $counting; await grep -q reloaded /tmp/counting.err; }
 """
 HOTPLUG = """serve -e instructions:u; capabilities
 offline 3; online 3; scrape >/dev/null; job 3:20000000; scrape; stop"""
+V2_LIMIT = """
+for folder in $G $G/c $G/c/d; do mkdir -p $folder; echo +cpu >$folder/cgroup.subtree_control; done
+echo 10000 50000 >$limited/cpu.max"""
+# It is throttled before serve starts, too.
+THROTTLED = """
+G=/sys/fs/cgroup; limited=$G/{cpu}; mkdir -p $G/{job}; {limit}
+work() {{
+    sh -c "echo \\$\\$ >$G/{job}/cgroup.procs; exec loop 2:$1" >/dev/null
+    sleep 0.2; grep throttled_usec $limited/cpu.stat >&2
+}}
+work 20000000
+serve -e instructions:u --set scheduling=yes --set cgroup-depth=2
+work 20000000; scrape >/dev/null; work 30000000; scrape; stop"""
+ON_V1 = """
+mkdir -p /tmp/cpu; [ -e /tmp/cpu/tasks ] || mount -t cgroup -o cpu none /tmp/cpu
+serve -e instructions:u --set scheduling=yes
+limited=/tmp/cpu/limited; mkdir $limited; echo 20000 >$limited/cpu.cfs_quota_us
+sh -c 'for cgroup; do echo $$ >$cgroup/cgroup.procs; done
+       loop 2:50000000 >/dev/null; touch /tmp/done; exec sleep 60' - $limited $also &
+job=$!
+await rm /tmp/done 2>/dev/null; sleep 0.5
+scrape; cat $limited/cpu.stat >&2; stop; kill $job; wait; rmdir $limited"""
 PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
 
 
@@ -40,10 +64,22 @@ def ran(guest):
                  "for when in 2001-01-01 2037-01-01; do date -s $when >/dev/null; "
                  "wget -q -O - http://127.0.0.1:9756/healthz >&2; done; "
                  "job 2:10000000; scrape; stop",
+        "own limit": THROTTLED.format(cpu="a", job="a", limit=V2_LIMIT),
+        "parent's limit": THROTTLED.format(cpu="b", job="b/child", limit=V2_LIMIT),
+        "limit below the depth": THROTTLED.format(cpu="c/d/e", job="c/d/e", limit=V2_LIMIT),
         "no cgroups": "umount /sys/fs/cgroup; serve -e instructions:u; loop 2:20000000 >/dev/null; "
                       "scrape; stop",
     }
     return guest.run({name: PRELUDE + step for name, step in steps.items()}, append="isolcpus=1")
+
+
+@pytest.fixture(scope="module")
+def ran_on_v1(guest):
+    return guest.run({
+        "v2: False": f"umount /sys/fs/cgroup; {PRELUDE}{ON_V1}",
+        "v2: True": "mkdir /tmp/v2; mount -t cgroup2 none /tmp/v2; mkdir /tmp/v2/named; "
+                    f"also=/tmp/v2/named; {PRELUDE}{ON_V1}",
+    })
 
 
 def page_of(result):
@@ -105,8 +141,33 @@ def test_a_clock_that_jumps_changes_nothing(ran):
     assert page.sum("counted_seconds_total") < 600
 
 
-def test_without_cgroup_v2_all_goes_to_other(ran):
+@pytest.mark.parametrize("case, cgroup", [
+    ("own limit", "/a"), ("parent's limit", "/b/child"), ("limit below the depth", "/c/d")])
+def test_throttled_time_is_the_kernels_and_explains_the_wait(ran, case, cgroup):
+    page = page_of(ran[case])
+    before, _, after = map(int, re.findall(r"throttled_usec (\d+)", ran[case].stderr))
+    throttled = page.sum("cgroup_throttled_seconds_total", cgroup=cgroup)
+    assert before > 0 and throttled > 0.2
+    assert throttled == pytest.approx((after - before) / 1e6, abs=1e-6)
+    assert page.sum("cgroup_wait_seconds_total", cgroup=cgroup) == pytest.approx(throttled, rel=0.3)
+    assert page.sum("series") == sum(dict(labels).get("cgroup", "other") != "other"
+                                     for _, labels in page.samples)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("with_v2", [False, True])
+def test_throttled_time_on_cgroup_v1(ran_on_v1, with_v2):
+    """Beside version 2, rows are named from that, where the job has another path."""
+    result = ran_on_v1[f"v2: {with_v2}"]
+    kernels = int(re.search(r"throttled_time (\d+)", result.stderr)[1]) / 1e9
+    served = page_of(result).sum("cgroup_throttled_seconds_total",
+                                 cgroup="/named" if with_v2 else "/limited")
+    assert kernels > 0.1
+    assert served == pytest.approx(kernels, abs=1e-6)
+
+
+def test_without_cgroups_all_goes_to_other(ran):
     page = page_of(ran["no cgroups"])
-    assert "cgroup v2 is not mounted" in ran["no cgroups"].stderr
+    assert "no cgroup hierarchy is mounted" in ran["no cgroups"].stderr
     assert page.cgroups == {"other"}
     assert page.sum("cgroup_events_total", core_type=A72) >= 20_000_000

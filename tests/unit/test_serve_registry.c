@@ -23,8 +23,9 @@ static void configure(uint64_t depth, uint64_t max_series)
 {
 	static const struct group_list no_groups;
 
-	registry_configure(&registry, &(struct registry_settings){ depth, max_series, EXPIRY,
-								   &no_groups, scratch_folder() });
+	registry_configure(&registry,
+			   &(struct registry_settings){ depth, max_series, EXPIRY, &no_groups,
+							scratch_folder(), NULL });
 }
 
 static int set_up(void **state)

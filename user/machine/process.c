@@ -159,6 +159,20 @@ char *process_cmdline(pid_t pid, size_t max_bytes)
 			    NULL;
 }
 
+char *process_cgroup(pid_t pid, int hierarchy)
+{
+	autofree char *text = NULL;
+	char *rest = file_read(&text, "/proc/%d/cgroup", pid) ? NULL : text;
+
+	while (rest) {
+		const char *line = strsep(&rest, "\n"), *path = strstr(line, ":/");
+
+		if (path && strtol(line, NULL, 10) == hierarchy)
+			return strdup(path + 1);
+	}
+	return NULL;
+}
+
 pid_t process_of_pidfd(int pidfd)
 {
 	autofree char *text = NULL;

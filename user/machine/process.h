@@ -41,6 +41,9 @@ char *process_cmdline(pid_t pid, size_t max_bytes);
  */
 char *process_join_arguments(const char *arguments, size_t length, size_t max_bytes, bool is_cut);
 
+/* The malloc'd path of its cgroup in a hierarchy, or NULL. */
+char *process_cgroup(pid_t pid, int hierarchy);
+
 /* The process that a pidfd stands for; -ESRCH if it is gone, -EBADF for another descriptor. */
 pid_t process_of_pidfd(int pidfd);
 

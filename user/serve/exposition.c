@@ -28,7 +28,7 @@ static const struct {
 	[FIELD_RUNNING] = { "running_seconds_total", "Time for which an event had a counter" },
 	[FIELD_RUNTIME] = { "cpu_seconds_total", "CPU time" },
 	[FIELD_SWITCHES] = { "switches_total", "Times that a task left a CPU" },
-	[FIELD_WAIT] = { "wait_seconds_total", "Time spent runnable, waiting for a CPU" },
+	[FIELD_WAIT] = { "wait_seconds_total", "Time spent runnable, waiting for a CPU or throttled" },
 	[FIELD_MOVES] = { "moves_total", "Arrivals from another core type" },
 	[FIELD_BLIND] = { "blind_seconds_total", "CPU time that passed with no live counters" },
 }, scopes[NR_SCOPES] = {
@@ -122,6 +122,17 @@ static void put_scope(struct writer *writer, const struct registry *registry, en
 		table_for_each(subject, &registry->subjects[scope])
 			put_field(writer, subject, field);
 	}
+}
+
+static void put_throttling(struct writer *writer, const struct table *cgroups)
+{
+	const struct subject *cgroup;
+
+	begin_metric(writer, "cgroup_", "throttled_seconds_total",
+		     "Time for which CPU limits throttled a cgroup, which its wait includes");
+	table_for_each(cgroup, cgroups)
+		if (cgroup->has_throttled)
+			put_sample(writer, LABELS(cgroup->labels), cgroup->throttled_ns);
 }
 
 static void put_devices(struct writer *writer, const struct table *devices)
@@ -292,6 +303,8 @@ static void put_page(struct writer *writer, const struct registry *registry,
 	put_events(writer, schema, latest);
 	for (enum scope scope = 0; scope < NR_SCOPES; scope++)
 		put_scope(writer, registry, scope);
+	if (registry->settings.throttling)
+		put_throttling(writer, &registry->subjects[SCOPE_CGROUP]);
 	put_devices(writer, &registry->devices);
 	put_losses(writer, registry);
 	put_daemon(writer, stats);

@@ -20,8 +20,9 @@ struct server {
 	struct address address;
 	int listen_fd, signal_fd;
 	char *cgroup_mount;
-	struct cpuset allowed_cpus; /* at the start */
-	bool confined;		    /* to fewer than those */
+	struct throttling *throttling; /* NULL without scheduling */
+	struct cpuset allowed_cpus;    /* at the start */
+	bool confined;		       /* to fewer than those */
 	bool may_read_exe;
 	/* On the monotonic clock: */
 	uint64_t collected_ns; /* the end of the latest collection */

@@ -76,9 +76,23 @@ static uint64_t series_per_cgroup(const struct schema *schema)
 	return count;
 }
 
+static uint64_t places_for_cgroups(const struct registry *registry)
+{
+	uint64_t each = series_per_cgroup(registry->schema) + !!registry->settings.throttling;
+
+	return registry->settings.max_series / (each ?: 1);
+}
+
 uint64_t registry_cgroup_series(const struct registry *registry)
 {
-	return (registry->subjects[SCOPE_CGROUP].count - 1) * series_per_cgroup(registry->schema);
+	const struct table *cgroups = &registry->subjects[SCOPE_CGROUP];
+	uint64_t count = (cgroups->count - 1) * series_per_cgroup(registry->schema);
+	const struct subject *cgroup;
+
+	if (registry->settings.throttling)
+		table_for_each(cgroup, cgroups)
+			count += cgroup->path && cgroup->has_throttled;
+	return count;
 }
 
 static struct subject *find(const struct registry *registry, enum scope scope, const char *name)
@@ -139,8 +153,7 @@ static size_t length_to_depth(const char *path, uint64_t depth)
 /* Brings every subject into line with the latest settings and schema. */
 static int fit(struct registry *registry)
 {
-	uint64_t places =
-		registry->settings.max_series / (series_per_cgroup(registry->schema) ?: 1);
+	uint64_t places = places_for_cgroups(registry);
 	struct subject *subject;
 
 	if (!provide_fixed_subjects(registry))
@@ -189,8 +202,8 @@ static struct subject *own_subject(struct registry *registry, const char *cgroup
 
 static void add_rows(struct registry *registry, const struct coretally_snapshot *snapshot)
 {
-	uint64_t places =
-		registry->settings.max_series / (series_per_cgroup(registry->schema) ?: 1);
+	uint64_t places = places_for_cgroups(registry);
+	struct throttling *throttling = registry->settings.throttling;
 	const struct coretally_row *row;
 
 	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++) {
@@ -206,7 +219,11 @@ static void add_rows(struct registry *registry, const struct coretally_snapshot 
 		totals_add(&cgroup->totals, row);
 		if (group)
 			totals_add(&find(registry, SCOPE_GROUP, group->name)->totals, row);
+		if (throttling && throttling_add(throttling, row->owner, &cgroup->throttled_ns))
+			cgroup->has_throttled = true;
 	}
+	if (throttling)
+		throttling_end_round(throttling);
 }
 
 static void add_balance(struct registry *registry, const struct coretally_snapshot *snapshot)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "serve/group.h"
+#include "serve/throttling.h"
 #include "serve/totals.h"
 #include "tally/drops.h"
 
@@ -25,6 +26,8 @@ struct subject {
 	char *path;	   /* the kernel's bytes; NULL for OTHER_CGROUP */
 	uint64_t quiet_ns; /* when a scrape first showed the present counts; 0 if none has */
 	bool retired;	   /* new settings leave no place for it */
+	bool has_throttled;
+	uint64_t throttled_ns;
 };
 
 struct device {
@@ -35,8 +38,9 @@ struct device {
 
 struct registry_settings {
 	uint64_t cgroup_depth, max_series, expire_ns;
-	const struct group_list *groups; /* these two stay the caller's */
+	const struct group_list *groups; /* these three stay the caller's */
 	const char *cgroup_mount;	 /* NULL if there is none */
+	struct throttling *throttling;	 /* NULL without waits */
 };
 
 struct registry {

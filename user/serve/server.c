@@ -82,7 +82,7 @@ static int open_parts(struct server *server, struct coretally_error *err)
 		return ret;
 	if (cgroup_mount_point(&server->cgroup_mount, NULL))
 		log_say(server->logger, CORETALLY_LOG_WARN,
-			"cgroup v2 is not mounted: every task counts under cgroup=\"%s\"",
+			"no cgroup hierarchy is mounted: every task counts under cgroup=\"%s\"",
 			OTHER_CGROUP);
 	return open_listener(server, err) ?: open_recorder(server, err);
 }
@@ -115,6 +115,15 @@ bool server_wants_priority(const struct server *server)
 	return server->config->realtime;
 }
 
+static struct throttling *follow_throttling(struct server *server)
+{
+	if (!server->config->scheduling)
+		throttling_close(take_ptr(server->throttling));
+	else if (!server->throttling)
+		server->throttling = throttling_open();
+	return server->throttling;
+}
+
 static void apply_config(struct server *server)
 {
 	const struct config *config = server->config;
@@ -124,6 +133,7 @@ static void apply_config(struct server *server)
 		.expire_ns = config->expire_ns,
 		.groups = &config->groups,
 		.cgroup_mount = server->cgroup_mount,
+		.throttling = follow_throttling(server),
 	};
 	bool confined = config->cpus || config->exclude_cpus;
 	struct coretally_error err;
@@ -283,6 +293,7 @@ int server_close(struct server *server)
 	close_fd(&server->listen_fd);
 	close_fd(&server->signal_fd);
 	free(server->cgroup_mount);
+	throttling_close(server->throttling);
 	free(server);
 	return ret;
 }
