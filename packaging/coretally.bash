@@ -21,7 +21,7 @@ _coretally_options() {
 		for (n = 1; $n ~ /^-/; n++);
 		value = $n ~ /^\[?[A-Z]/ ? $n : ""
 		gsub(/[][]/, "", value)
-		for (i = 1; i < n; i++) { sub(/,$/, "", $i); print $i, value }
+		for (i = 1; i < n; i++) { sub(/,$|\[.*/, "", $i); print $i, value }
 	}'
 }
 

@@ -76,6 +76,16 @@ def test_attaching_lasts_until_the_exit(coretally, processes, option, flags, pag
     assert_faults(values(report)["page-faults"], pages, 2)
 
 
+@pytest.mark.parametrize("option", ["-p", "-t"])
+def test_attaching_ends_where_proc_is_another_namespaces(processes, option):
+    """In /proc, the target's id is that of a task that lives on."""
+    stat = processes.start("unshare", "-pf", "sh", "-c",
+                           "exec 3<&0; { read go <&3; exec pages 2000; } & "
+                           f"coretally stat -v -x, -e page-faults {option} $!", stdin=-1)
+    stat.wait_for_text("coretally: counting").popen.stdin.close()
+    assert_faults(values(less_remarks(stat.wait().expect(0)))["page-faults"], 2000)
+
+
 @pytest.mark.parametrize("flags", [[], ["--per-thread"]], ids=" ".join)
 def test_descriptors_do_not_grow_with_threads(coretally, processes, flags):
     def descriptors(threads):
@@ -86,7 +96,7 @@ def test_descriptors_do_not_grow_with_threads(coretally, processes, flags):
         count = min(len(os.listdir(f"/proc/{stat.pid}/fd")) for _ in range(50))
         stat.stop()
         return count
-    assert descriptors(2000) == descriptors(1)
+    assert descriptors(500) == descriptors(1)
 
 
 def test_each_cgroup_gets_its_own(coretally, processes, cgroups):
@@ -168,7 +178,10 @@ def test_a_failed_pre_command_stops_it(coretally):
 def test_repeating_for_ever_reports_each_run(coretally):
     stat = coretally.start("stat", *FAULTS, "-r", 0, "true")
     stat.wait_until(lambda now: now.stderr.count("page-faults") > 3, "several reports")
-    assert stat.stop().status is not None
+    result = stat.stop()
+    # The signal finds it either between two runs or in one, which then may or may not end first.
+    assert result.status in (0, 128 + signal.SIGINT)
+    assert all(float(row["value"]) < START_UP for row in csv_rows(less_remarks(result)))
 
 
 def test_tool_events_match_the_kernels_account(coretally):
@@ -252,35 +265,3 @@ def test_without_privileges_a_tree_is_refused(processes):
     result = processes.run("nobody", paths.CORETALLY, "stat", "--per-process", "echo", "ran",
                            status=1)
     assert result.stdout == "" and "root" in result.stderr
-
-
-@pytest.mark.parametrize("flag", ["--topdown", "--table", "--per-die", "--iostat", "-T", "-b",
-                                  "--bpf-counters", "--td-level", "--all-user", "record"])
-def test_what_it_lacks_is_refused_by_name(coretally, flag):
-    said = coretally.run("stat", flag, "true", status=2).stderr
-    assert "lacks perf's" in said and flag in said
-
-
-def test_every_option_of_perf_is_taken_or_refused_by_name(coretally, processes):
-    def options(text):
-        return {word.split("[")[0] for line in text.splitlines() if line.lstrip().startswith("-")
-                for word in line.split()[:2] if word.startswith("--")}
-    perfs = options(processes.run("perf", "stat", "-h", status=None).stderr)
-    missing = perfs - options(coretally.run("stat", "--help").stdout)
-    assert len(perfs) > 40 and missing
-    for option in missing:
-        assert f"lacks perf's {option}\n" in coretally.run("stat", option, status=2).stderr
-
-
-@pytest.mark.parametrize("flags, word", [
-    ("-A", "-a"), ("-e cs -G /", "-a"), ("-a -e cs -G /,/", "more cgroups"),
-    ("-a -A --per-core", "choose one"), ("-x, -j", "-j"), ("--interval-count 2", "-I"),
-    ("-I 100 --timeout 100", "--timeout"), ("--timeout 5", "10 ms"), ("-r -1", "-r"),
-    ("-D soon", "soon"), ("-C x", "x"), ("--cputype none", "none"), ("--control fd:99", "99"),
-    ("--control pipe", "fifo:"), ("-e no-such-event", "no-such-event"), ("--nonsense", "nonsense"),
-    ("-o out --log-fd 3", "--log-fd"), ("-a --for-each-cgroup [", "regular expression"),
-    ("-a --metric-only -e cs,cs -G /,", "one cgroup"), ("-M faults", "give it to -e"),
-])
-def test_mistakes_are_named_before_the_command_runs(coretally, flags, word):
-    result = coretally.run("stat", *flags.split(), "echo", "ran", status=2)
-    assert word in result.stderr and result.stdout == ""

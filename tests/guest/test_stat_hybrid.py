@@ -56,6 +56,9 @@ def ran(guest):
         "pfm": f"coretally stat -x, --pfm-events INST_RETIRED:u {LOOP}",
         "unprivileged": "echo 2 >/proc/sys/kernel/perf_event_paranoid; cp $(which loop) /tmp; "
                         f"nobody {CORETALLY} stat -x, -e instructions /tmp/{LOOP}",
+        "alternating": f"{STAT} -r 4 --pre 'echo >>/tmp/turns' sh -c "
+                       "'exec loop $(($(wc -l </tmp/turns) % 2 * 2)):30000000'",
+        "all_user": f"coretally stat -x, --all-user -e instructions {LOOP}",
     }
     for tool in ("coretally", "perf"):
         for flag in ("-x,", "-j"):
@@ -156,6 +159,20 @@ def test_totals_keep_the_types_apart(ran, key, layout):
         assert_loop(seen[name(pmu)], length)
 
 
+def test_runs_on_different_types_are_pointed_out(ran):
+    least, most, pmu, cpus = re.search(
+        r"^# warning: placement varied: .* from (\d+)% to (\d+)% of their time on (\w+),.*"
+        r"taskset -c (\S+)", report(ran, "alternating"), re.M).groups()
+    assert int(least) < 30 and int(most) > 70 and (pmu, cpus) == (A72, "2-3")
+    assert "placement" not in report(ran, "repeat")
+
+
+def test_all_user_leaves_out_the_kernel(ran):
+    seen = values(report(ran, "all_user"))
+    for pmu, length in SHARES.items():
+        assert_loop(seen[name(pmu, "instructions")], length)
+
+
 def test_real_multiplexing_is_scaled_unless_told(ran):
     for row in csv_rows(report(ran, "shared")):
         assert float(row["percent"]) < 90 and int(row["value"]) == pytest.approx(200e6, 0.1)
@@ -182,3 +199,12 @@ def test_without_privileges(ran):
     seen = values(report(ran, "unprivileged"))
     for pmu, length in SHARES.items():
         assert_loop(seen[name(pmu)], length)
+
+
+@pytest.mark.matrix
+def test_a_suspend_costs_only_the_last_seconds(guest):
+    text = guest.run(f"LD_PRELOAD={CORETALLY.parent}/workloads/slept.so {STAT} -C 2 sh -c "
+                     "'loop 2:70000000; sleep 11; touch /tmp/slept; sleep 10; loop 2:30000000'",
+                     kernel="6.12.121").expect(0).stderr
+    assert 100_000_000 <= values(text)[name(A72)] < 110_000_000
+    assert "# warning: CPUs were online without counters" in text

@@ -50,5 +50,5 @@ def human_shape(text):
     """The words of each line. A spread is left out where it is 0, and its decimals vary."""
     text = re.sub(r"\( \+- *[\d.]+% \)", "", text)
     text = re.sub(r"[\d.]+ \+- [\d.]+ seconds", "N +- N seconds", text)
-    text = re.sub(r"(?m)^(# warning|coretally: \d+ records were dropped).*", "", text)
+    text = re.sub(r"(?m)^(# warning|coretally: dropped ).*", "", text)
     return [blur(line).split() for line in text.splitlines() if line.strip()]

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "cli/stat/report.h"
 #include "testing.h"
 
@@ -103,7 +104,9 @@ static void assert_report(struct bench *bench, const char *expected)
 	stat_report_init(&report, &bench->flags);
 	report.writer.out = open_memstream(&text, &size);
 	assert_int_equal(stat_derived_make(&report.derived, &bench->plan), 0);
-	assert_int_equal(stat_report_totals(&report, &bench->sheet, NULL), 0);
+	assert_int_equal(
+		stat_report_totals(&report, &(struct stat_series){ .totals = bench->sheet }, NULL),
+		0);
 	assert_int_equal(stat_report_close(&report), 0);
 	if (!strstr(text, expected))
 		fail_msg("%s lacks %s", text, expected);
@@ -137,6 +140,50 @@ TEST(losses_are_told_in_every_format)
 	finish(&bench);
 }
 
+static void print_drops(struct stat_report *report, struct bench *bench, enum drop_cause cause)
+{
+	bench->sheet.drops = (struct drops){ 0 };
+	bench->sheet.drops.by[cause] = 2;
+	assert_int_equal(stat_report_interval(report, &bench->sheet, 0), 0);
+}
+
+static void assert_drops(struct bench *bench, const char *start)
+{
+	static const char *const told[] = { "dropped 2 (child): ", "dropped 2 (move): ",
+					    "dropped in all: 4 (child), 2 (move)" };
+	struct stat_report report;
+	char *text, *rest;
+	size_t size;
+
+	stat_report_init(&report, &bench->flags);
+	report.writer.out = open_memstream(&text, &size);
+	print_drops(&report, bench, DROP_CHILD);
+	print_drops(&report, bench, DROP_CHILD);
+	print_drops(&report, bench, DROP_MOVE);
+	assert_int_equal(stat_report_close(&report), 0);
+	rest = text;
+	for (size_t i = 0; i < ARRAY_SIZE(told); i++) {
+		const char *line = strsep(&rest, "\n");
+
+		assert_memory_equal(line, start, strlen(start));
+		assert_memory_equal(line + strlen(start), told[i], strlen(told[i]));
+	}
+	assert_string_equal(rest, "");
+	free(text);
+}
+
+TEST(each_cause_of_drops_is_told_once_to_programs_too)
+{
+	struct bench bench;
+
+	prepare(&bench);
+	bench.flags.json = true;
+	assert_drops(&bench, "{\"warning\" : \"");
+	bench.flags.separator = ",";
+	assert_drops(&bench, "# warning: ");
+	finish(&bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +192,7 @@ int main(void)
 		cmocka_unit_test(the_summary_of_a_level_is_its_last_reading),
 		cmocka_unit_test(an_estimate_never_rounds_to_100_percent),
 		cmocka_unit_test(losses_are_told_in_every_format),
+		cmocka_unit_test(each_cause_of_drops_is_told_once_to_programs_too),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

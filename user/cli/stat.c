@@ -36,21 +36,23 @@ static int run_hook(const char *option, const char *script)
 	return shell.status;
 }
 
-static int print_totals(struct stat_job *job, struct stat_sheet *totals,
-			const struct stat_outcome *last, struct coretally_error *err)
+static int print_totals(struct stat_job *job, const struct stat_outcome *last,
+			struct coretally_error *err)
 {
+	struct stat_sheet *totals = &job->series.totals;
 	const struct rusage *usage = last->has_usage ? &last->usage : NULL;
 	bool is_due = totals->runs && (!job->flags.interval_ms || job->flags.summary);
 	int ret = is_due ? stat_places_add_sleepers(totals) : 0;
 
 	if (is_due && !ret)
-		ret = stat_report_totals(&job->report, totals, usage);
-	stat_sheet_clear(totals);
+		ret = stat_report_totals(&job->report, &job->series, usage);
+	if (job->flags.repeat > 1)
+		stat_report_series(&job->report, &job->series);
+	stat_series_clear(&job->series);
 	return ret ? error_no_memory(err) : 0;
 }
 
-static int add_run(struct stat_job *job, struct stat_sheet *totals, struct stat_outcome *outcome,
-		   struct coretally_error *err)
+static int add_run(struct stat_job *job, struct stat_outcome *outcome, struct coretally_error *err)
 {
 	struct stat_sheet sheet;
 	int ret;
@@ -59,7 +61,7 @@ static int add_run(struct stat_job *job, struct stat_sheet *totals, struct stat_
 		sync();
 	stat_sheet_init(&sheet, &job->plan);
 	ret = stat_run(job, &sheet, outcome, err);
-	if (!ret && stat_sheet_add_run(totals, &sheet))
+	if (!ret && stat_series_add(&job->series, &sheet, outcome->status))
 		ret = error_no_memory(err);
 	stat_sheet_clear(&sheet);
 	return ret;
@@ -76,24 +78,23 @@ static int run_series(struct stat_job *job, struct stat_outcome *last)
 {
 	const struct stat_flags *flags = &job->flags;
 	struct coretally_error err;
-	struct stat_sheet totals;
 	int failure = EXIT_DONE;
 
-	stat_sheet_init(&totals, &job->plan);
+	stat_series_init(&job->series, &job->plan);
 	for (uint64_t runs = 0; !failure && wants_run(job, runs); runs++) {
 		failure = run_hook("--pre", flags->pre);
-		if (!failure && add_run(job, &totals, last, &err))
+		if (!failure && add_run(job, last, &err))
 			failure = report_error(&err);
 		if (last->exec_failed)
 			failure = EXIT_NOT_STARTED;
 		if (!failure && !last->status)
 			failure = run_hook("--post", flags->post);
-		if (!flags->repeat && print_totals(job, &totals, last, &err))
+		if (!flags->repeat && print_totals(job, last, &err))
 			failure = report_error(&err);
 	}
-	if (print_totals(job, &totals, last, &err))
+	if (print_totals(job, last, &err))
 		failure = report_error(&err);
-	return failure ?: last->status;
+	return failure ?: job->series.failure;
 }
 
 static int run_job(struct stat_job *job)

@@ -48,7 +48,9 @@ static void print_prefix(const struct perf_writer *writer, const struct perf_lin
 	else if (writer->is_summary)
 		field(writer, "summary");
 
-	if (writer->split == SPLIT_CPU) {
+	if (line->core) {
+		field(writer, "%s", line->core);
+	} else if (writer->split == SPLIT_CPU) {
 		field(writer, "CPU%d", line->id);
 	} else if (split_by_topology(writer->split)) {
 		field(writer, "%s", line->place);
@@ -104,7 +106,7 @@ static void print_metric_names(const struct perf_writer *writer, const struct pe
 	if (writer->split == SPLIT_CPU) {
 		field(writer, "cpu");
 	} else if (split_by_topology(writer->split)) {
-		field(writer, "%s", writer->split == SPLIT_CORE ? "core" : "socket");
+		field(writer, "%s", split_name(writer->split));
 		field(writer, "cpus");
 	} else if (split_by_task(writer->split)) {
 		field(writer, "comm-pid");

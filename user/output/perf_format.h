@@ -12,7 +12,11 @@ enum perf_split {
 	SPLIT_NONE,
 	SPLIT_CPU,
 	SPLIT_CORE,
+	SPLIT_CLUSTER,
+	SPLIT_CACHE,
+	SPLIT_DIE,
 	SPLIT_SOCKET,
+	SPLIT_NODE,
 	SPLIT_THREAD,
 	SPLIT_PROCESS,
 };
@@ -24,14 +28,34 @@ static inline bool split_by_task(enum perf_split split)
 
 static inline bool split_by_topology(enum perf_split split)
 {
-	return split == SPLIT_CORE || split == SPLIT_SOCKET;
+	return split >= SPLIT_CORE && split <= SPLIT_NODE;
 }
+
+/* What headers and JSON keys call a place. */
+static inline const char *split_name(enum perf_split split)
+{
+	static const char *const names[] = {
+		[SPLIT_NONE] = "",	     [SPLIT_CPU] = "cpu",     [SPLIT_CORE] = "core",
+		[SPLIT_CLUSTER] = "cluster", [SPLIT_CACHE] = "cache", [SPLIT_DIE] = "die",
+		[SPLIT_SOCKET] = "socket",   [SPLIT_NODE] = "node",   [SPLIT_THREAD] = "thread",
+		[SPLIT_PROCESS] = "process",
+	};
+
+	return names[split];
+}
+
+/* perf has renamed a JSON key and its default metrics between these releases. */
+enum perf_version {
+	PERF_6_12,
+	PERF_7_3,
+};
 
 struct perf_writer {
 	FILE *out;
 	const struct perf_format *format;
 	const char *separator;
 	enum perf_split split;
+	enum perf_version version;
 	int unit_width;
 	bool has_time;	   /* lines begin with the time */
 	bool is_summary;   /* or with the word "summary" */
@@ -52,6 +76,7 @@ struct perf_line {
 	const char *place; /* the name of the core, socket or task; hostile bytes */
 	int id;		   /* the number of the CPU or task */
 	int nr_cpus;
+	const char *core;   /* under SPLIT_CPU, the core that the line is the sum of; or NULL */
 	const char *cgroup; /* hostile bytes, or NULL if the report has no such column */
 
 	const char *event, *unit;
@@ -83,6 +108,8 @@ struct perf_times {
 	double elapsed, elapsed_error; /* seconds; the error only with has_spread */
 	double user, system;
 	bool has_usage;
+	const uint64_t *runs_ns; /* to list each run's elapsed time */
+	size_t nr_runs;
 };
 
 void perf_human_title(const struct perf_writer *writer, const char *subject, uint64_t runs);

@@ -18,8 +18,22 @@ enum {
 	METRIC_COLUMN_WIDTH = 20,
 	COMM_WIDTH = 16,
 	ID_WIDTH = 7,
-	CORE_WIDTH = 18,
-	SOCKET_WIDTH = 6,
+	CPUS_WIDTH = 4,
+	PERCENT_PER_MARK = 5,
+	MAX_MARKS = 100,
+};
+
+static const int name_widths[] = {
+	[SPLIT_NONE] = 0,
+	[SPLIT_CPU] = 6,
+	[SPLIT_CORE] = 18,
+	[SPLIT_CLUSTER] = 20,
+	[SPLIT_CACHE] = 22,
+	[SPLIT_DIE] = 12,
+	[SPLIT_SOCKET] = 6,
+	[SPLIT_NODE] = 6,
+	[SPLIT_THREAD] = COMM_WIDTH + 1 + ID_WIDTH,
+	[SPLIT_PROCESS] = COMM_WIDTH + 1 + ID_WIDTH,
 };
 
 /* A negative @width pads on the right. */
@@ -39,12 +53,13 @@ static void print_time(const struct perf_writer *writer, uint64_t ns)
 
 static void print_place(const struct perf_writer *writer, const struct perf_line *line)
 {
-	if (writer->split == SPLIT_CPU) {
+	if (line->core) {
+		fprintf(writer->out, "%-*s ", name_widths[SPLIT_CORE], line->core);
+	} else if (writer->split == SPLIT_CPU) {
 		fprintf(writer->out, "CPU%-3d ", line->id);
 	} else if (split_by_topology(writer->split)) {
-		fprintf(writer->out, "%-*s %4d ",
-			writer->split == SPLIT_CORE ? CORE_WIDTH : SOCKET_WIDTH, line->place,
-			line->nr_cpus);
+		fprintf(writer->out, "%-*s %*d ", name_widths[writer->split], line->place,
+			CPUS_WIDTH, line->nr_cpus);
 	} else if (split_by_task(writer->split)) {
 		print_name(writer->out, line->place, COMM_WIDTH);
 		fprintf(writer->out, "-%-*d ", ID_WIDTH, line->id);
@@ -133,16 +148,11 @@ static int column_width(const struct perf_metric *metric)
 
 static void print_metric_names(const struct perf_writer *writer, const struct perf_line *line)
 {
-	static const int place_widths[] = {
-		[SPLIT_CPU] = 7,
-		[SPLIT_CORE] = CORE_WIDTH + 6,
-		[SPLIT_SOCKET] = SOCKET_WIDTH + 6,
-		[SPLIT_THREAD] = COMM_WIDTH + ID_WIDTH + 2,
-		[SPLIT_PROCESS] = COMM_WIDTH + ID_WIDTH + 2,
-	};
+	int indent = name_widths[writer->split] + (writer->split != SPLIT_NONE) +
+		     (split_by_topology(writer->split) ? CPUS_WIDTH + 1 : 0);
 
 	if (!writer->has_time)
-		fprintf(writer->out, "%*s", place_widths[writer->split], "");
+		fprintf(writer->out, "%*s", indent, "");
 	print_cgroup(writer, line->cgroup ? "" : NULL);
 	for (size_t i = 0; i < line->nr_metrics; i++) {
 		print_name(writer->out, line->metrics[i].unit, METRIC_COLUMN_WIDTH);
@@ -186,16 +196,14 @@ void perf_human_title(const struct perf_writer *writer, const char *subject, uin
 
 void perf_human_columns(const struct perf_writer *writer, bool metric_only)
 {
-	static const char *const places[] = {
-		[SPLIT_NONE] = "",
-		[SPLIT_CPU] = " cpu   ",
-		[SPLIT_CORE] = " core               cpus",
-		[SPLIT_SOCKET] = " socket cpus",
-		[SPLIT_THREAD] = "             comm-pid    ",
-		[SPLIT_PROCESS] = "             comm-pid    ",
-	};
+	enum perf_split split = writer->split;
 
-	fprintf(writer->out, "#%15s%s ", "time", places[writer->split]);
+	fprintf(writer->out, "#%15s ", "time");
+	if (split_by_task(split))
+		fprintf(writer->out, "%-*s ", name_widths[split], "            comm-pid");
+	else if (split != SPLIT_NONE)
+		fprintf(writer->out, "%-*s %s", name_widths[split], split_name(split),
+			split_by_topology(split) ? "cpus " : "");
 	if (!metric_only)
 		fprintf(writer->out, "%*s %*s events\n", VALUE_WIDTH, "counts", writer->unit_width,
 			"unit");
@@ -205,7 +213,27 @@ void perf_human_share(const struct perf_writer *writer, uint64_t time_ns, const 
 		      double percent)
 {
 	print_time(writer, time_ns);
-	fprintf(writer->out, "%*.2f%% of run time on %s\n", VALUE_WIDTH - 1, percent, core_type);
+	/* After a '#', so that a reader of perf's output does not take it for a count. */
+	fprintf(writer->out, "#%*.2f%% of run time on %s\n", VALUE_WIDTH - 2, percent, core_type);
+}
+
+/* Each run's time, its distance from the mean, and that distance as a bar. */
+static void print_runs(FILE *out, const struct perf_times *times, int decimals)
+{
+	int indent = VALUE_WIDTH - snprintf(NULL, 0, "%.*f", decimals, times->elapsed);
+
+	fprintf(out, "\n%*s# Table of individual measurements:\n", indent, "");
+	for (size_t i = 0; i < times->nr_runs; i++) {
+		double seconds = (double)times->runs_ns[i] / NS_PER_SEC;
+		double distance = seconds - times->elapsed;
+		double marks = fmin(100 * fabs(distance) / seconds / PERCENT_PER_MARK, MAX_MARKS);
+
+		fprintf(out, "%*.*f (%+.*f) #", VALUE_WIDTH, decimals, seconds, decimals, distance);
+		for (int mark = 1; mark <= (int)marks; mark++)
+			fputc('#', out);
+		fputc('\n', out);
+	}
+	fprintf(out, "\n%*s# Final result:", indent, "");
 }
 
 void perf_human_times(const struct perf_writer *writer, const struct perf_times *times)
@@ -215,8 +243,10 @@ void perf_human_times(const struct perf_writer *writer, const struct perf_times 
 
 	if (writer->has_spread) {
 		/* Three digits of the error, and as many places of the mean. */
-		int decimals = error > 0 && error < 1 ? 2 - (int)floor(log10(error)) : 2;
+		int decimals = error > 0 ? 2 - (int)floor(log10(fmin(error, 1))) : 9;
 
+		if (times->nr_runs)
+			print_runs(out, times, decimals);
 		fprintf(out, "\n%*.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n", VALUE_WIDTH,
 			decimals, times->elapsed, decimals, error,
 			times->elapsed > 0 ? 100 * error / times->elapsed : 0);

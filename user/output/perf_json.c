@@ -54,14 +54,17 @@ static struct object begin(const struct perf_writer *writer, const struct perf_l
 	if (writer->has_time)
 		add(&object, "interval", "%" PRIu64 ".%09" PRIu64, line->time_ns / NS_PER_SEC,
 		    line->time_ns % NS_PER_SEC);
-	if (writer->split == SPLIT_CPU) {
+	if (line->core) {
+		add_string(&object, "core", line->core);
+	} else if (writer->split == SPLIT_CPU) {
 		add(&object, "cpu", "\"%d\"", line->id);
 	} else if (split_by_topology(writer->split)) {
-		add_string(&object, writer->split == SPLIT_CORE ? "core" : "socket", line->place);
-		add(&object, "aggregate-number", "%d", line->nr_cpus);
+		add_string(&object, split_name(writer->split), line->place);
+		add(&object, writer->version == PERF_7_3 ? "counters" : "aggregate-number", "%d",
+		    line->nr_cpus);
 	} else if (split_by_task(writer->split)) {
 		snprintf(task, sizeof(task), "%s-%d", line->place, line->id);
-		add_string(&object, writer->split == SPLIT_THREAD ? "thread" : "process", task);
+		add_string(&object, split_name(writer->split), task);
 	}
 	return object;
 }

@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 
+#include "api/session.h"
 #include "cli/priority.h"
 #include "machine/process.h"
 
@@ -20,6 +21,8 @@ static enum coretally_by rows_for(enum perf_split split)
  */
 static enum coretally_backend backend_for(const struct stat_flags *flags, int session)
 {
+	if (flags->bpf_counters && !stat_counts_cpus(flags))
+		return CORETALLY_BACKEND_BPF;
 	return session == CGROUP_SESSION || stat_attaches(flags) || split_by_task(flags->split) ?
 		       CORETALLY_BACKEND_AUTO :
 		       CORETALLY_BACKEND_PERF;
@@ -45,13 +48,16 @@ static int open_session(struct stat_counters *counters, int which, struct coreta
 		.by = which == MAIN_SESSION ? rows_for(flags->split) : CORETALLY_BY_TYPE,
 		.no_scheduling = true,
 		.skip_unsupported = true,
+		.machine_metrics = stat_counts_machine(flags),
+		.spill_bytes = (uint32_t)flags->spill_bytes,
 		.log = stat_report_log,
 		.log_ctx = counters->report,
 	};
-	int ret = coretally_session_open(&counters->sessions[which], &opts, err);
+	const struct session_adjuster adjuster = { stat_plan_adjust_events, counters->plan };
+	int ret = session_open(&counters->sessions[which], &opts, &adjuster, err);
 
-	if (!ret && uses_bpf(counters->sessions[which]))
-		priority_take(&(struct logger){ stat_report_log, counters->report });
+	if (!ret && uses_bpf(counters->sessions[which]) && !flags->no_realtime)
+		priority_take(counters->plan->logger);
 	return ret;
 }
 
@@ -180,6 +186,7 @@ int stat_counters_open(struct stat_counters *counters, struct stat_plan *plan,
 
 void stat_counters_close(struct stat_counters *counters)
 {
+	priority_give_up();
 	for (int i = 0; i < NR_SESSIONS; i++)
 		coretally_session_close(counters->sessions[i]);
 	free(counters->cgroups);

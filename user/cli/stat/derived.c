@@ -15,12 +15,15 @@
 #define CACHE(name, result)         \
 	MEANING(PERF_TYPE_HW_CACHE, \
 		PERF_COUNT_HW_CACHE_##name | PERF_COUNT_HW_CACHE_RESULT_##result << 16)
-#define CLOCK MEANING(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK)
+#define SOFTWARE(name) MEANING(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name)
+#define CLOCK SOFTWARE(CPU_CLOCK)
 #define NO_MEANING UINT64_MAX
 
 enum method {
 	BY_UTILIZATION, /* a clock over the wall clock */
 	BY_RATE,	/* over a clock, under a prefix that fits */
+	BY_PLAIN_RATE,
+	BY_MEGA_RATE,
 	BY_FREQUENCY,
 	BY_QUOTIENT,
 	BY_INVERSE,
@@ -28,12 +31,15 @@ enum method {
 	BY_FORMULA,
 };
 
-/* A line that means @meaning gets this metric; a line that no rule names gets a rate. */
-static const struct rule {
+/* A line that means @meaning gets this metric. */
+struct rule {
 	uint64_t meaning, partner;
 	enum method method;
 	const char *unit;
-} rules[] = {
+};
+
+/* A line that no rule names gets a rate. */
+static const struct rule rules_6_12[] = {
 	{ CLOCK, NO_MEANING, BY_UTILIZATION, "CPUs utilized" },
 	{ HARDWARE(CPU_CYCLES), CLOCK, BY_FREQUENCY, "GHz" },
 	{ HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), BY_QUOTIENT, "insn per cycle" },
@@ -50,6 +56,31 @@ static const struct rule {
 	{ CACHE(LL, MISS), CACHE(LL, ACCESS), BY_PERCENT, "of all LL-cache accesses" },
 	{ CACHE(DTLB, MISS), CACHE(DTLB, ACCESS), BY_PERCENT, "of all dTLB cache accesses" },
 	{ CACHE(ITLB, MISS), CACHE(ITLB, ACCESS), BY_PERCENT, "of all iTLB cache accesses" },
+	{ 0 },
+};
+
+static const struct rule rules_7_3[] = {
+	{ CLOCK, NO_MEANING, BY_UTILIZATION, "CPUs  CPUs_utilized" },
+	{ SOFTWARE(CONTEXT_SWITCHES), CLOCK, BY_PLAIN_RATE, "cs/sec  cs_per_second" },
+	{ SOFTWARE(CPU_MIGRATIONS), CLOCK, BY_PLAIN_RATE, "migrations/sec  migrations_per_second" },
+	{ SOFTWARE(PAGE_FAULTS), CLOCK, BY_PLAIN_RATE, "faults/sec  page_faults_per_second" },
+	{ HARDWARE(CPU_CYCLES), CLOCK, BY_FREQUENCY, "GHz  cycles_frequency" },
+	{ HARDWARE(BRANCH_INSTRUCTIONS), CLOCK, BY_MEGA_RATE, "M/sec  branch_frequency" },
+	{ HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), BY_QUOTIENT,
+	  "instructions  insn_per_cycle" },
+	{ HARDWARE(INSTRUCTIONS), HARDWARE(STALLED_CYCLES_FRONTEND), BY_INVERSE,
+	  "stalled_cycles_per_instruction" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), HARDWARE(CPU_CYCLES), BY_QUOTIENT,
+	  "frontend_cycles_idle" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), HARDWARE(CPU_CYCLES), BY_QUOTIENT,
+	  "backend_cycles_idle" },
+	{ HARDWARE(BRANCH_MISSES), HARDWARE(BRANCH_INSTRUCTIONS), BY_PERCENT, "branch_miss_rate" },
+	{ CACHE(L1D, MISS), CACHE(L1D, ACCESS), BY_PERCENT, "l1d_miss_rate" },
+	{ CACHE(L1I, MISS), CACHE(L1I, ACCESS), BY_PERCENT, "l1i_miss_rate" },
+	{ CACHE(LL, MISS), CACHE(LL, ACCESS), BY_PERCENT, "llc_miss_rate" },
+	{ CACHE(DTLB, MISS), CACHE(DTLB, ACCESS), BY_PERCENT, "dtlb_miss_rate" },
+	{ CACHE(ITLB, MISS), CACHE(ITLB, ACCESS), BY_PERCENT, "itlb_miss_rate" },
+	{ 0 },
 };
 
 struct derivation {
@@ -137,13 +168,19 @@ static int add_rules(struct stat_derived *derived, const struct stat_plan *plan,
 		     const struct stat_line *line)
 {
 	static const struct rule rate = { NO_MEANING, CLOCK, BY_RATE, "/sec" };
+	bool is_7_3 = plan->flags->perf_version == PERF_7_3;
 	size_t before = derived->count;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(rules); i++)
-		if (rules[i].meaning == meaning_of(line->event))
-			ret = add_rule(derived, plan, line, &rules[i]);
-	return ret || derived->count > before ? ret : add_rule(derived, plan, line, &rate);
+	/* There they are metrics like any other, which -M replaces. */
+	if (is_7_3 && plan->flags->metrics)
+		return 0;
+	for (const struct rule *rule = is_7_3 ? rules_7_3 : rules_6_12; !ret && rule->unit; rule++)
+		if (rule->meaning == meaning_of(line->event))
+			ret = add_rule(derived, plan, line, rule);
+	if (ret || is_7_3 || derived->count > before)
+		return ret;
+	return add_rule(derived, plan, line, &rate);
 }
 
 int stat_derived_make(struct stat_derived *derived, const struct stat_plan *plan)
@@ -208,6 +245,20 @@ static void set_rate(struct perf_metric *metric, double per_second)
 	snprintf(metric->unit, sizeof(metric->unit), "%s/sec", prefixes[i]);
 }
 
+static double factor_of(enum method method)
+{
+	switch (method) {
+	case BY_PLAIN_RATE:
+		return NS_PER_SEC;
+	case BY_MEGA_RATE:
+		return NS_PER_SEC / 1e6;
+	case BY_PERCENT:
+		return 100;
+	default:
+		return 1;
+	}
+}
+
 /* The clock is read on the line's own PMU: time on other core types would dilute its rate. */
 static void apply_rule(const struct derivation *how, struct operands *from,
 		       struct perf_metric *metric)
@@ -231,7 +282,7 @@ static void apply_rule(const struct derivation *how, struct operands *from,
 	else if (how->method == BY_INVERSE)
 		metric->value = other / own;
 	else
-		metric->value = (how->method == BY_PERCENT ? 100 : 1) * own / other;
+		metric->value = factor_of(how->method) * own / other;
 }
 
 /* Returns whether it is an estimate. */
@@ -264,8 +315,10 @@ size_t stat_derive_line(struct stat_derived *derived, const struct stat_sheet *s
 	for (size_t i = derived->first[index]; i < derived->first[index + 1]; i++) {
 		const struct pmu *pmu = derived->items[i].formula.pmu;
 		struct perf_metric *metric = &derived->values[count];
+		bool is_estimate = derive(&derived->items[i], sheet, place, metric);
 
-		derive(&derived->items[i], sheet, place, metric);
+		/* The line's percentage does not speak for all that a formula takes. */
+		derived->any_estimated |= is_estimate && derived->items[i].method == BY_FORMULA;
 		if (pmu && pmu != line->pmu)
 			add_to_unit(metric, "", pmu->name);
 		count += metric->known;

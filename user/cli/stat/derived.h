@@ -12,7 +12,7 @@ struct stat_derived {
 	size_t count;
 	size_t *first;		    /* for each line and one more: where its items begin */
 	struct perf_metric *values; /* what the last call below computed */
-	bool any_estimated;	    /* so far, in stat_derive_columns() */
+	bool any_estimated;	    /* so far, with no percentage to show it */
 };
 
 /* Returns 0 or -ENOMEM. Call stat_derived_clear() in either case. */

@@ -7,15 +7,76 @@
 
 #include "cli/command.h"
 #include "cli/stat/grammar.h"
+#include "collect/ledger/limits.h"
 
 #define MIN_TIMEOUT_MS 10
+#define MAX_TOPDOWN_LEVEL 6
 
 static int set_split(struct stat_flags *flags, enum perf_split split, struct coretally_error *err)
 {
 	if (flags->split != SPLIT_NONE && flags->split != split)
-		return error_input(err, "choose one of -A, --per-core, --per-socket, --per-thread "
-					"and --per-process");
+		return error_input(err, "choose one of -A and the --per- options");
 	flags->split = split;
+	return 0;
+}
+
+static enum perf_split split_of(int code)
+{
+	static const enum perf_split splits[OPT_LACKING] = {
+		['A'] = SPLIT_CPU,
+		[OPT_NO_MERGE] = SPLIT_CPU,
+		[OPT_PER_CORE] = SPLIT_CORE,
+		[OPT_PER_CLUSTER] = SPLIT_CLUSTER,
+		[OPT_PER_CACHE] = SPLIT_CACHE,
+		[OPT_PER_DIE] = SPLIT_DIE,
+		[OPT_PER_SOCKET] = SPLIT_SOCKET,
+		[OPT_PER_NODE] = SPLIT_NODE,
+		[OPT_PER_THREAD] = SPLIT_THREAD,
+		[OPT_PER_PROCESS] = SPLIT_PROCESS,
+	};
+
+	return splits[code];
+}
+
+static int set_cache_level(struct stat_flags *flags, const char *text, struct coretally_error *err)
+{
+	if (*text && (!strchr("Ll", text[0]) || text[1] < '1' || text[1] > '4' || text[2]))
+		return error_input(err, "--per-cache takes L1, L2, L3 or L4, not '%.100s'", text);
+	flags->cache_level = *text ? text[1] - '0' : 0;
+	return 0;
+}
+
+static int set_version(struct stat_flags *flags, const char *text, struct coretally_error *err)
+{
+	if (strcmp(text, "6.12") == 0)
+		flags->perf_version = PERF_6_12;
+	else if (strcmp(text, "7.3") == 0)
+		flags->perf_version = PERF_7_3;
+	else
+		return error_input(err, "--perf-version takes 6.12 or 7.3, not '%.100s'", text);
+	return 0;
+}
+
+static int add_events(struct stat_flags *flags, const char *text, struct coretally_error *err)
+{
+	return string_list_add(&flags->events, text, strlen(text), err) ?:
+		       string_list_add(&flags->filters, "", 0, err);
+}
+
+/* All the filters after one -e must hold. */
+static int add_filter(struct stat_flags *flags, const char *text, struct coretally_error *err)
+{
+	char **filter, *both;
+
+	if (!flags->filters.count)
+		return error_input(err, "--filter must follow the -e that names its tracepoints");
+	if (!text[strspn(text, " \t\r\n")])
+		return error_input(err, "--filter needs a condition, such as 'prev_pid == 1'");
+	filter = &flags->filters.items[flags->filters.count - 1];
+	if (asprintf(&both, "%s%s(%s)", *filter, **filter ? " && " : "", text) < 0)
+		return error_no_memory(err);
+	free(*filter);
+	*filter = both;
 	return 0;
 }
 
@@ -81,6 +142,28 @@ static bool *switch_of(struct stat_flags *flags, int code)
 	case OPT_SCALE:
 	case OPT_NO_SCALE:
 		return &flags->no_scale;
+	case OPT_ALL_KERNEL:
+		return &flags->all_kernel;
+	case OPT_ALL_USER:
+		return &flags->all_user;
+	case OPT_BPF_COUNTERS:
+		return &flags->bpf_counters;
+	case OPT_HIDE_ZERO:
+		return &flags->hide_zero;
+	case OPT_INTERVAL_CLEAR:
+		return &flags->interval_clear;
+	case OPT_NO_METRIC_ONLY:
+		return &flags->no_metric_only;
+	case OPT_NO_REALTIME:
+		return &flags->no_realtime;
+	case OPT_PERCORE_SHOW_THREAD:
+		return &flags->percore_show_thread;
+	case OPT_QUIET:
+		return &flags->quiet;
+	case OPT_TABLE:
+		return &flags->table;
+	case OPT_TOPDOWN:
+		return &flags->topdown;
 	case OPT_SUMMARY:
 		return &flags->summary;
 	default:
@@ -120,10 +203,19 @@ static int apply(void *ctx, int code, const char *text, struct coretally_error *
 		*kept = text;
 	if (on)
 		*on = code != 'B' && code != OPT_SCALE;
+	if (split_of(code) != SPLIT_NONE && set_split(flags, split_of(code), err))
+		return -EINVAL;
 	switch (code) {
 	case 'e':
 	case OPT_PFM_EVENTS:
-		return string_list_add(&flags->events, text, strlen(text), err);
+		return add_events(flags, text, err);
+	case OPT_FILTER:
+		return add_filter(flags, text, err);
+	case 'T':
+		return option_join("transaction", &flags->metrics, err);
+	case OPT_TD_LEVEL:
+		return option_number("--td-level", text, 0, MAX_TOPDOWN_LEVEL,
+				     &flags->topdown_level, err);
 	case 'M':
 		return option_join(text, &flags->metrics, err);
 	case 'd':
@@ -139,17 +231,13 @@ static int apply(void *ctx, int code, const char *text, struct coretally_error *
 		return add_cgroups(flags, text, err);
 	case OPT_EACH_CGROUP:
 		return option_join(text, &flags->each_cgroup, err);
-	case 'A':
-	case OPT_NO_MERGE:
-		return set_split(flags, SPLIT_CPU, err);
-	case OPT_PER_CORE:
-		return set_split(flags, SPLIT_CORE, err);
-	case OPT_PER_SOCKET:
-		return set_split(flags, SPLIT_SOCKET, err);
-	case OPT_PER_THREAD:
-		return set_split(flags, SPLIT_THREAD, err);
-	case OPT_PER_PROCESS:
-		return set_split(flags, SPLIT_PROCESS, err);
+	case OPT_SPILL_BYTES:
+		return option_size("--spill-bytes", text, MIN_RING_BYTES, MAX_RING_BYTES,
+				   &flags->spill_bytes, err);
+	case OPT_PER_CACHE:
+		return set_cache_level(flags, text, err);
+	case OPT_PERF_VERSION:
+		return set_version(flags, text, err);
 	case 'I':
 		return option_number("-I", text, 0, INT_MAX, &flags->interval_ms, err);
 	case OPT_INTERVAL_COUNT:
@@ -184,11 +272,26 @@ static const char *find_conflict(const struct stat_flags *flags)
 		return "--timeout takes at least 10 ms";
 	if (flags->interval_count && !flags->interval_ms)
 		return "--interval-count needs -I";
+	if (flags->table && flags->repeat < 2)
+		return "--table needs -r with 2 runs or more";
+	if (flags->all_user && flags->all_kernel)
+		return "--all-user and --all-kernel do not go together: choose one";
 	if (by_cpu && !stat_counts_cpus(flags))
-		return "-A, --per-core and --per-socket need -a or -C, and no -p or -t";
+		return "lines for each CPU, core, socket or the like need -a or -C, and no -p or -t";
 	if (stat_has_cgroups(flags) && !stat_counts_cpus(flags))
 		return "-G and --for-each-cgroup need -a or -C, and no -p or -t";
 	return NULL;
+}
+
+/* The vendors' tables have a metric group for each level. */
+static int add_topdown(struct stat_flags *flags, struct coretally_error *err)
+{
+	char group[32];
+
+	flags->topdown_level = flags->topdown_level ?: 1;
+	snprintf(group, sizeof(group), "TopdownL%d", (int)flags->topdown_level);
+	flags->metric_only = true;
+	return option_join(group, &flags->metrics, err);
 }
 
 static int finish(struct stat_flags *flags, char **rest, struct coretally_error *err)
@@ -201,7 +304,11 @@ static int finish(struct stat_flags *flags, char **rest, struct coretally_error 
 	if (*rest && strcmp(rest[-1], "--") != 0 &&
 	    (strcmp(*rest, "record") == 0 || strcmp(*rest, "report") == 0))
 		return error_hint(err, error_input(err, "stat lacks perf's 'stat %s'", *rest),
-				  "to count a program of that name, put -- before it");
+				  "it keeps no perf.data files: save a report with -o. To count a "
+				  "program of that name, put -- before it");
+	if (flags->topdown && add_topdown(flags, err))
+		return -ENOMEM;
+	flags->metric_only &= !flags->no_metric_only;
 	conflict = find_conflict(flags);
 	return conflict ? error_input(err, "%s", conflict) : 0;
 }
@@ -222,6 +329,7 @@ int stat_flags_parse(struct stat_flags *flags, int argc, char **argv)
 void stat_flags_clear(struct stat_flags *flags)
 {
 	string_list_clear(&flags->events);
+	string_list_clear(&flags->filters);
 	string_list_clear(&flags->cgroups);
 	free(flags->metrics);
 	free(flags->cpus);

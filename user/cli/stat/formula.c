@@ -15,7 +15,7 @@ struct needs {
 	const struct stat_plan *plan;
 	const struct pmu *pmu;
 	const struct stat_line *first_line;
-	bool core_events;
+	bool task_events, hardware_events;
 };
 
 static struct coretally_count note_need(size_t event, const void *ctx)
@@ -29,7 +29,10 @@ static struct coretally_count note_need(size_t event, const void *ctx)
 			continue;
 		if (!needs->first_line || line < needs->first_line)
 			needs->first_line = line;
-		needs->core_events |= line->kind == LINE_TASKS;
+		if (line->kind == LINE_TASKS) {
+			needs->task_events = true;
+			needs->hardware_events |= line->event->encodings->pmu->is_core;
+		}
 		return (struct coretally_count){ CORETALLY_COUNTED, 1, 1, 1, 1 };
 	}
 	return (struct coretally_count){ .status = CORETALLY_UNSUPPORTED };
@@ -42,30 +45,63 @@ static const char *pmu_name(const struct stat_plan *plan, const struct pmu *pmu)
 	return pmu ? pmu->name : NULL;
 }
 
+/* Also true of a formula that belongs to no core PMU and takes only software events. */
+static bool spans_core_types(const struct stat_plan *plan, size_t metric)
+{
+	struct needs needs = { .plan = plan };
+	const struct metric_input input = { NULL, 1, 1, note_need, &needs };
+	double value;
+
+	if (metric_set_spans_core_types(plan->metrics, metric))
+		return true;
+	return metric_set_evaluate(plan->metrics, metric, &input, &value) !=
+		       CORETALLY_UNSUPPORTED &&
+	       !needs.hardware_events;
+}
+
+/* A device serves a whole socket, so its counts say nothing of a few of its CPUs. */
+static bool mixes_unlike_parts(const struct stat_plan *plan, size_t metric,
+			       const struct needs *needs)
+{
+	const struct stat_flags *flags = plan->flags;
+
+	if (metric >= metric_set_count_machine(plan->metrics) || !needs->task_events)
+		return false;
+	return (flags->split != SPLIT_NONE && flags->split != SPLIT_SOCKET) ||
+	       (flags->cputype && !needs->pmu && plan->machine->nr_core_pmus > 1);
+}
+
 static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_formula **formulas,
 		      size_t *count)
 {
 	const struct machine *machine = plan->machine;
+	bool by_pmu = machine->nr_core_pmus > 1 && !spans_core_types(plan, metric);
 
-	for (size_t i = 0; i < (machine->nr_core_pmus ?: 1); i++) {
+	for (size_t i = 0; i < (by_pmu ? machine->nr_core_pmus : 1); i++) {
 		struct needs needs = { .plan = plan };
 		struct metric_input input = { NULL, 1, 1, note_need, &needs };
 		struct stat_formula *formula;
 		double value;
 
-		needs.pmu = machine->nr_core_pmus > 1 ? &machine->pmus[i] : NULL;
+		needs.pmu = by_pmu ? &machine->pmus[i] : NULL;
 		input.pmu = pmu_name(plan, needs.pmu);
 		if ((needs.pmu && !stat_plan_takes_pmu(plan, needs.pmu)) ||
 		    metric_set_evaluate(plan->metrics, metric, &input, &value) ==
 			    CORETALLY_UNSUPPORTED)
 			continue;
+		if (mixes_unlike_parts(plan, metric, &needs)) {
+			log_say(plan->logger, CORETALLY_LOG_WARN,
+				"%s is left out: it sets a device against CPUs, so it needs whole sockets",
+				metric_set_get(plan->metrics, metric)->name);
+			continue;
+		}
 		formula = array_push(*formulas, *count);
 		if (!formula)
 			return -ENOMEM;
 		*formula =
 			(struct stat_formula){ metric, needs.pmu, needs.first_line ?: plan->lines };
 		/* A metric of devices alone is the same from every core. */
-		if (!needs.core_events)
+		if (!needs.task_events)
 			break;
 	}
 	return 0;
@@ -109,6 +145,8 @@ static struct coretally_count read_event(size_t event, const void *ctx)
 		if (sum.status > CORETALLY_ESTIMATED || count.status == CORETALLY_ESTIMATED)
 			sum.status = count.status;
 	}
+	if (sum.status == CORETALLY_COUNTED && sum.running_ns < sum.enabled_ns)
+		sum.status = CORETALLY_ESTIMATED;
 	return sum;
 }
 

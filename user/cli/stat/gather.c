@@ -28,6 +28,26 @@ static void add_count(struct stat_cell *cell, const struct coretally_count *coun
 	cell->running_ns += count->running_ns;
 }
 
+static int add_to_siblings(const struct delivery *to, uint32_t page, const struct stat_line *line,
+			   const struct coretally_row *row)
+{
+	const struct stat_plan *plan = to->plan;
+
+	cpuset_for_each(cpu, &plan->cpus) {
+		struct stat_place *place;
+
+		if (cpu == row->owner->cpu ||
+		    !topology_same_core(plan->topology, cpu, row->owner->cpu))
+			continue;
+		place = stat_place_of_cpu(to->sheet, page, cpu);
+		if (!place)
+			return -ENOMEM;
+		add_count(&stat_cells(plan, place, line)[row->core_type],
+			  &row->counts[line->column]);
+	}
+	return 0;
+}
+
 static int add_row(const struct delivery *to, const struct coretally_row *row)
 {
 	const struct stat_plan *plan = to->plan;
@@ -36,7 +56,7 @@ static int add_row(const struct delivery *to, const struct coretally_row *row)
 
 	/* A kind of core that first came online after the report was laid out. */
 	if (row->core_type >= plan->machine->nr_types) {
-		to->sheet->dropped++;
+		to->sheet->drops.by[DROP_CPU]++;
 		return 0;
 	}
 	place = stat_place_of_owner(to->sheet, page, row->owner);
@@ -46,9 +66,12 @@ static int add_row(const struct delivery *to, const struct coretally_row *row)
 	for (size_t i = 0; i < plan->nr_lines; i++) {
 		const struct stat_line *line = &plan->lines[i];
 
-		if (is_for(to, line) && stat_line_covers_type(plan, line, row->core_type))
-			add_count(&stat_cells(plan, place, line)[row->core_type],
-				  &row->counts[line->column]);
+		if (!is_for(to, line) || !stat_line_covers_type(plan, line, row->core_type))
+			continue;
+		add_count(&stat_cells(plan, place, line)[row->core_type],
+			  &row->counts[line->column]);
+		if (stat_line_sums_cores(plan, line) && add_to_siblings(to, page, line, row))
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -134,7 +157,7 @@ static void note_span(struct stat_sheet *sheet, const struct coretally_snapshot 
 
 	sheet->enabled_ns = summary->interval_ns;
 	sheet->lost += summary->lost;
-	sheet->dropped += summary->dropped;
+	drops_add(&sheet->drops, snapshot_drops(snapshot));
 	for (size_t type = 0; type < summary->nr_core_types; type++)
 		sheet->blind_ns += coretally_snapshot_core_type(snapshot, type)->blind_ns;
 }

@@ -5,25 +5,51 @@
 #include "base/cleanup.h"
 #include "machine/process.h"
 
+struct place_label stat_label_of_cpu(const struct stat_plan *plan, enum perf_split split, int cpu)
+{
+	const struct cpu_topology at = topology_of(plan->topology, cpu);
+	struct place_label label = { .key = { .socket = at.socket, .die = at.die } };
+	const size_t size = sizeof(label.name);
+
+	switch (split) {
+	case SPLIT_CORE:
+		label.key.cluster = at.cluster;
+		label.key.id = at.core;
+		snprintf(label.name, size, "S%d-D%d-C%d", at.socket, at.die, at.core);
+		break;
+	case SPLIT_CLUSTER:
+		label.key.cluster = at.cluster;
+		snprintf(label.name, size, "S%d-D%d-CLS%d", at.socket, at.die, at.cluster);
+		break;
+	case SPLIT_CACHE:
+		label.key.cache_level = at.cache_level;
+		label.key.id = at.cache;
+		snprintf(label.name, size, "S%d-D%d-L%d-ID%d", at.socket, at.die, at.cache_level,
+			 at.cache);
+		break;
+	case SPLIT_DIE:
+		snprintf(label.name, size, "S%d-D%d", at.socket, at.die);
+		break;
+	case SPLIT_SOCKET:
+		label.key.die = 0;
+		snprintf(label.name, size, "S%d", at.socket);
+		break;
+	default:
+		label.key = (struct place_key){ .id = at.node };
+		snprintf(label.name, size, "N%d", at.node);
+	}
+	return label;
+}
+
 struct stat_place *stat_place_of_cpu(struct stat_sheet *sheet, uint32_t page, int cpu)
 {
 	enum perf_split split = sheet->plan->flags->split;
-	struct place_key key = { .page = page, .id = split == SPLIT_CPU ? cpu : 0 };
-	struct cpu_topology at;
-	char name[64] = "";
+	struct place_label label = { .key.id = split == SPLIT_CPU ? cpu : 0 };
 
-	if (!split_by_topology(split))
-		return stat_sheet_place(sheet, key, name);
-	at = topology_of(sheet->plan->topology, cpu);
-	key.socket = at.socket;
-	if (split == SPLIT_CORE) {
-		key.die = at.die;
-		key.id = at.core;
-		snprintf(name, sizeof(name), "S%d-D%d-C%d", at.socket, at.die, at.core);
-	} else {
-		snprintf(name, sizeof(name), "S%d", at.socket);
-	}
-	return stat_sheet_place(sheet, key, name);
+	if (split_by_topology(split))
+		label = stat_label_of_cpu(sheet->plan, split, cpu);
+	label.key.page = page;
+	return stat_sheet_place(sheet, label.key, label.name);
 }
 
 struct stat_place *stat_place_of_owner(struct stat_sheet *sheet, uint32_t page,

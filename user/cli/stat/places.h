@@ -4,6 +4,14 @@
 
 #include "cli/stat/sheet.h"
 
+struct place_label {
+	struct place_key key;
+	char name[64];
+};
+
+/* The part of the topology that @cpu is in, for a @split by topology. */
+struct place_label stat_label_of_cpu(const struct stat_plan *plan, enum perf_split split, int cpu);
+
 /* Each returns NULL when out of memory. With no split by CPUs, @cpu is ignored. */
 struct stat_place *stat_place_of_cpu(struct stat_sheet *sheet, uint32_t page, int cpu);
 struct stat_place *stat_place_of_owner(struct stat_sheet *sheet, uint32_t page,

@@ -39,11 +39,67 @@ static int add_default_events(struct stat_plan *plan, struct coretally_error *er
 	return option_join(text, &plan->event_text, err);
 }
 
+/* How many events the first @count of the -e options come to. */
+static int count_events(const struct stat_flags *flags, struct resolver *resolver, size_t count,
+			size_t *nr_events, struct coretally_error *err)
+{
+	struct event_list events = { 0 };
+	autofree char *text = NULL;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < count; i++)
+		ret = option_join(flags->events.items[i], &text, err);
+	if (!ret && text)
+		ret = resolver_parse(resolver, text, &events, err);
+	*nr_events = events.count;
+	event_list_clear(&events);
+	return ret;
+}
+
+static int set_filters(struct stat_plan *plan, struct resolver *resolver,
+		       struct coretally_error *err)
+{
+	const struct stat_flags *flags = plan->flags;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < flags->filters.count; i++) {
+		const char *filter = flags->filters.items[i];
+		size_t first = 0, end = 0;
+
+		if (!*filter)
+			continue;
+		ret = count_events(flags, resolver, i, &first, err) ?:
+			      count_events(flags, resolver, i + 1, &end, err);
+		for (; !ret && first < end; first++)
+			ret = stat_plan_set_filter(&plan->events.events[first], filter, err);
+	}
+	return ret;
+}
+
 static int parse_events(struct stat_plan *plan, struct resolver *resolver,
 			struct coretally_error *err)
 {
-	event_list_clear(&plan->events);
-	return resolver_parse(resolver, plan->event_text, &plan->events, err);
+	int ret = resolver_parse(resolver, plan->event_text, &plan->events, err);
+
+	ret = ret ?: set_filters(plan, resolver, err);
+	return ret ?: topdown_regroup(&plan->events, err);
+}
+
+static int resolve_metrics(struct stat_plan *plan, struct resolver *resolver,
+			   struct coretally_error *err)
+{
+	const struct stat_flags *flags = plan->flags;
+	int ret;
+
+	if (stat_counts_machine(flags))
+		resolver_allow_machine_metrics(resolver);
+	ret = metric_set_resolve(&plan->metrics, resolver, flags->metrics, &plan->events, err);
+	if (ret != -EINVAL || !flags->topdown)
+		return ret;
+	return error_hint(err, ret,
+			  "--topdown needs the group TopdownL%d in this CPU's vendor tables; "
+			  "'coretally list --metrics' shows what they have",
+			  (int)flags->topdown_level);
 }
 
 /* Makes the list that a session will make. @shared gets how many events -G's lone name covers. */
@@ -54,27 +110,23 @@ static int resolve(struct stat_plan *plan, struct resolver *resolver, size_t *sh
 	int ret = 0;
 
 	*shared = flags->events_for_one_cgroup;
-	for (size_t i = 0; !ret && i < flags->events.count; i++) {
+	if (*shared && *shared <= flags->events.count)
+		ret = count_events(flags, resolver, *shared, shared, err);
+	for (size_t i = 0; !ret && i < flags->events.count; i++)
 		ret = option_join(flags->events.items[i], &plan->event_text, err);
-		if (!ret && i + 1 == flags->events_for_one_cgroup) {
-			ret = parse_events(plan, resolver, err);
-			*shared = plan->events.count;
-		}
-	}
 	if (!flags->events.count && !flags->metrics && !flags->no_events)
 		ret = add_default_events(plan, err);
 	for (size_t i = 0; !ret && i < flags->detail && i < ARRAY_SIZE(detailed_events); i++)
 		ret = option_join(detailed_events[i], &plan->event_text, err);
 	if (!ret && plan->event_text)
-		ret = parse_events(plan, resolver, err) ?: topdown_regroup(&plan->events, err);
+		ret = parse_events(plan, resolver, err);
 	/* Sessions ignore this event, and with none they would count their own defaults. */
 	if (!ret && !plan->event_text)
 		ret = option_join("duration_time", &plan->event_text, err);
-	if (!ret)
-		ret = metric_set_resolve(&plan->metrics, resolver, flags->metrics, &plan->events,
-					 err);
+	ret = ret ?: resolve_metrics(plan, resolver, err);
 	if (!ret && flags->metrics && !plan->events.count)
 		ret = resolver_parse(resolver, "duration_time", &plan->events, err);
+	stat_plan_adjust_events(&plan->events, plan);
 	return ret;
 }
 
@@ -131,7 +183,7 @@ int stat_plan_make(struct stat_plan *plan, const struct stat_flags *flags,
 	size_t shared = 0;
 	int ret;
 
-	*plan = (struct stat_plan){ .flags = flags };
+	*plan = (struct stat_plan){ .flags = flags, .logger = logger };
 	ret = machine_open(&plan->machine, NULL, NULL, err);
 	if (ret)
 		return ret;

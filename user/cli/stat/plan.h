@@ -30,6 +30,7 @@ struct stat_line {
 
 struct stat_plan {
 	const struct stat_flags *flags;
+	const struct logger *logger;
 	struct machine *machine;
 	struct topology *topology;
 	struct cpuset cpus; /* online and chosen */
@@ -42,13 +43,16 @@ struct stat_plan {
 	struct string_list cgroups;
 };
 
-/* Call stat_plan_clear() whatever the result. */
+/* Call stat_plan_clear() whatever the result. @flags and @logger outlive the plan. */
 int stat_plan_make(struct stat_plan *plan, const struct stat_flags *flags,
 		   const struct logger *logger, struct coretally_error *err);
 void stat_plan_clear(struct stat_plan *plan);
 
 /* Whether the report covers the hardware events of @pmu, which --cputype may have ruled out. */
 bool stat_plan_takes_pmu(const struct stat_plan *plan, const struct pmu *pmu);
+
+/* Whether each CPU's count is the sum of its core: the term percore, under -A. */
+bool stat_line_sums_cores(const struct stat_plan *plan, const struct stat_line *line);
 
 bool stat_line_covers_type(const struct stat_plan *plan, const struct stat_line *line, size_t type);
 bool stat_line_covers_cpu(const struct stat_line *line, int cpu);
@@ -59,6 +63,12 @@ int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *lin
 /* What to call the plan's cgroups in a session: as in perf, those of the perf controller first. */
 int stat_cgroup_targets(const struct stat_plan *plan, struct string_list *targets,
 			struct coretally_error *err);
+
+/* Refuses an @event that is no tracepoint. */
+int stat_plan_set_filter(struct event *event, const char *filter, struct coretally_error *err);
+
+/* Applies --filter, --all-user and --all-kernel to a session's @events. @ctx is the plan. */
+void stat_plan_adjust_events(struct event_list *events, const void *ctx);
 
 /* The last steps of stat_plan_make(). -G's lone name covers the first @shared events. */
 int stat_plan_lines(struct stat_plan *plan, struct coretally_error *err);

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "cli/stat/plan.h"
+#include "events/syntax.h"
 
 static enum line_kind kind_of(const struct event *event)
 {
@@ -160,6 +161,11 @@ int stat_plan_lines(struct stat_plan *plan, struct coretally_error *err)
 	return 0;
 }
 
+bool stat_line_sums_cores(const struct stat_plan *plan, const struct stat_line *line)
+{
+	return line->kind == LINE_TASKS && line->event->percore && plan->flags->split == SPLIT_CPU;
+}
+
 bool stat_line_covers_type(const struct stat_plan *plan, const struct stat_line *line, size_t type)
 {
 	return line->kind == LINE_TASKS &&
@@ -176,9 +182,10 @@ bool stat_line_covers_cpu(const struct stat_line *line, int cpu)
 int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *line)
 {
 	const struct event *event = line->event;
+	const char *colon = strrchr(event->name, ':');
+	/* A tracepoint's name and libpfm4's have colons of their own. */
 	bool has_modifiers =
-		strchr(event->name, '/') ||
-		(strchr(event->name, ':') && strcmp(event->encodings->source, "libpfm4") != 0);
+		strchr(event->name, '/') || (colon && !colon[1 + modifiers_span(colon + 1)]);
 	autofree char *typed = NULL;
 	char *name;
 

@@ -6,8 +6,10 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "cli/stat/places.h"
 
 #define INTERVALS_PER_HEADER 25
+#define CLEAR_SCREEN "\033[H\033[2J"
 
 /* The places of one cgroup under --for-each-cgroup, or else all. */
 struct page {
@@ -48,6 +50,8 @@ static bool is_shown(const struct page *page, const struct stat_place *place,
 {
 	const struct stat_flags *flags = page->report->flags;
 
+	if (flags->hide_zero && count->status <= CORETALLY_ESTIMATED && !count->value)
+		return false;
 	if (flags->split == SPLIT_NONE)
 		return true;
 	if (line->kind == LINE_DURATION || (line->kind != LINE_TASKS && !line->supported))
@@ -55,6 +59,14 @@ static bool is_shown(const struct page *page, const struct stat_place *place,
 	if (split_by_task(flags->split))
 		return count->raw || !stat_counts_cpus(flags);
 	return count->enabled_ns || cpus_of(page->sheet->plan, place, line);
+}
+
+static bool is_first_of_core(const struct stat_plan *plan, int cpu)
+{
+	cpuset_for_each(other, &plan->cpus)
+		if (topology_same_core(plan->topology, cpu, other))
+			return other == cpu;
+	return false;
 }
 
 static bool ran_anywhere(const struct page *page, const struct stat_place *place)
@@ -85,10 +97,18 @@ static void print_count(const struct page *page, const struct stat_place *place,
 	const struct stat_cell *cell = stat_cells(page->sheet->plan, place, line);
 	const struct perf_writer *writer = &page->report->writer;
 	struct perf_line text = begin_line(page, place, line);
+	const struct stat_plan *plan = page->sheet->plan;
 	double scale = line->event->scale;
+	struct place_label core;
 
 	if (!is_shown(page, place, line, &count))
 		return;
+	if (stat_line_sums_cores(plan, line) && !plan->flags->percore_show_thread) {
+		if (!is_first_of_core(plan, place->key.id))
+			return;
+		core = stat_label_of_cpu(plan, SPLIT_CORE, place->key.id);
+		text.core = core.name;
+	}
 	if (count.status == CORETALLY_UNSUPPORTED)
 		text.missing = "<not supported>";
 	else if (count.status == CORETALLY_NOT_COUNTED)
@@ -131,11 +151,6 @@ static void print_metrics(const struct page *page, bool with_names)
 			writer->format->metric_names(writer, &text);
 		writer->format->metric_values(writer, &text);
 	}
-	if (page->report->derived.any_estimated) {
-		fflush(writer->out);
-		stat_aside(page->report,
-			   "some metrics are estimates: their events shared counters");
-	}
 }
 
 static int print_sheet(struct stat_report *report, const struct stat_sheet *sheet, uint64_t time_ns,
@@ -163,17 +178,31 @@ static void print_shares(const struct stat_report *report, const struct stat_she
 			 uint64_t time_ns)
 {
 	const struct machine *machine = sheet->plan->machine;
-	uint64_t total = 0;
 
-	for (size_t type = 0; type < machine->nr_types; type++)
-		total += sheet->runtime_ns[type];
-	if (machine->nr_types < 2 || !total || stat_counts_cpus(report->flags))
+	if (!stat_sheet_has_shares(sheet))
 		return;
 	if (!report->writer.has_time)
 		fputc('\n', report->writer.out);
 	for (size_t type = 0; type < machine->nr_types; type++)
 		perf_human_share(&report->writer, time_ns, machine->types[type].name,
-				 100.0 * (double)sheet->runtime_ns[type] / (double)total);
+				 stat_sheet_share(sheet, type));
+}
+
+static void finish(struct stat_report *report)
+{
+	fflush(report->writer.out);
+	if (report->derived.any_estimated)
+		stat_aside(report, "some metrics are estimates: their events shared counters, "
+				   "or they take a latency from the tables");
+}
+
+/* A report that goes elsewhere stays clean: perf, too, clears through standard output. */
+static void clear_screen(FILE *out)
+{
+	FILE *screen = isatty(fileno(out)) ? out : stdout;
+
+	fputs(CLEAR_SCREEN, screen);
+	fflush(screen);
 }
 
 int stat_report_interval(struct stat_report *report, const struct stat_sheet *sheet,
@@ -185,6 +214,12 @@ int stat_report_interval(struct stat_report *report, const struct stat_sheet *sh
 			   (for_people && report->nr_intervals % INTERVALS_PER_HEADER == 0);
 	int ret;
 
+	if (report->flags->quiet)
+		return 0;
+	if (report->flags->interval_clear) {
+		clear_screen(writer->out);
+		with_header |= for_people;
+	}
 	report->nr_intervals++;
 	writer->has_time = true;
 	if (for_people && with_header)
@@ -193,7 +228,7 @@ int stat_report_interval(struct stat_report *report, const struct stat_sheet *sh
 	if (for_people)
 		print_shares(report, sheet, time_ns);
 	stat_report_losses(report, sheet);
-	fflush(writer->out);
+	finish(report);
 	return ret;
 }
 
@@ -236,13 +271,16 @@ static double seconds(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-static void print_times(const struct stat_report *report, const struct stat_sheet *sheet,
+static void print_times(const struct stat_report *report, const struct stat_series *series,
 			const struct rusage *usage)
 {
+	const struct stat_sheet *sheet = &series->totals;
 	const struct perf_times times = {
 		.elapsed = sheet->elapsed_mean / NS_PER_SEC,
 		.elapsed_error =
 			stat_standard_error(sheet->elapsed_squares, sheet->runs) / NS_PER_SEC,
+		.runs_ns = series->elapsed_ns,
+		.nr_runs = series->nr_times,
 		.has_usage = usage,
 		.user = usage ? seconds(usage->ru_utime) : 0,
 		.system = usage ? seconds(usage->ru_stime) : 0,
@@ -251,14 +289,17 @@ static void print_times(const struct stat_report *report, const struct stat_shee
 	perf_human_times(&report->writer, &times);
 }
 
-int stat_report_totals(struct stat_report *report, const struct stat_sheet *sheet,
+int stat_report_totals(struct stat_report *report, const struct stat_series *series,
 		       const struct rusage *usage)
 {
+	const struct stat_sheet *sheet = &series->totals;
 	const struct stat_flags *flags = report->flags;
 	struct perf_writer *writer = &report->writer;
 	bool for_people = writer->format == &perf_human;
 	int ret;
 
+	if (flags->quiet)
+		return 0;
 	writer->has_time = false;
 	writer->is_summary = flags->summary && !flags->no_csv_summary;
 	writer->has_spread = flags->repeat > 1;
@@ -266,9 +307,10 @@ int stat_report_totals(struct stat_report *report, const struct stat_sheet *shee
 	ret = ret ?: print_sheet(report, sheet, 0, for_people || !report->nr_intervals);
 	if (for_people) {
 		print_shares(report, sheet, 0);
-		print_times(report, sheet, writer->has_spread ? NULL : usage);
+		print_times(report, series, writer->has_spread ? NULL : usage);
 	}
-	stat_report_losses(report, sheet);
-	fflush(writer->out);
+	if (!report->nr_intervals)
+		stat_report_losses(report, sheet);
+	finish(report);
 	return ret;
 }

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "base/array.h"
@@ -17,6 +18,8 @@
 #define NEVER UINT64_MAX
 /* Asking now and then takes no descriptor for each task, as waiting on pidfds would. */
 #define LIVENESS_NS (50 * NS_PER_MS)
+/* A suspend spoils what was counted since the last collection. */
+#define COLLECTION_NS (10 * NS_PER_SEC)
 
 struct run {
 	struct stat_job *job;
@@ -26,6 +29,7 @@ struct run {
 	struct stat_cputime cputime;
 	struct stat_sheet *total;
 	uint64_t start_ns, last_ns; /* of counting, and of the last reading */
+	uint64_t collection_due_ns;
 	uint64_t intervals;
 	bool over;	/* nothing is left to count, or we were told to stop */
 	bool abandoned; /* the command is not to be waited for */
@@ -46,6 +50,7 @@ static int take_reading(struct run *run, uint64_t time_ns, struct coretally_erro
 	stat_sheet_init(&sheet, &run->job->plan);
 	sheet.elapsed_ns = time_ns - run->last_ns;
 	run->last_ns = time_ns;
+	run->collection_due_ns = time_ns + COLLECTION_NS;
 	ret = stat_counters_gather(&run->counters, &sheet, err);
 	stat_cputime_update(&run->cputime, run->counters.enabled);
 	failed = stat_cputime_deliver(&run->cputime, &sheet);
@@ -67,9 +72,10 @@ static int set_enabled(struct run *run, bool enabled, struct coretally_error *er
 }
 
 /* perf's words, which scripts wait for. */
-static void announce(bool enabled)
+static void announce(const struct run *run, bool enabled)
 {
-	fputs(enabled ? "Events enabled\n" : "Events disabled\n", stderr);
+	if (!run->flags->quiet)
+		fputs(enabled ? "Events enabled\n" : "Events disabled\n", stderr);
 }
 
 static int obey(struct run *run, struct coretally_error *err)
@@ -87,7 +93,7 @@ static int obey(struct run *run, struct coretally_error *err)
 		ret = set_enabled(run, order == CONTROL_ENABLE, err);
 		if (ret)
 			return ret;
-		announce(order == CONTROL_ENABLE);
+		announce(run, order == CONTROL_ENABLE);
 		if (run->flags->interval_ms)
 			ret = take_reading(run, now_ns(), err);
 	}
@@ -140,6 +146,7 @@ static int sleep_once(struct run *run, uint64_t ns, bool take_orders, struct cor
 {
 	struct coretally_session **sessions = run->counters.sessions;
 	struct pollfd fds[NR_SESSIONS + 1], *orders = &fds[NR_SESSIONS];
+	bool is_due;
 	int ret;
 
 	for (int i = 0; i < NR_SESSIONS; i++)
@@ -150,9 +157,12 @@ static int sleep_once(struct run *run, uint64_t ns, bool take_orders, struct cor
 	if (ret < 0)
 		return error_set(err, ret, "cannot wait: %m");
 	take_signal(run);
+	is_due = now_ns() >= run->collection_due_ns;
+	if (is_due)
+		run->collection_due_ns = now_ns() + COLLECTION_NS;
 	ret = 0;
 	for (int i = 0; !ret && i < NR_SESSIONS; i++)
-		if (fds[i].revents)
+		if (fds[i].revents || (is_due && sessions[i]))
 			ret = coretally_session_collect(sessions[i], err);
 	return !ret && orders->revents ? obey(run, err) : ret;
 }
@@ -165,10 +175,10 @@ static int wait_until(struct run *run, uint64_t due_ns, bool take_orders,
 	int ret = 0;
 
 	do {
-		uint64_t now = now_ns(), left = due_ns > now ? due_ns - now : 0;
+		uint64_t now = now_ns(), wake_ns = MIN(due_ns, run->collection_due_ns);
+		uint64_t left = wake_ns > now ? wake_ns - now : 0;
 
-		ret = sleep_once(run, must_look && left > LIVENESS_NS ? LIVENESS_NS : left,
-				 take_orders, err);
+		ret = sleep_once(run, must_look ? MIN(left, LIVENESS_NS) : left, take_orders, err);
 		/* An exited task takes its account with it. */
 		if (must_look)
 			stat_cputime_update(&run->cputime, run->counters.enabled);
@@ -185,10 +195,11 @@ static int begin(struct run *run, struct stat_outcome *outcome, struct coretally
 	if (ret)
 		return ret;
 	if (flags->delay_ms)
-		announce(false);
+		announce(run, false);
 	if (flags->verbose)
 		report_note("counting with %s", stat_counters_path(&run->counters));
 	run->start_ns = now_ns();
+	run->collection_due_ns = run->start_ns + COLLECTION_NS;
 	ret = flags->command ? workload_release(&run->workload, err) : 0;
 	outcome->exec_failed = ret;
 	if (!ret && flags->delay_ms > 0) {
@@ -196,7 +207,7 @@ static int begin(struct run *run, struct stat_outcome *outcome, struct coretally
 				 err);
 		if (!ret && !run->over) {
 			ret = set_enabled(run, true, err);
-			announce(true);
+			announce(run, true);
 		}
 		run->start_ns = now_ns();
 	}

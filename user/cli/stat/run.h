@@ -11,6 +11,7 @@ struct stat_job {
 	struct stat_plan plan;
 	struct stat_report report;
 	struct stat_control control;
+	struct stat_series series;
 	int interruption; /* the signal that asked us to stop, or 0 */
 };
 

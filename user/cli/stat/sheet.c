@@ -89,6 +89,26 @@ struct coretally_count stat_sheet_read(const struct stat_sheet *sheet,
 	};
 }
 
+static uint64_t total_runtime_ns(const struct stat_sheet *sheet)
+{
+	uint64_t total = 0;
+
+	for (size_t type = 0; type < sheet->plan->machine->nr_types; type++)
+		total += sheet->runtime_ns[type];
+	return total;
+}
+
+bool stat_sheet_has_shares(const struct stat_sheet *sheet)
+{
+	return sheet->plan->machine->nr_types > 1 && !stat_counts_cpus(sheet->plan->flags) &&
+	       total_runtime_ns(sheet);
+}
+
+double stat_sheet_share(const struct stat_sheet *sheet, size_t type)
+{
+	return 100.0 * (double)sheet->runtime_ns[type] / (double)total_runtime_ns(sheet);
+}
+
 /* Welford's method: @value is the last of @runs. */
 static void add_sample(double *mean, double *squares, uint64_t runs, double value)
 {
@@ -145,7 +165,7 @@ static int add_sheet(struct stat_sheet *total, const struct stat_sheet *part, bo
 	total->elapsed_ns += part->elapsed_ns;
 	total->enabled_ns += part->enabled_ns;
 	total->lost += part->lost;
-	total->dropped += part->dropped;
+	drops_add(&total->drops, &part->drops);
 	total->blind_ns += part->blind_ns;
 	return 0;
 }
@@ -172,6 +192,8 @@ static int compare_places(const void *left, const void *right)
 
 	order = order ?: COMPARE(a, b, socket);
 	order = order ?: COMPARE(a, b, die);
+	order = order ?: COMPARE(a, b, cluster);
+	order = order ?: COMPARE(a, b, cache_level);
 	order = order ?: COMPARE(a, b, id);
 	return order ?: COMPARE(a, b, start_ns);
 }

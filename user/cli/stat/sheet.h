@@ -4,12 +4,13 @@
 
 #include "base/table.h"
 #include "cli/stat/plan.h"
+#include "tally/drops.h"
 
 /* Reports are in this order. */
 struct place_key {
 	uint32_t page; /* the index of the cgroup under --for-each-cgroup */
-	int32_t socket, die;
-	int32_t id;	   /* of the CPU, core or task */
+	int32_t socket, die, cluster, cache_level;
+	int32_t id;	   /* of the CPU, core, cache, node or task */
 	uint64_t start_ns; /* of the task, since ids are used again */
 };
 
@@ -20,7 +21,7 @@ struct stat_cell {
 	double mean, squares; /* of the runs' values, and of their distances from the mean */
 };
 
-/* A CPU, core, socket, thread or process; or, with no such split, everything. */
+/* A CPU, a part of the topology, a thread or a process; or, with no such split, everything. */
 struct stat_place {
 	struct place_key key;
 	char name[64];
@@ -36,7 +37,8 @@ struct stat_sheet {
 	uint64_t elapsed_ns, enabled_ns;
 	double elapsed_mean, elapsed_squares;
 	uint64_t runtime_ns[MAX_CORE_TYPES];
-	uint64_t lost, dropped, blind_ns;
+	uint64_t lost, blind_ns;
+	struct drops drops;
 };
 
 void stat_sheet_init(struct stat_sheet *sheet, const struct stat_plan *plan);
@@ -66,6 +68,12 @@ const struct stat_place **stat_sheet_sort(const struct stat_sheet *sheet);
 struct coretally_count stat_sheet_read(const struct stat_sheet *sheet,
 				       const struct stat_place *place, const struct stat_line *line,
 				       const struct pmu *pmu);
+
+/* Whether tasks were counted on a machine with several core types, and ran. */
+bool stat_sheet_has_shares(const struct stat_sheet *sheet);
+
+/* The percentage of their run time that was on core type @type. */
+double stat_sheet_share(const struct stat_sheet *sheet, size_t type);
 
 /* The standard error of the mean of @runs values. */
 double stat_standard_error(double squares, uint64_t runs);

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Where a report goes, and what is said beside it. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/stat/report.h"
 
 static bool goes_to_file(const struct stat_flags *flags)
 {
-	return flags->output && strcmp(flags->output, "-") != 0;
+	return !flags->quiet && flags->output && strcmp(flags->output, "-") != 0;
 }
 
 void stat_report_init(struct stat_report *report, const struct stat_flags *flags)
@@ -23,6 +22,7 @@ void stat_report_init(struct stat_report *report, const struct stat_flags *flags
 			.format = flags->json ? &perf_json : &perf_human,
 			.separator = flags->separator,
 			.split = flags->split,
+			.version = flags->perf_version,
 			.unit_width = (int)strlen("unit"),
 			.group_digits = !flags->no_big_num,
 		},
@@ -84,6 +84,7 @@ int stat_report_close(struct stat_report *report)
 	int status = EXIT_DONE;
 
 	if (report->writer.out) {
+		stat_report_drop_totals(report);
 		status = report_output_status(report->writer.out);
 		fclose(report->writer.out);
 	}
@@ -98,6 +99,8 @@ void stat_aside(struct stat_report *report, const char *format, ...)
 	bool is_new = true;
 	va_list args;
 
+	if (report->flags->quiet)
+		return;
 	if (report->on_stderr && report->writer.format != &perf_human && !report->flags->verbose &&
 	    !isatty(STDERR_FILENO))
 		return;
@@ -116,32 +119,4 @@ void stat_report_log(enum coretally_log_level level, const char *message, void *
 	if (level == CORETALLY_LOG_WARN ||
 	    (level == CORETALLY_LOG_INFO && ((struct stat_report *)report)->flags->verbose))
 		stat_aside(report, "%s", message);
-}
-
-printf_like(2) static void warn(const struct stat_report *report, const char *format, ...)
-{
-	char text[256];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	report->writer.format->warning(&report->writer, text);
-	if (!report->on_stderr)
-		report_note("%s", text);
-}
-
-void stat_report_losses(struct stat_report *report, const struct stat_sheet *sheet)
-{
-	if (sheet->lost)
-		warn(report, "%" PRIu64 " time slices found no room and are not in these counts",
-		     sheet->lost);
-	if (sheet->dropped)
-		stat_aside(report,
-			   "%" PRIu64
-			   " records were dropped: a few switches or names were not seen",
-			   sheet->dropped);
-	if (sheet->blind_ns)
-		warn(report, "CPUs were online without counters for %.3f ms",
-		     (double)sheet->blind_ns / NS_PER_MS);
 }
