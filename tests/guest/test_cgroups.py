@@ -6,6 +6,8 @@ import pytest
 from support.guest import assert_loop
 from support.report import raw
 
+pytestmark = pytest.mark.matrix
+
 INSTRUCTIONS = "instructions:u"
 WATCH = f"coretally watch --json -e {INSTRUCTIONS}"
 G = "/sys/fs/cgroup"
