@@ -30,6 +30,13 @@ def test_every_unit_and_package_counts_once(stat, repeats):
         pytest.approx([UNITS] * repeats, rel=0.1)
 
 
+def test_watch_keeps_a_repeat_apart_too(processes, server):  # noqa: F811
+    lines = processes.run(*server, "watch", "--json", "-e", "unc_m_reads,unc_m_reads", "-I", 300,
+                          "-n", 1).objects
+    assert [line["raw"] / line["interval_ns"] for line in lines if line["kind"] == "machine"] == \
+        pytest.approx([1] * 2 * UNITS, rel=0.1)
+
+
 def test_the_name_of_one_unit_is_taken_back(stat):
     rows = csv_rows(stat("-x,", "-a", "-A", "-e", "unc_m_reads"), ["cpu"])
     names = {row["event"] for row in rows}

@@ -40,6 +40,15 @@ def test_a_signal_brings_a_last_report(coretally, processes, signum):
     assert_touched(watch.stop(signum).report.select(pid=pid, comm="pages"), 2000, slack=600)
 
 
+def test_it_ends_with_its_target_where_proc_is_another_namespaces(processes):
+    """In /proc, the target's id is that of a task that lives on."""
+    watch = processes.start("unshare", "-pf", "sh", "-c",
+                            "exec 3<&0; { read go <&3; exec pages 2000; } & "
+                            f"coretally {' '.join(WATCH)} --verbose -p $!", stdin=-1)
+    watch.wait_for_text("coretally: counting").popen.stdin.close()
+    assert 2000 <= watch.wait().expect(0).report.raw(FAULTS) < 2400
+
+
 def test_a_closed_pipe_ends_it_quietly(processes):
     watch = processes.start("coretally", *WATCH, "-I", 10, stdout=subprocess.PIPE)
     watch.popen.stdout.readline()

@@ -71,11 +71,11 @@ static void warn_of_failures(const struct stat_report *report, const struct stat
 {
 	if (series->nr_failed == series->nr_runs)
 		warn(report, REMARK,
-		     "all %zu runs failed, the first with status %d; these are their means",
+		     "all %zu runs failed, the first with status %d; the numbers are theirs",
 		     series->nr_runs, series->failure);
 	else
 		warn(report, REMARK,
-		     "%zu of %zu runs failed and are left out of these means; "
+		     "%zu of %zu runs failed and are left out of the means; "
 		     "the first was run %zu, with status %d",
 		     series->nr_failed, series->nr_runs, series->first_failed, series->failure);
 }
