@@ -27,8 +27,9 @@ int main(int argc, char **argv)
 		else
 			errx(2, "usage: spin [-c CPU] [-n NAME] [-b BUSY_US -s SLEEP_US] [CPU_MS]");
 	}
+	/* The clock also has what the thread did before its exec. */
 	if (optind < argc)
-		limit_ns = number(argv[optind]) * NS_PER_MS;
+		limit_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + number(argv[optind]) * NS_PER_MS;
 
 	tell("\"pid\":%d", getpid());
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < limit_ns) {
