@@ -116,3 +116,10 @@ def test_libpfm4_has_a_model_for_each_cluster(ran):
 
 def test_a_tracepoint_counts(ran):
     assert ran["tracepoint"].report.raw("sched:sched_process_fork") == 25
+
+
+@pytest.mark.matrix
+def test_tracepoints_under_lockdown_are_refused_for_that(guest):
+    result = guest.run("mount -t tracefs nodev /sys/kernel/tracing; "
+                       "coretally encode sched:sched_switch", append="lockdown=confidentiality")
+    assert "lockdown=integrity" in result.expect(2).stderr

@@ -2,7 +2,9 @@
 #include "events/tracepoint.h"
 
 #include <fnmatch.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
@@ -27,12 +29,25 @@ static int read_systems(const struct machine *machine, struct folder *systems, c
 	return first_error;
 }
 
+static bool is_mounted(const struct machine *machine)
+{
+	struct statfs fs;
+
+	return !*machine->root && !statfs(mounts[0], &fs) && fs.f_type == TRACEFS_MAGIC;
+}
+
 int tracepoint_check_access(const struct machine *machine, struct coretally_error *err)
 {
 	autofolder struct folder systems = {};
 	const char *mount;
 	int ret = read_systems(machine, &systems, &mount);
 
+	if (ret == -ENOENT && is_mounted(machine))
+		return error_hint(
+			err,
+			error_set(err, ret,
+				  "tracefs is empty, as under kernel lockdown (confidentiality)"),
+			"for tracepoints, boot with lockdown=integrity instead");
 	if (ret == -ENOENT)
 		return error_hint(err, error_set(err, ret, "tracefs is not mounted"),
 				  "for tracepoints, run: sudo mount -t tracefs nodev %s",
@@ -43,29 +58,39 @@ int tracepoint_check_access(const struct machine *machine, struct coretally_erro
 	return 0;
 }
 
+/* Finds the file with a tracepoint's id. Only a name in another case costs a search of folders. */
+static int find_id(const struct machine *machine, const char *system, const char *event,
+		   char **path)
+{
+	autofolder struct folder systems = {}, events = {};
+	const char *mount = mounts[0];
+
+	*path = text_format("%s%s/events/%s/%s/id", machine->root, mount, system, event);
+	if (*path && access(*path, F_OK)) {
+		free(take_ptr(*path));
+		if (read_systems(machine, &systems, &mount))
+			return NOT_FOUND;
+		system = folder_find(&systems, system);
+		if (!system || folder_read(&events, "%s%s/events/%s", machine->root, mount, system))
+			return NOT_FOUND;
+		event = folder_find(&events, event);
+		if (!event)
+			return NOT_FOUND;
+		*path = text_format("%s%s/events/%s/%s/id", machine->root, mount, system, event);
+	}
+	return *path ? 0 : -ENOMEM;
+}
+
 int tracepoint_encode(struct request *request, const char *name)
 {
 	const struct machine *machine = request->resolver->machine;
-	autofolder struct folder systems = {}, events = {};
-	autofree char *typed = strndup(name, strcspn(name, ":")), *path = NULL;
-	const char *mount, *system, *event;
+	autofree char *system = strndup(name, strcspn(name, ":")), *path = NULL;
 	struct encoding *encoding;
 	uint64_t id;
-	int ret;
+	int ret = system ? find_id(machine, system, name + strlen(system) + 1, &path) : -ENOMEM;
 
-	if (!typed)
-		return error_no_memory(request->err);
-	if (read_systems(machine, &systems, &mount))
-		return NOT_FOUND;
-	system = folder_find(&systems, typed);
-	if (!system || folder_read(&events, "%s%s/events/%s", machine->root, mount, system))
-		return NOT_FOUND;
-	event = folder_find(&events, name + strlen(typed) + 1);
-	if (!event)
-		return NOT_FOUND;
-	path = text_format("%s%s/events/%s/%s/id", machine->root, mount, system, event);
-	if (!path)
-		return error_no_memory(request->err);
+	if (ret)
+		return ret == NOT_FOUND ? ret : error_no_memory(request->err);
 	ret = file_read_u64(&id, "%s", path);
 	if (ret == -ENOTDIR || ret == -ENOENT)
 		return NOT_FOUND;
