@@ -62,7 +62,7 @@ class Formulas:
     def shown(self, name):
         """The value in the metric's unit, or NaN. Of two formulas the first that works counts."""
         for entry in self.metrics[name]:
-            scale = re.match(r"[\d.]*(e[-+]?\d+)?", entry.get("ScaleUnit", ""))[0]
+            scale = re.match(r"[\d.]*([eE][-+]?\d+)?", entry.get("ScaleUnit", ""))[0]
             try:
                 return self.metric(entry) * float(scale or 1)
             except Lacks:
