@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Whose counts a source holds, as far as perf events and procfs can tell. */
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -10,7 +8,6 @@
 #include "base/clock.h"
 #include "collect/perf/source.h"
 
-#define CMDLINE_BYTES 4096
 #define MAX_FOREBEARS 1024 /* pids are reused, so a walk through procfs could go round */
 
 static bool has_cgroups_below(const struct cgroup_ref *cgroup)
@@ -100,37 +97,13 @@ int source_check_distinct(const struct source *source, const struct source *othe
 	return 0;
 }
 
-static void replace_text(char **text, const char *bytes, ssize_t size)
+/* A process that is on its way out has no names any more, and keeps its last. */
+static void replace_text(char **text, char *new)
 {
-	char *copy = size > 0 ? strndup(bytes, (size_t)size) : NULL;
-
-	if (copy) {
+	if (new) {
 		free(*text);
-		*text = copy;
+		*text = new;
 	}
-}
-
-static void read_exe(struct source *source)
-{
-	char link[32], path[PATH_MAX];
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", source->target->pid);
-	replace_text(&source->exe, path, readlink(link, path, sizeof(path)));
-}
-
-static void read_cmdline(struct source *source)
-{
-	char path[32], bytes[CMDLINE_BYTES];
-	autoclose int fd = -1;
-	ssize_t size;
-
-	snprintf(path, sizeof(path), "/proc/%d/cmdline", source->target->pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	size = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
-	for (ssize_t i = 0; i < size - 1; i++)
-		if (!bytes[i])
-			bytes[i] = ' ';
-	replace_text(&source->cmdline, bytes, size);
 }
 
 /* Returns whether the task is still there, if only as a zombie. */
@@ -159,9 +132,11 @@ void source_rename(struct source *source, const struct coretally_session_opts *o
 		return;
 	}
 	if (opts->exe)
-		read_exe(source);
+		replace_text(&source->exe, process_exe(target->pid));
 	if (opts->cmdline)
-		read_cmdline(source);
+		replace_text(
+			&source->cmdline,
+			process_cmdline(target->pid, opts->cmdline_bytes ?: DEFAULT_CMDLINE_BYTES));
 }
 
 struct coretally_owner source_owner(const struct source *source)
