@@ -170,6 +170,7 @@ TEST(a_rule_fits_what_it_seems_to_mean)
 		{ "comm = a\\,b", "a,b", "a" },
 		{ "comm = x[,.]y, z", "x,y", "y" },
 		{ "comm = Web Content", "Web Content", "Web" },
+		{ "comm = Web\u00a0Content", "Web Content", "Web  Content" },
 		{ "comm = kworker/*", "kworker/0:1", "kworker" },
 		{ "comm = (sd-pam)", "(sd-pam)", "sd-pam" },
 		{ "comm = g++", "g++", "gg" },

@@ -37,8 +37,8 @@ static char *take_line(char **rest)
 	char *line = *rest, *end = line + strcspn(line, "\r\n");
 
 	*rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-	for (char *c = line; (c = memmem(c, (size_t)(end - c), NO_BREAK_SPACE, 2));)
-		memset(c, ' ', 2);
+	for (char *c = line; (c = memmem(c, (size_t)(end - c), NO_BREAK_SPACE, 2)); *c = ' ')
+		memmove(c, c + 1, (size_t)(--end - c));
 	for (char *c = line; c < end; c++)
 		if (strchr("#;", *c) && (c == line || isblank((unsigned char)c[-1])))
 			end = c;
