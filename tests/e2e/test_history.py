@@ -30,6 +30,7 @@ def serve(processes):
             yield historian(processes, Path(folder))
 
 
+@pytest.mark.matrix
 @pytest.mark.timeout(600)
 def test_five_milliseconds_are_found_at_once_a_minute_later_and_after_a_restart(serve, processes):
     serve.start()
@@ -159,6 +160,7 @@ def test_a_user_does_not_learn_what_their_process_went_on_to_run_as_root(serve):
                 or (row["exe"] or "").endswith("sleep")]
 
 
+@pytest.mark.matrix
 def test_a_user_who_does_not_read_the_answer_cannot_grow_the_log(serve, processes):
     serve.start("--interval", "10ms", "--set", "max-size=32M", "--cmdline")
     # Their command lines make an answer that no socket's buffer holds.

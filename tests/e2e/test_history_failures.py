@@ -196,6 +196,19 @@ def test_files_that_are_removed_or_cut_are_noticed_and_opened_anew(processes, tm
     assert_sound(serve.state)
 
 
+def test_a_log_that_is_removed_under_a_long_query_loses_nothing(processes, tmp_path):
+    serve = historian(processes, tmp_path).start("--interval", "400ms")
+    with connect(serve.state) as db:
+        db.executescript("BEGIN; SELECT count(*) FROM counts")
+        pid = take_faults(processes)
+        wait_for(lambda: serve.read("-p", pid).select(exited=True), "the write")
+        harm_between_writes(serve, os.unlink, "history.db-wal")
+    await_more(serve, "history_writes_total", 1)
+    serve.process.stop(signal.SIGKILL)
+    assert serve.read("-p", pid).raw(FAULTS) >= 1000
+    assert_sound(serve.state)
+
+
 def test_a_cut_that_damages_the_database_stops_writes_until_it_is_moved(processes, tmp_path):
     serve = historian(processes, tmp_path)
     serve.start().stop()

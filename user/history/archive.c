@@ -30,7 +30,7 @@ struct archive {
 	const char *break_cause; /* the next snapshot begins a run, for this reason */
 	double spent;		 /* of the process budget */
 	struct archive_stats stats;
-	bool in_gap;		       /* and the log has said so */
+	int gap_error;		       /* that the log last told of, or 0 outside a gap */
 	uint64_t first_ns, written_ns; /* what this serve has stored lies between these */
 	struct files files;
 	bool was_harmed;	       /* the file must pass a check before it is written again */
@@ -137,11 +137,11 @@ static void notice_harm(struct archive *archive)
 	archive->resume_ns = period->end_ns + archive->settings.write_period_ns / 2;
 }
 
-/* One write is left out, so that queries and whoever is at work in the folder can finish. */
+/* Writes wait for a period, in case someone is at work in the folder, and for void queries. */
 static bool is_pausing(struct archive *archive)
 {
 	notice_harm(archive);
-	return archive->period.end_ns < archive->resume_ns;
+	return archive->period.end_ns < archive->resume_ns || mapping_is_void();
 }
 
 static int write_period(struct archive *archive, struct coretally_error *err)
@@ -179,11 +179,12 @@ static int write_period(struct archive *archive, struct coretally_error *err)
 
 static void note_failure(struct archive *archive, const struct coretally_error *err)
 {
-	if (!archive->in_gap)
+	if (archive->gap_error != err->code)
 		log_say(&archive->logger, CORETALLY_LOG_WARN,
 			"%s; counting goes on, but history has a gap until this is put right%s%s",
 			err->message, *err->hint ? ": " : "", err->hint);
-	archive->stats.failing = archive->in_gap = true;
+	archive->stats.failing = true;
+	archive->gap_error = err->code;
 }
 
 /* Gives up the period, which is counted as a gap, or as more of the present one. */
@@ -191,7 +192,7 @@ static void drop_period(struct archive *archive, const struct coretally_error *e
 {
 	struct archive_stats *stats = &archive->stats;
 
-	stats->gaps += !archive->in_gap || !stats->gaps;
+	stats->gaps += !archive->gap_error || !stats->gaps;
 	stats->gap_ns += archive->period.end_ns - archive->period.start_ns;
 	stats->write_failures++;
 	note_failure(archive, err);
@@ -228,7 +229,8 @@ static int flush(struct archive *archive, bool ends_span)
 	}
 	if (archive->stats.failing)
 		log_say(&archive->logger, CORETALLY_LOG_WARN, "history is being written again");
-	archive->stats.failing = archive->in_gap = false;
+	archive->stats.failing = false;
+	archive->gap_error = 0;
 	archive->stats.writes++;
 	archive->stats.merged_processes += period->merged;
 	period_advance(period, ends_span);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "history/files.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/cleanup.h"
 #include "history/layout.h"
 #include "history/mapping.h"
 
@@ -13,14 +16,24 @@ static const char *const names[NR_FILES] = {
 	[FILE_INDEX] = HISTORY_FILE "-shm",
 };
 
+struct path {
+	char text[PATH_MAX];
+};
+
+static struct path path_of(const struct files *files, enum history_file file)
+{
+	struct path path;
+
+	snprintf(path.text, sizeof(path.text), "%s/%s", files->folder, names[file]);
+	return path;
+}
+
 /* Zeroed if there is no such file. Closing a descriptor would give up SQLite's locks. */
 static struct stat examine(const struct files *files, enum history_file file)
 {
-	char path[PATH_MAX];
 	struct stat status;
 
-	snprintf(path, sizeof(path), "%s/%s", files->folder, names[file]);
-	return stat(path, &status) ? (struct stat){ 0 } : status;
+	return stat(path_of(files, file).text, &status) ? (struct stat){ 0 } : status;
 }
 
 static bool is_same(const struct stat *a, const struct stat *b)
@@ -62,6 +75,40 @@ static bool was_tidied(struct files *files, struct db *db)
 	return !db_end(db, "read", NULL) && files->data_version != before;
 }
 
+/* It lives on in SQLite's descriptor. A checkpoint would save only a part, if a query runs. */
+static bool restore_log(const struct files *files, struct db *db)
+{
+	autoclose int fd = open(path_of(files, FILE_LOG).text,
+				O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	sqlite3_file *log = NULL;
+	sqlite3_int64 size;
+	char chunk[16384];
+
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+	if (fd < 0 || !log || !log->pMethods || log->pMethods->xFileSize(log, &size))
+		return false;
+	for (sqlite3_int64 done = 0; done < size; done += sizeof(chunk)) {
+		int length = (int)MIN(size - done, (sqlite3_int64)sizeof(chunk));
+
+		if (log->pMethods->xRead(log, chunk, length, done) ||
+		    write(fd, chunk, (size_t)length) != length)
+			return false;
+	}
+	return true;
+}
+
+static void save(const struct files *files, struct db *db, unsigned int gone, unsigned int cut)
+{
+	if (gone & 1U << FILE_DATABASE) {
+		/* The log belongs with the one that was moved, and would damage its successor. */
+		if ((cut || db_empty_log(db)) && !(gone & 1U << FILE_LOG))
+			unlink(path_of(files, FILE_LOG).text);
+	} else if (gone & 1U << FILE_LOG && !restore_log(files, db) && !cut) {
+		unlink(path_of(files, FILE_LOG).text);
+		db_empty_log(db);
+	}
+}
+
 int files_check(struct files *files, struct db *db, struct coretally_error *err)
 {
 	unsigned int gone = 0, cut = mapping_is_void() << FILE_INDEX;
@@ -78,10 +125,7 @@ int files_check(struct files *files, struct db *db, struct coretally_error *err)
 		files_note_sizes(files);
 		return 0;
 	}
-	/* A removed log lives on in our descriptor, and must not be left beside another database.
-	 */
-	if (!cut && gone != 1U << FILE_INDEX)
-		db_empty_log(db);
+	save(files, db, gone, cut);
 	mapping_make_void();
 	return error_set(err, ESTALE, "%s/%s was %s while in use", files->folder,
 			 names[ffs((int)(cut ?: gone)) - 1], cut ? "cut" : "removed or replaced");
