@@ -130,6 +130,8 @@ int coretally_session_collect(struct coretally_session *session, struct coretall
 	/* A zombie may run for a few more microseconds, which must not change final counts. */
 	table_for_each(target, &session->targets)
 		target->is_final |= !ret && target->has_exited && !target->spec.descendants;
+	if (!ret && devices_are_due(&session->devices))
+		ret = devices_collect(&session->devices, session->tally, err);
 	return ret;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Opens a set with as few descriptors as will tell its places apart. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -9,6 +10,7 @@
 #include "collect/perf_event.h"
 
 #define ANY_CPU (-1)
+#define NO_ROOM INT_MIN /* no errno */
 
 struct opening {
 	struct set *set;
@@ -100,6 +102,37 @@ static int refuse_group(const struct opening *at, size_t first, size_t misfit)
 			  "split the group, or make it weak with {...}:W");
 }
 
+static enum placing placing_of(const struct opening *at, size_t index)
+{
+	return at->placements ? at->placements[index].placing : PLACED_IN_GROUP;
+}
+
+/* NULL if the event is not to be opened on @cpu. */
+static const struct encoding *encoding_for(const struct opening *at, size_t index, int cpu)
+{
+	if (placing_of(at, index) == PLACED_NOWHERE)
+		return NULL;
+	return event_encoding_on(event_at(at, index),
+				 cpu == ANY_CPU ? cpuset_next(&at->cpus, -1) : cpu);
+}
+
+/* Returns a descriptor; NO_ROOM if the event opens only outside its group; or its own error. */
+static int open_member(const struct opening *at, size_t index, const struct encoding *encoding,
+		       int cpu, int leader)
+{
+	autoclose int alone = -1;
+	int fd;
+
+	/* Arm would let it in, since it does not count a leader that is disabled. */
+	if (placing_of(at, index) == PLACED_ALONE && !event_at(at, index)->weak_group)
+		return NO_ROOM;
+	fd = open_event(at, index, encoding, cpu, leader);
+	if (fd >= 0 || leader < 0)
+		return fd;
+	alone = open_event(at, index, encoding, cpu, -1);
+	return alone >= 0 ? NO_ROOM : alone;
+}
+
 /*
  * Opens events @first up to @end on @cpu, as one group unless @singly. Returns the number of them
  * that the PMU turned out to lack, or an error.
@@ -110,27 +143,18 @@ static int open_group(struct opening *at, size_t first, size_t end, int cpu, boo
 	int leader = -1, lacking = 0;
 
 	for (size_t i = first; i < end; i++) {
-		const struct encoding *encoding = event_encoding_on(
-			event_at(at, i), cpu == ANY_CPU ? cpuset_next(&at->cpus, -1) : cpu);
-		enum placing placing = at->placements ? at->placements[i].placing : PLACED_IN_GROUP;
-		int joins = placing == PLACED_IN_GROUP ? leader : -1, fd;
+		const struct encoding *encoding = encoding_for(at, i, cpu);
+		bool grouped = !singly && placing_of(at, i) == PLACED_IN_GROUP;
+		int joins = grouped ? leader : -1, fd;
 
-		if (!encoding || placing == PLACED_NOWHERE)
+		if (!encoding)
 			continue;
-		/* Arm would let it in, since it does not count a leader that is disabled. */
-		if (placing == PLACED_ALONE && !event_at(at, i)->weak_group)
+		fd = open_member(at, i, encoding, cpu, joins);
+		if (fd == NO_ROOM && !event_at(at, i)->weak_group)
 			return refuse_group(at, first, i);
-		fd = open_event(at, i, encoding, cpu, joins);
-		if (fd < 0 && joins >= 0) {
-			autoclose int alone = open_event(at, i, encoding, cpu, -1);
-
-			if (alone >= 0 && !event_at(at, i)->weak_group)
-				return refuse_group(at, first, i);
-			if (alone >= 0) {
-				drop_counters(at->set, before);
-				return open_group(at, first, end, cpu, true);
-			}
-			fd = alone;
+		if (fd == NO_ROOM) {
+			drop_counters(at->set, before);
+			return open_group(at, first, end, cpu, true);
 		}
 		if (fd < 0 && !perf_lacks_event(fd))
 			return explain(at, fd, event_at(at, i)->name, cpu);
@@ -138,7 +162,7 @@ static int open_group(struct opening *at, size_t first, size_t end, int cpu, boo
 			lacking++;
 		else if (keep_counter(at, fd, i, joins < 0))
 			return -ENOMEM;
-		else if (leader < 0 && placing == PLACED_IN_GROUP && !singly)
+		else if (leader < 0 && grouped)
 			leader = fd;
 	}
 	return lacking;
