@@ -203,8 +203,15 @@ def test_without_privileges(ran):
 
 @pytest.mark.matrix
 def test_a_suspend_costs_only_the_last_seconds(guest):
-    text = guest.run(f"LD_PRELOAD={CORETALLY.parent}/workloads/slept.so {STAT} -C 2 sh -c "
-                     "'loop 2:70000000; sleep 11; touch /tmp/slept; sleep 10; loop 2:30000000'",
-                     kernel="6.12.121").expect(0).stderr
-    assert 100_000_000 <= values(text)[name(A72)] < 110_000_000
+    """The kernel's clock stands in for a device. Of 21 seconds, the second ten are lost."""
+    text = guest.run(
+        "cd /sys/bus/event_source/devices; mkdir -p /tmp/d/power; echo 1 >/tmp/d/power/type; "
+        "echo 2 >/tmp/d/power/cpumask; for pmu in *; do ln -s $(realpath $pmu) /tmp/d; done; "
+        f"mount --bind /tmp/d $PWD; LD_PRELOAD={CORETALLY.parent}/workloads/slept.so "
+        f"{STAT} -e power/config=0/ -C 2 sh -c "
+        "'loop 2:70000000; sleep 11; touch /tmp/slept; sleep 10; loop 2:30000000'",
+        kernel="6.12.121").expect(0).stderr
+    loop, device = csv_rows(text)
+    assert 100_000_000 <= int(loop["value"]) < 110_000_000
+    assert 45 < float(device["percent"]) < 60 and int(device["value"]) >= 21e9
     assert "# warning: CPUs were online without counters" in text
