@@ -51,7 +51,7 @@ sources = $(sort $(wildcard $(foreach dir,$(1),user/$(dir)/*.c user/$(dir)/*/*.c
 objects = $(patsubst %.c,$(O)/obj/%.o,$(call sources,$(1)))
 BASE_OBJS   := $(call objects,base)
 LIB_OBJS    := $(BASE_OBJS) $(call objects,machine events tally collect api)
-CLI_OBJS    := $(call objects,output history serve top check cli)
+CLI_OBJS    := $(call objects,output view history ipc serve options run stat top check cli)
 PLUGIN_OBJS := $(call objects,dlfilter)
 SKELETONS   := $(patsubst bpf/%.bpf.c,$(O)/skeleton/%.skel.h,$(wildcard bpf/*.bpf.c))
 

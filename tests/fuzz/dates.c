@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "base/units.h"
-#include "history/when.h"
+#include "history/timestamp.h"
 #include "tests/fuzz/fuzz.h"
 
 #define NOW (INT64_C(1798201800) * (int64_t)NS_PER_SEC)

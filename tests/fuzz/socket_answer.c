@@ -2,7 +2,7 @@
 /* What a client may hear, taken as a live interval, as the answer to a query, and as counts. */
 #include "base/cleanup.h"
 #include "history/answer.h"
-#include "serve/local/client.h"
+#include "ipc/client.h"
 #include "tests/fuzz/socket.h"
 
 static int take_report(const struct history_report *report, void *ctx, struct coretally_error *err)

@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "history/db.h"
-#include "serve/local/protocol.h"
+#include "ipc/protocol.h"
 #include "tests/fuzz/socket.h"
 
 #define VIEWER 1000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A table's entries, from JSON to terms. */
-#include "events/vendor/sheet.h"
+#include "events/vendor/table_file.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz_text(char *text)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "history/layout.h"
+#include "history/migrations.h"
 
 void fake_set_events(struct fake *fake, const char *const *events)
 {

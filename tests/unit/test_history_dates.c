@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "history/columns.h"
 #include "history/settings.h"
-#include "history/when.h"
+#include "history/timestamp.h"
 #include "tests/unit/testing.h"
 
 #define SECOND ((int64_t)NS_PER_SEC)

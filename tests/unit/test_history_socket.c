@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "serve/local/protocol.h"
-#include "serve/local/client.h"
-#include "serve/local/recorder.h"
+#include "ipc/protocol.h"
+#include "ipc/client.h"
+#include "serve/socket/recorder.h"
 #include "tests/unit/fake_history.h"
 
 #define USER 1000

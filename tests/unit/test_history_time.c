@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "history/layout.h"
+#include "history/migrations.h"
 #include "tests/unit/fake_history.h"
 
 #define PERIOD (10 * NS_PER_SEC)

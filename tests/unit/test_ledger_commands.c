@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collect/ledger/commands.h"
+#include "collect/ledger/exec_names.h"
 #include "machine/process.h"
 #include "testing.h"
 

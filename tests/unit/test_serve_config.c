@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "serve/address.h"
-#include "serve/plan.h"
+#include "serve/session_opts.h"
 #include "testing.h"
 
 static struct coretally_error err;

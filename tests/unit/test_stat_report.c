@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "cli/stat/report.h"
+#include "stat/report.h"
 #include "testing.h"
 
 struct bench {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "check/check.h"
 
-#include "cli/command.h"
-#include "cli/options.h"
+#include "options/command.h"
+#include "options/options.h"
 
 static const struct usage usage = {
 	.synopsis = "check [OPTION]...",

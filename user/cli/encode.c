@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/catalog.h"
-#include "cli/command.h"
+#include "options/command.h"
 #include "output/json.h"
 
 static const struct usage usage = {

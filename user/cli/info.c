@@ -6,9 +6,9 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "options/command.h"
 #include "cli/features.h"
-#include "cli/options.h"
+#include "options/options.h"
 #include "output/json.h"
 
 static const struct usage usage = {

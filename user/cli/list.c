@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "cli/catalog.h"
-#include "cli/command.h"
+#include "options/command.h"
 #include "events/libpfm.h"
 #include "output/json.h"
 

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/array.h"
-#include "cli/command.h"
-#include "cli/workload.h"
+#include "options/command.h"
+#include "run/workload.h"
 #include "events/libpfm.h"
 
 static const struct command *const commands[] = {

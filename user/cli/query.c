@@ -6,13 +6,13 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/number.h"
-#include "cli/command.h"
-#include "cli/options.h"
+#include "options/command.h"
+#include "options/options.h"
 #include "cli/query_output.h"
 #include "history/settings.h"
-#include "history/when.h"
+#include "history/timestamp.h"
 #include "machine/cgroup.h"
-#include "serve/local/client.h"
+#include "ipc/client.h"
 
 #define MAX_NAME_BYTES 4095
 #define MAX_LIST_BYTES 100000

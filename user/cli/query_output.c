@@ -7,8 +7,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "cli/command.h"
-#include "history/when.h"
+#include "options/command.h"
+#include "history/timestamp.h"
 #include "output/format.h"
 #include "output/json.h"
 

@@ -4,7 +4,7 @@
 
 #include "cli/query_sort.h"
 #include "history/answer.h"
-#include "output/rows.h"
+#include "view/rows.h"
 
 struct query_output {
 	struct row_printer printer;

@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "history/columns.h"
-#include "output/figures.h"
+#include "view/figures.h"
 #include "output/format.h"
 
 static const char *const field_names[] = {

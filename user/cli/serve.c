@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/command.h"
-#include "cli/options.h"
-#include "cli/priority.h"
+#include "options/command.h"
+#include "options/options.h"
+#include "run/priority.h"
 #include "serve/server.h"
 
 struct serve_options {

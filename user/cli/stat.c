@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "cli/signals.h"
-#include "cli/stat/places.h"
-#include "cli/stat/run.h"
-#include "cli/workload.h"
+#include "options/command.h"
+#include "run/signals.h"
+#include "stat/places.h"
+#include "stat/run.h"
+#include "run/workload.h"
 
 /* perf's, for a command that could not be started. */
 #define EXIT_NOT_STARTED 255

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/command.h"
-#include "cli/counting.h"
+#include "options/command.h"
+#include "run/counting.h"
 #include "cli/watch.h"
 #include "output/losses.h"
 #include "output/names.h"

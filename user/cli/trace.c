@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/command.h"
-#include "cli/counting.h"
+#include "options/command.h"
+#include "run/counting.h"
 #include "output/losses.h"
 #include "output/slices.h"
 #include "output/timeline.h"

@@ -3,9 +3,9 @@
 
 #include <sys/ioctl.h>
 
-#include "cli/command.h"
+#include "options/command.h"
 #include "machine/process.h"
-#include "output/figures.h"
+#include "view/figures.h"
 #include "output/losses.h"
 
 /* The heading, the titles, the legend and a spare; each core type adds two to the balance. */

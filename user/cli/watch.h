@@ -2,7 +2,7 @@
 /* The watch command, for others that print as it does. */
 #pragma once
 
-#include "cli/counting.h"
+#include "run/counting.h"
 #include "top/entry.h"
 
 int watch_check_options(const struct options *options, struct coretally_error *err);

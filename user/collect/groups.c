@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "collect/group_trial.h"
+#include "collect/group_probe.h"
 #include "collect/holders.h"
 
 /* One trial serves all the threads or cgroups that are opened in one go. */

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "history/layout.h"
+#include "history/migrations.h"
 #include "history/mapping.h"
 
 static const char *const names[NR_FILES] = {

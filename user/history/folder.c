@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 
 #include "base/cleanup.h"
-#include "history/layout.h"
+#include "history/migrations.h"
 
 void make_parent_folders(const char *path)
 {

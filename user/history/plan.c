@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "history/layout.h"
+#include "history/migrations.h"
 #include "history/settings.h"
 
 #define MAX_SLACK_NS ((int64_t)(100 * NS_PER_MS))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "history/scan.h"
 
-#include "history/layout.h"
+#include "history/migrations.h"
 #include "history/plan.h"
 #include "history/selection.h"
 #include "history/settings.h"

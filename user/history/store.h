@@ -2,7 +2,7 @@
 /* Changes to a history file. Each belongs in a transaction, whose db_end() tells of failure. */
 #pragma once
 
-#include "history/layout.h"
+#include "history/migrations.h"
 #include "history/period.h"
 #include "history/settings.h"
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "output/figures.h"
+#include "view/figures.h"
 
 struct account {
 	uint64_t thread_start_ns;

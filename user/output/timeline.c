@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "output/figures.h"
+#include "view/figures.h"
 #include "output/json.h"
 #include "output/names.h"
 

@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "collect/ledger/limits.h"
 #include "serve/config_value.h"
-#include "serve/local/client.h"
-#include "serve/local/wire.h"
+#include "ipc/client.h"
+#include "ipc/wire.h"
 #include "serve/pattern.h"
 
 #define MAX_AGE_NS (36500 * NS_PER_DAY)

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "machine/process.h"
-#include "serve/plan.h"
+#include "serve/session_opts.h"
 
 /* Past this, as on Debian, only CAP_SYS_ADMIN opens counters. */
 #define UPSTREAM_MAX_PARANOIA 2

@@ -2,8 +2,8 @@
 /* The page that /metrics sends, in Prometheus's text format. docs/serve.md lists its metrics. */
 #pragma once
 
-#include "serve/desk.h"
-#include "serve/local/recorder.h"
+#include "serve/scrape_queue.h"
+#include "serve/socket/recorder.h"
 #include "serve/registry.h"
 
 /* What the daemon tells about itself. */

@@ -4,7 +4,7 @@
 
 #include <coretally.h>
 
-#include "serve/desk.h"
+#include "serve/scrape_queue.h"
 
 struct http;
 

@@ -12,7 +12,7 @@
 #include "serve/http.h"
 #include "serve/internal.h"
 #include "serve/notify.h"
-#include "serve/plan.h"
+#include "serve/session_opts.h"
 
 #define MMAP_THRESHOLD_BYTES (256 << 10)
 

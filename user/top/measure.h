@@ -2,7 +2,7 @@
 /* What the list can show or sort by, with its name, its heading and its format. */
 #pragma once
 
-#include "output/figures.h"
+#include "view/figures.h"
 #include "output/format.h"
 
 enum measure_kind {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/ledger/cgroup_names.h"
-#include "collect/ledger/commands.h"
+#include "collect/ledger/exec_names.h"
 #include "collect/ledger/cpus.h"
 #include "collect/ledger/targets.h"
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collect/ledger/abi.h"
-#include "collect/ledger/census.h"
+#include "collect/ledger/task_cache.h"
 
 void waits_init(struct census *waits);
 

@@ -6,9 +6,9 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "collect/perf/perf.h"
-#include "collect/perf/pulse.h"
+#include "collect/perf/hotplug.h"
 #include "collect/perf/source.h"
-#include "collect/perf/trial.h"
+#include "collect/perf/probe.h"
 #include "collect/perf_event.h"
 #include "machine/suspend.h"
 

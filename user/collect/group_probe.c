@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A PMU serves the CPU's pinned events first, then the running task's pinned ones, then the CPU's
+ * others, and then the task's others. So a pinned copy on a thread of ours tells at once a lack of
+ * counters from a wait for one's turn. A copy pinned to the CPU would tell the same, but could push
+ * another task's pinned event off its counter, which stops it for good.
+ */
+#include "collect/group_probe.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/perf_event.h"
+
+#define WAIT_NS (50 * NS_PER_MS) /* the kernel rotates groups every 1 to 10 ms */
+#define VISIT_NS NS_PER_SEC
+
+enum result {
+	RAN,
+	DID_NOT_RUN,
+	UNKNOWN,
+};
+
+/* Enabled from the start, or Arm leaves the leader out when it checks that a group fits. */
+static int open_copy(const struct group_trial *trial, size_t index, bool pinned, int leader)
+{
+	const struct event *event = trial->config->events[index];
+	const struct encoding *encoding = event_encoding_on(event, trial->cpu);
+	union event_attr attr;
+
+	if (!encoding)
+		return -ENOENT;
+	attr = encoding->attr;
+	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.perf.disabled = attr.perf.inherit = attr.perf.exclusive = false;
+	attr.perf.pinned = pinned;
+	if (trial->config->schema->events[index].user_only)
+		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
+	return perf_open_event(event, &attr, trial->remote ? -1 : 0, trial->cpu, leader, 0);
+}
+
+bool group_trial_opens_alone(const struct group_trial *trial, size_t event)
+{
+	autoclose int fd = open_copy(trial, event, false, -1);
+
+	return fd >= 0;
+}
+
+/*
+ * Returns the leader; -ENOENT if the CPU has none of the events; or another error. They stay open
+ * to the end, since x86 sets up the whole PMU for its first event and takes it down after its last.
+ */
+static int open_copies(struct group_trial *trial, size_t first, size_t last, bool pinned)
+{
+	int leader = -1;
+
+	for (size_t i = first; i <= last; i++) {
+		struct placement *placement = &trial->placements[i];
+		int fd, *kept;
+
+		if (placement->first != trial->placements[first].first ||
+		    placement->placing != PLACED_IN_GROUP)
+			continue;
+		fd = open_copy(trial, i, pinned && leader < 0, leader);
+		if (leader >= 0 && (fd == -EINVAL || fd == -ENOSPC) &&
+		    group_trial_opens_alone(trial, i))
+			placement->placing = PLACED_ALONE;
+		if (fd < 0 && leader < 0 && !perf_lacks_event(fd))
+			return fd;
+		if (fd < 0)
+			continue;
+		kept = array_push(trial->fds, trial->nr_fds);
+		if (!kept) {
+			close(fd);
+			return -ENOMEM;
+		}
+		*kept = fd;
+		leader = leader < 0 ? fd : leader;
+	}
+	return leader < 0 ? -ENOENT : leader;
+}
+
+/* Its time before the last member joined says nothing, so only movement counts. */
+static enum result watch(const struct group_trial *trial, int leader, uint64_t wait_ns)
+{
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + VISIT_NS;
+	struct raw_count start, now;
+	ssize_t size = read(leader, &start, sizeof(start));
+
+	/* A pinned group that finds no room reads as empty. */
+	while (size > 0 && (size = read(leader, &now, sizeof(now))) > 0) {
+		if (now.running_ns > start.running_ns)
+			return RAN;
+		if (now.enabled_ns - start.enabled_ns > wait_ns)
+			break;
+		if (clock_ns(CLOCK_MONOTONIC) > deadline)
+			return UNKNOWN;
+		if (trial->remote)
+			nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
+	}
+	return size >= 0 && (trial->remote || sched_getcpu() == trial->cpu) ? DID_NOT_RUN : UNKNOWN;
+}
+
+static enum result run_copies(struct group_trial *trial, size_t first, size_t last, bool pinned,
+			      uint64_t wait_ns)
+{
+	int leader = open_copies(trial, first, last, pinned);
+	enum result result;
+
+	if (leader < 0)
+		return leader == -ENOENT ? RAN : UNKNOWN;
+	result = watch(trial, leader, wait_ns);
+	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	return result;
+}
+
+bool group_trial_runs_at_once(struct group_trial *trial, size_t first, size_t last)
+{
+	return run_copies(trial, first, last, false, 0) == RAN;
+}
+
+/* Without the time to find out, it gets the benefit of the doubt. */
+static bool misses_its_turn(struct group_trial *trial, size_t first, size_t last)
+{
+	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	bool missed;
+
+	if (!trial->starved && !*trial->wait_budget_ns)
+		return false;
+	missed = run_copies(trial, first, last, false, trial->starved ? 0 : WAIT_NS) == DID_NOT_RUN;
+	*trial->wait_budget_ns -= MIN(*trial->wait_budget_ns, clock_ns(CLOCK_MONOTONIC) - start);
+	trial->starved |= missed;
+	return missed;
+}
+
+bool group_trial_starves(struct group_trial *trial, size_t first, size_t last)
+{
+	if (trial->remote)
+		return misses_its_turn(trial, first, last);
+	if (group_trial_runs_at_once(trial, first, last))
+		return false;
+	/* A pinned copy would push aside the CPU's events, to which a task's real ones yield. */
+	if (trial->on_tasks && (trial->starved || *trial->wait_budget_ns))
+		return misses_its_turn(trial, first, last);
+	return run_copies(trial, first, last, true, 0) == DID_NOT_RUN;
+}
+
+bool group_trial_hold(struct group_trial *trial, size_t first, size_t last)
+{
+	int leader = trial->remote ? -1 : open_copies(trial, first, last, true);
+
+	return leader < 0 || watch(trial, leader, 0) != DID_NOT_RUN;
+}
+
+struct visit {
+	void (*run)(void *ctx);
+	void *ctx;
+};
+
+static void *run_visit(void *argument)
+{
+	const struct visit *visit = argument;
+
+	visit->run(visit->ctx);
+	return NULL;
+}
+
+/* It may spin, so it does not inherit a real-time priority; nor does it take the host's signals. */
+static int start_thread(pthread_t *thread, int cpu, struct visit *visit)
+{
+	struct cpuset cpus = { 0 };
+	pthread_attr_t attr;
+	sigset_t all;
+	int ret = pthread_attr_init(&attr);
+
+	if (ret)
+		return ret;
+	cpuset_add(&cpus, cpu);
+	sigfillset(&all);
+	ret = pthread_attr_setaffinity_np(&attr, sizeof(cpus), (cpu_set_t *)&cpus) ?:
+		      pthread_attr_setsigmask_np(&attr, &all)			   ?:
+		      pthread_attr_setinheritsched(&attr, PTHREAD_EXPLICIT_SCHED)  ?:
+		      pthread_attr_setschedpolicy(&attr, SCHED_OTHER)		   ?:
+		      pthread_create(thread, &attr, run_visit, visit);
+	pthread_attr_destroy(&attr);
+	return ret;
+}
+
+void group_trial_visit(struct group_trial *trial, void (*run)(void *ctx), void *ctx)
+{
+	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + VISIT_NS);
+	struct visit visit = { run, ctx };
+	struct cpuset here = { 0 };
+	pthread_t thread;
+
+	trial->remote = false;
+	if (start_thread(&thread, trial->cpu, &visit)) {
+		trial->remote = true;
+		run(ctx);
+	} else if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline)) {
+		/* A real-time task may never yield that CPU. Elsewhere, the trial finds no fault.
+		 */
+		cpuset_add(&here, MAX(sched_getcpu(), 0));
+		pthread_setaffinity_np(thread, sizeof(here), (cpu_set_t *)&here);
+		pthread_join(thread, NULL);
+	}
+}
+
+void group_trial_end(struct group_trial *trial)
+{
+	while (trial->nr_fds)
+		close(trial->fds[--trial->nr_fds]);
+	free(take_ptr(trial->fds));
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf/hotplug.h"
+
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/perf_event.h"
+
+#define KERNEL_UEVENTS 1
+#define WORD(a, b, c, d) ((a) << 24 | (b) << 16 | (c) << 8 | (d))
+
+/* Returns -1 where uevents are forbidden; hotplug is then noticed at the next collection. */
+static int listen_for_news(int epoll_fd)
+{
+	struct sock_filter online_or_offline[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, WORD('o', 'n', 'l', 'i'), 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, WORD('o', 'f', 'f', 'l'), 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+	};
+	const struct sock_fprog filter = { ARRAY_SIZE(online_or_offline), online_or_offline };
+	const struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENTS };
+	autoclose int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+				  NETLINK_KOBJECT_UEVENT);
+
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) ||
+	    bind(fd, (const struct sockaddr *)&address, sizeof(address)) ||
+	    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }))
+		return -1;
+	return take_fd(&fd);
+}
+
+/*
+ * A suspend sends no uevents. But it moves the wall clock against the monotonic one, which cancels
+ * this timer that would never expire. So does setting the clock, at the cost of one collection.
+ */
+static int listen_for_resume(int epoll_fd)
+{
+	const struct itimerspec never = { .it_value.tv_sec = INT64_MAX };
+	autoclose int fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+
+	if (fd < 0 ||
+	    timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL) ||
+	    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }))
+		return -1;
+	return take_fd(&fd);
+}
+
+static void drain(int fd)
+{
+	uint64_t word;
+
+	while (fd >= 0 && (read(fd, &word, sizeof(word)) >= 0 || errno == ENOBUFS))
+		;
+}
+
+void pulses_clear_news(struct pulses *pulses)
+{
+	drain(pulses->news_fd);
+	drain(pulses->resume_fd);
+}
+
+void pulses_stop(struct pulses *pulses)
+{
+	for (size_t i = 0; i < pulses->count; i++)
+		close_fd(&pulses->each[i].fd);
+}
+
+static uint64_t enabled_ns(const struct pulse *pulse)
+{
+	uint64_t count_and_time[2] = { 0 };
+
+	return read(pulse->fd, count_and_time, sizeof(count_and_time)) > 0 ? count_and_time[1] : 0;
+}
+
+/* Returns 1, or 0 if the CPU is offline, or an error. */
+static int start(struct pulse *pulse, struct coretally_error *err)
+{
+	const union event_attr attr = { .perf = {
+						.size = sizeof(attr.perf),
+						.type = PERF_TYPE_SOFTWARE,
+						.config = PERF_COUNT_SW_DUMMY,
+						.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+					} };
+	int fd = perf_open(&attr, -1, pulse->cpu, -1, 0);
+
+	pulse->enabled_ns = 0;
+	pulse->taken_ns = clock_ns(CLOCK_MONOTONIC);
+	if (fd < 0)
+		return fd == -ENODEV ? 0 : perf_open_error(err, fd, "a perf event", pulse->cpu);
+	pulse->fd = fd;
+	return 1;
+}
+
+int pulses_open(struct pulses *pulses, const struct cpuset *cpus, int epoll_fd,
+		struct coretally_error *err)
+{
+	pulses->news_fd = listen_for_news(epoll_fd);
+	pulses->resume_fd = listen_for_resume(epoll_fd);
+	cpuset_for_each(cpu, cpus) {
+		struct pulse *pulse = array_push(pulses->each, pulses->count);
+		int ret;
+
+		if (pulse)
+			*pulse = (struct pulse){ .cpu = cpu, .fd = -1 };
+		ret = pulse ? start(pulse, err) : error_no_memory(err);
+		if (ret < 0) {
+			pulses_close(pulses);
+			return ret;
+		}
+	}
+	return 0;
+}
+
+void pulses_close(struct pulses *pulses)
+{
+	while (pulses->count)
+		close_fd(&pulses->each[--pulses->count].fd);
+	free(take_ptr(pulses->each));
+	close_fd(&pulses->news_fd);
+	close_fd(&pulses->resume_fd);
+}
+
+int pulse_take(struct pulse *pulse, uint64_t *blind_ns, struct coretally_error *err)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), elapsed = now - pulse->taken_ns, lived = 0;
+
+	if (pulse->fd >= 0) {
+		uint64_t enabled = enabled_ns(pulse);
+
+		if (enabled_ns(pulse) != enabled) {
+			pulse->enabled_ns = enabled;
+			pulse->taken_ns = now;
+			return 0;
+		}
+		lived = enabled - pulse->enabled_ns;
+		close_fd(&pulse->fd);
+	}
+	*blind_ns = elapsed > lived ? elapsed - lived : 0;
+	return start(pulse, err);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf/probe.h"
+
+#include <fcntl.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "collect/perf_event.h"
+#include "collect/refusal.h"
+#include "machine/process.h"
+
+/* Returns 0, or the negative errno of opening an event that counts nothing. */
+static int try_dummy(struct perf_event_attr flags)
+{
+	union event_attr attr = { .perf = flags };
+	autoclose int fd = -1;
+
+	attr.perf.size = sizeof(attr.perf);
+	attr.perf.type = PERF_TYPE_SOFTWARE;
+	attr.perf.config = PERF_COUNT_SW_DUMMY;
+	attr.perf.disabled = true;
+	fd = perf_open(&attr, 0, -1, -1, 0);
+	return fd < 0 ? fd : 0;
+}
+
+static bool may_count_kernel(void)
+{
+	int ret = try_dummy((struct perf_event_attr){ 0 });
+
+	return ret != -EACCES && ret != -EPERM;
+}
+
+/* It came in Linux 5.13. */
+static bool has_inherit_thread(void)
+{
+	return try_dummy((struct perf_event_attr){ .exclude_kernel = true,
+						   .inherit = true,
+						   .inherit_thread = true }) != -EINVAL;
+}
+
+/* Returns how many events it narrowed. One that asks for the kernel alone is left to fail. */
+static size_t leave_out_kernel(struct set_config *config)
+{
+	const struct backend_config *backend = config->backend;
+	size_t narrowed = 0;
+
+	for (size_t i = 0; i < backend->schema->nr_events; i++) {
+		const struct perf_event_attr *attr;
+
+		if (!backend->events[i]->nr_encodings)
+			continue;
+		attr = &backend->events[i]->encodings[0].attr.perf;
+		config->user_only[i] = !attr->exclude_kernel && !attr->exclude_user;
+		backend->schema->events[i].user_only = config->user_only[i];
+		narrowed += config->user_only[i];
+	}
+	return narrowed;
+}
+
+/* A type with no CPU to try keeps the benefit of the doubt. */
+static void forbid_missing(struct schema *schema, const struct set *set)
+{
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		for (size_t event = 0; event < schema->nr_events; event++) {
+			bool tried = false, opened = false;
+
+			for (size_t i = 0; i < set->nr_places; i++) {
+				if (set->places[i].type != (int)type)
+					continue;
+				tried = true;
+				opened |= set->places[i].columns[event].nr_counters > 0;
+			}
+			if (tried && !opened)
+				schema_forbid(schema, type, event);
+		}
+	}
+}
+
+/* Closing a tracepoint's last event waits for the kernel for some 20 ms, so do it only once. */
+static void keep_tracepoints(struct set_config *config, const struct set *set)
+{
+	for (size_t column = 0; column < set->nr_events; column++) {
+		const struct event *event = config->backend->events[column];
+		size_t i = 0;
+		int *kept;
+
+		if (!event->nr_encodings ||
+		    event->encodings[0].attr.perf.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		while (i < set->nr_counters && set->counters[i].column != column)
+			i++;
+		kept = i < set->nr_counters ?
+			       array_push(config->tracepoint_fds, config->nr_tracepoint_fds) :
+			       NULL;
+		if (kept)
+			*kept = fcntl(set->counters[i].fd, F_DUPFD_CLOEXEC, 0);
+	}
+}
+
+int trial_run(struct set_config *config, struct coretally_error *err)
+{
+	const struct backend_config *backend = config->backend;
+	bool on_tasks = backend->opts->scope == CORETALLY_SCOPE_TARGETS;
+	bool user_only = on_tasks && !may_count_kernel();
+	struct cpuset cpus = *backend->cpus;
+	const struct subject subject = {
+		.tid = on_tasks ? 0 : -1, .cgroup_fd = -1, .cpus = &cpus, .by_cpu = !on_tasks
+	};
+	size_t narrowed = 0;
+	struct set set;
+	int ret;
+
+	config->user_only = calloc(backend->schema->nr_events + 1, sizeof(*config->user_only));
+	if (!config->user_only)
+		return error_no_memory(err);
+	/* A switch happens in the kernel; and on whole CPUs, each one should cost nothing. */
+	config->count_switches = on_tasks && !user_only;
+	config->inherits_by_thread = on_tasks && has_inherit_thread();
+	if (user_only)
+		narrowed = leave_out_kernel(config);
+	if (!on_tasks)
+		cpuset_intersect(&cpus, &backend->machine->online);
+	ret = set_open(&set, config, &subject, err);
+	if (ret)
+		return ret;
+	forbid_missing(backend->schema, &set);
+	keep_tracepoints(config, &set);
+	set_close(&set);
+	backend->schema->has_switches = config->count_switches;
+	backend->schema->has_wait = backend->schema->has_moves = false;
+	if (narrowed)
+		log_say(backend->logger, CORETALLY_LOG_WARN,
+			"counting user space only, since kernel.perf_event_paranoid is %d; "
+			"to count the kernel too, set it to 1, or %s",
+			process_perf_paranoia(), refusal_remedy("CAP_PERFMON").text);
+	return 0;
+}
+
+void trial_clear(struct set_config *config)
+{
+	while (config->nr_tracepoint_fds)
+		close_fd(&config->tracepoint_fds[--config->nr_tracepoint_fds]);
+	free(config->tracepoint_fds);
+	free(config->user_only);
+}

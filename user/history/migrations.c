@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: MIT
+#include "history/migrations.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+
+#define APPLICATION_ID 0x43544c59 /* "CTLY" */
+
+/* Step N takes a file from version N to N + 1. A step that was released never changes. */
+static const char *const migrations[] = {
+	"CREATE TABLE boots (\n"
+	"  id INTEGER PRIMARY KEY,\n"
+	"  uuid TEXT NOT NULL UNIQUE,\n"
+	"  elapsed_ns INTEGER NOT NULL);\n"
+
+	"CREATE TABLE runs (\n"
+	"  id INTEGER PRIMARY KEY,\n"
+	"  boot INTEGER NOT NULL REFERENCES boots,\n"
+	"  boot_unix_ns INTEGER NOT NULL,\n"
+	"  cause TEXT NOT NULL,\n"
+	"  has_wait INTEGER NOT NULL, has_switches INTEGER NOT NULL, has_moves INTEGER NOT NULL);\n"
+
+	"CREATE TABLE core_types (\n"
+	"  run INTEGER NOT NULL REFERENCES runs, position INTEGER NOT NULL,\n"
+	"  name TEXT NOT NULL, pmu TEXT, cpus TEXT,\n"
+	"  PRIMARY KEY (run, position)) WITHOUT ROWID;\n"
+
+	"CREATE TABLE events (\n"
+	"  run INTEGER NOT NULL REFERENCES runs, position INTEGER NOT NULL,\n"
+	"  name TEXT NOT NULL, unit TEXT NOT NULL, scale REAL NOT NULL,\n"
+	"  PRIMARY KEY (run, position)) WITHOUT ROWID;\n"
+
+	"CREATE TABLE unsupported (\n"
+	"  run INTEGER NOT NULL REFERENCES runs, core_type INTEGER NOT NULL, event INTEGER NOT NULL,\n"
+	"  PRIMARY KEY (run, core_type, event)) WITHOUT ROWID;\n"
+
+	"CREATE TABLE spans (\n"
+	"  id INTEGER PRIMARY KEY,\n"
+	"  run INTEGER NOT NULL REFERENCES runs,\n"
+	"  level INTEGER NOT NULL,\n"
+	"  parent INTEGER REFERENCES spans,\n"
+	"  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,\n"
+	"  lost INTEGER NOT NULL, dropped INTEGER NOT NULL, blind_ns INTEGER NOT NULL,\n"
+	"  merged INTEGER NOT NULL);\n"
+	"CREATE INDEX spans_by_parent ON spans (parent, level);\n"
+	"CREATE INDEX spans_by_level ON spans (level);\n"
+
+	"CREATE TABLE parts (\n"
+	"  id INTEGER PRIMARY KEY,\n"
+	"  boot INTEGER NOT NULL REFERENCES boots,\n"
+	"  pid INTEGER NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER,\n"
+	"  ppid INTEGER NOT NULL, parent_start_ns INTEGER NOT NULL,\n"
+	"  uid INTEGER NOT NULL,\n"
+	"  comm TEXT NOT NULL, thread_comm TEXT NOT NULL, cgroup TEXT, exe TEXT, cmdline TEXT,\n"
+	"  last_hour INTEGER);\n"
+	"CREATE INDEX parts_by_pid ON parts (pid, start_ns, ppid, parent_start_ns);\n"
+	"CREATE INDEX parts_by_parent ON parts (ppid, parent_start_ns);\n"
+
+	"CREATE TABLE counts (\n"
+	"  span INTEGER NOT NULL REFERENCES spans,\n"
+	"  part INTEGER NOT NULL REFERENCES parts,\n"
+	"  core_type INTEGER NOT NULL,\n"
+	"  as_of_ns INTEGER NOT NULL,\n"
+	"  runtime_ns INTEGER NOT NULL, wait_ns INTEGER NOT NULL,\n"
+	"  switches INTEGER NOT NULL, moves INTEGER NOT NULL,\n"
+	"  events BLOB NOT NULL,\n"
+	"  PRIMARY KEY (span, part, core_type)) WITHOUT ROWID;\n",
+
+	"CREATE TABLE drops (\n"
+	"  span INTEGER NOT NULL REFERENCES spans,\n"
+	"  cause TEXT NOT NULL, count INTEGER NOT NULL,\n"
+	"  PRIMARY KEY (span, cause)) WITHOUT ROWID;\n"
+	"INSERT INTO drops SELECT id, 'unknown', dropped FROM spans WHERE dropped > 0;\n",
+};
+
+#define VERSION ((int)ARRAY_SIZE(migrations))
+
+void layout_migrate(struct db *db, const char *const *steps, int nr_steps)
+{
+	char stamp[96];
+
+	if (db_run(db, "PRAGMA user_version") >= nr_steps)
+		return;
+	db_script(db, "BEGIN IMMEDIATE");
+	for (int64_t step = db_run(db, "PRAGMA user_version"); step < nr_steps; step++)
+		db_script(db, steps[step]);
+	snprintf(stamp, sizeof(stamp),
+		 "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
+		 nr_steps);
+	db_script(db, stamp);
+}
+
+static struct db *open_file(const char *path, const char *parameters, int flags)
+{
+	sqlite3_str *text = sqlite3_str_new(NULL);
+	struct db *db;
+	char *uri;
+
+	sqlite3_str_appendall(text, "file:");
+	for (; *path; path++)
+		sqlite3_str_appendf(text, "%%%02x", (unsigned char)*path);
+	sqlite3_str_appendf(text, "?%s", parameters);
+	uri = sqlite3_str_finish(text);
+	db = uri ? db_open(uri, flags) : NULL;
+	sqlite3_free(uri);
+	if (db)
+		db_script(
+			db,
+			"PRAGMA trusted_schema = OFF; PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY");
+	return db;
+}
+
+/* Returns the version, which is 0 for an empty file, or a negative errno. */
+static int check_version(struct db *db, const char *path, struct coretally_error *err)
+{
+	int version = (int)db_run(db, "PRAGMA user_version");
+	bool ours = db_run(db, "PRAGMA application_id") == APPLICATION_ID && version > 0;
+	bool empty = !version && !db_run(db, "SELECT count(*) FROM sqlite_schema");
+
+	if (db->error)
+		return db_end(db, "read", err);
+	if (version > VERSION)
+		return error_hint(
+			err,
+			error_set(
+				err, EPROTO,
+				"%s is of a newer release: its version is %d, and this coretally knows up to %d",
+				path, version, VERSION),
+			"upgrade coretally, or choose another folder with --state");
+	if (!ours && !empty)
+		return error_hint(err, error_set(err, EPROTO, "%s is not a history file", path),
+				  "choose another folder with --state");
+	return version;
+}
+
+/* The log and its index stay after closing, since a read-only disk could not be read without. */
+static void tune_writer(struct db *db)
+{
+	int persist = 1;
+
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+	if (!db_run(db, "PRAGMA page_count"))
+		db_script(db, "PRAGMA auto_vacuum = INCREMENTAL");
+	db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+		      "PRAGMA wal_autocheckpoint = 250; PRAGMA journal_size_limit = 1048576");
+}
+
+/* One that was restored from a copy may be open to all. */
+static void make_files_private(const char *path)
+{
+	static const char *const suffixes[] = { "", "-wal", "-shm" };
+	char name[PATH_MAX + 4];
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		snprintf(name, sizeof(name), "%s%s", path, suffixes[i]);
+		if (lstat(name, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & 077))
+			chmod(name, 0600);
+	}
+}
+
+int layout_open_writer(struct db **writer, const char *folder, struct coretally_error *err)
+{
+	char path[PATH_MAX];
+	struct db *db;
+	int ret, fd;
+
+	snprintf(path, sizeof(path), "%s/" HISTORY_FILE, folder);
+	/* SQLite would follow the umask. It gives its other files the mode of this one. */
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0 && errno != EEXIST)
+		return error_set(err, errno, "cannot create %s: %m", path);
+	close_fd(&fd);
+	db = open_file(path, "", SQLITE_OPEN_READWRITE);
+	if (!db)
+		return error_no_memory(err);
+	if (!db->error)
+		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	ret = check_version(db, path, err);
+	if (ret >= 0) {
+		make_files_private(path);
+		tune_writer(db);
+		layout_migrate(db, migrations, VERSION);
+		ret = db_end(db, "write", err);
+	}
+	if (ret)
+		db_close(db);
+	else
+		*writer = db;
+	return ret;
+}
+
+/* A reader never changes the file, so it migrates a temporary copy. */
+static struct db *migrated_copy(struct db *old)
+{
+	struct db *copy = db_open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+	sqlite3_backup *backup;
+
+	if (copy && !copy->error) {
+		backup = sqlite3_backup_init(copy->handle, "main", old->handle, "main");
+		if (!backup || sqlite3_backup_step(backup, -1) != SQLITE_DONE)
+			db_fail(copy, EIO, "no room for a temporary copy of an older file");
+		sqlite3_backup_finish(backup);
+		layout_migrate(copy, migrations, VERSION);
+	}
+	db_close(old);
+	return copy;
+}
+
+static int try_reader(struct db **reader, const char *path, const char *parameters,
+		      struct coretally_error *err)
+{
+	struct db *db = open_file(path, parameters, SQLITE_OPEN_READONLY);
+	int ret;
+
+	if (!db)
+		return error_no_memory(err);
+	db_script(db, "BEGIN");
+	ret = check_version(db, path, err);
+	if (ret == 0)
+		ret = error_set(err, ENOENT, "%s holds no history yet", path);
+	if (ret < 0) {
+		db_close(db);
+		return ret;
+	}
+	*reader = ret < VERSION ? migrated_copy(db) : db;
+	return *reader ? 0 : error_no_memory(err);
+}
+
+int layout_open_reader(struct db **db, const char *folder, struct coretally_error *err)
+{
+	char path[PATH_MAX], log[PATH_MAX];
+	int ret;
+
+	snprintf(path, sizeof(path), "%s/" HISTORY_FILE, folder);
+	snprintf(log, sizeof(log), "%s/" HISTORY_FILE "-wal", folder);
+	if (faccessat(AT_FDCWD, path, R_OK, AT_EACCESS)) {
+		ret = error_set(err, errno, "cannot read %s: %m", path);
+		return error_hint(
+			err, ret, "%s",
+			ret == -EACCES ?
+				"the state folder is private: run as root, or ask serve through its socket" :
+				"give --state the folder that serve was given");
+	}
+	ret = try_reader(db, path, "", err);
+	/* On a full or read-only disk, SQLite cannot make the log's index, or the log itself. */
+	if (ret && ret != -EPROTO && ret != -ESTALE &&
+	    !try_reader(db, path, access(log, F_OK) ? "immutable=1" : "readonly_shm=1", NULL))
+		return 0;
+	return ret;
+}
+
+int layout_open_scratch(struct db **scratch, struct coretally_error *err)
+{
+	struct db *db = db_open(":memory:", SQLITE_OPEN_READWRITE);
+	int ret;
+
+	if (!db)
+		return error_no_memory(err);
+	layout_migrate(db, migrations, VERSION);
+	ret = db_end(db, "copy", err);
+	if (ret)
+		db_close(db);
+	else
+		*scratch = db;
+	return ret;
+}

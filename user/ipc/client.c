@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+#include "ipc/client.h"
+
+#include <sys/socket.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "ipc/live.h"
+
+#define PATIENCE_SECONDS 30
+
+struct local_client {
+	bool sees_all;
+	struct item_stream stream;
+	struct wire wire;
+};
+
+static int explain_wire(const struct wire *wire, struct coretally_error *err)
+{
+	switch (wire->error) {
+	case -ENOMEM:
+		return error_no_memory(err);
+	case -EBADMSG:
+		return error_hint(
+			err, error_set(err, EBADMSG, "the socket does not answer as serve does"),
+			"give --socket the path that serve was given");
+	case -ETIMEDOUT:
+		return error_hint(
+			err,
+			error_set(err, ETIMEDOUT, "serve has not answered for %d seconds",
+				  PATIENCE_SECONDS),
+			"see whether it is stopped; query --state reads history without it");
+	default:
+		return error_hint(
+			err, error_set(err, ECONNRESET, "serve hung up before it had answered"),
+			"it was stopped, or the answer took too long: ask for less, or use -o and no pager");
+	}
+}
+
+/* Returns the next message, which is MESSAGE_END at the end, or an error. */
+static int next_message(struct local_client *client, struct coretally_error *err)
+{
+	struct wire *wire = &client->wire;
+	int message;
+
+	wire_forget(wire);
+	message = (int)wire_get_up_to(wire, LAST_MESSAGE);
+	if (message == MESSAGE_ERROR)
+		message = get_error(wire, err);
+	return wire->error ? explain_wire(wire, err) : message;
+}
+
+static int hear_ending(struct local_client *client, struct coretally_error *err)
+{
+	int message = next_message(client, err);
+
+	if (message <= MESSAGE_END)
+		return message;
+	wire_fail(&client->wire, EBADMSG);
+	return explain_wire(&client->wire, err);
+}
+
+static int hear_greeting(struct local_client *client, struct coretally_error *err)
+{
+	struct wire *wire = &client->wire;
+
+	wire_set_timeout(wire, PATIENCE_SECONDS * NS_PER_SEC);
+	if (wire_get(wire) != PROTOCOL_MAGIC)
+		wire_fail(wire, EBADMSG);
+	if (wire_get(wire) != PROTOCOL_VERSION && !wire->error)
+		return error_hint(
+			err, error_set(err, EPROTO, "serve is of another release of coretally"),
+			"restart it, so that both are the same");
+	client->sees_all = wire_get(wire);
+	return hear_ending(client, err);
+}
+
+int local_client_adopt(struct local_client **adopted, int fd, struct coretally_error *err)
+{
+	struct local_client *client = calloc(1, sizeof(*client));
+	int ret;
+
+	if (!client) {
+		close(fd);
+		return error_no_memory(err);
+	}
+	wire_init(&client->wire, fd);
+	client->stream.wire = &client->wire;
+	ret = hear_greeting(client, err);
+	if (ret)
+		local_client_close(client);
+	else
+		*adopted = client;
+	return ret;
+}
+
+static int connect_to(struct local_client **client, const char *path, struct coretally_error *err)
+{
+	struct timeval patience = { PATIENCE_SECONDS, 0 };
+	struct sockaddr_un address;
+	autoclose int fd = -1;
+	int ret;
+
+	ret = wire_address(path, &address, err);
+	if (ret)
+		return ret;
+	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) ||
+	    connect(fd, (struct sockaddr *)&address, sizeof(address)))
+		return error_hint(
+			err, error_set(err, errno, "cannot reach serve at %s: %m", path),
+			"start 'coretally serve', or give --socket the path that it was given");
+	return local_client_adopt(client, take_fd(&fd), err);
+}
+
+int local_client_ask_for_causes(struct local_client *client, struct coretally_error *err)
+{
+	wire_put(&client->wire, REQUEST_CAUSES);
+	wire_flush(&client->wire);
+	client->stream.has_causes = true;
+	return hear_ending(client, err);
+}
+
+int local_client_open(struct local_client **client, const char *path, struct coretally_error *err)
+{
+	int ret;
+
+	path = path ?: LOCAL_DEFAULT_SOCKET;
+	ret = connect_to(client, path, err);
+	if (ret)
+		return ret;
+	ret = local_client_ask_for_causes(*client, err);
+	if (ret)
+		local_client_close(take_ptr(*client));
+	/* A serve of the first release hangs up on that. */
+	return ret == -ECONNRESET ? connect_to(client, path, err) : ret;
+}
+
+void local_client_close(struct local_client *client)
+{
+	if (!client)
+		return;
+	item_stream_clear(&client->stream);
+	wire_forget(&client->wire);
+	close(client->wire.fd);
+	free(client);
+}
+
+bool local_client_sees_all(const struct local_client *client)
+{
+	return client->sees_all;
+}
+
+static void begin_request(struct local_client *client, enum request request, uint64_t timeout_ns)
+{
+	item_stream_clear(&client->stream);
+	wire_set_timeout(&client->wire, timeout_ns);
+	wire_put(&client->wire, request);
+}
+
+int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
+			  struct coretally_error *err)
+{
+	struct live_sum sum = { 0 };
+	int ret;
+
+	begin_request(client, REQUEST_INTERVAL, PATIENCE_SECONDS * NS_PER_SEC);
+	wire_flush(&client->wire);
+	while ((ret = next_message(client, err)) > MESSAGE_END)
+		live_sum_add(&sum, &client->stream, (enum message)ret);
+	if (!ret && !sum.tally)
+		ret = error_set(err, EBADMSG, "serve sent no counts");
+	if (!ret && tally_snapshot(sum.tally, sum.time_ns, sum.unix_time_ns, snapshot))
+		ret = error_no_memory(err);
+	tally_free(sum.tally);
+	return ret;
+}
+
+/* It waits for as long as it takes: the server keeps the time. */
+int local_client_query(struct local_client *client, const struct history_query *query,
+		       history_visit_fn visit, void *ctx, struct coretally_error *err)
+{
+	struct history_item item;
+	int ret;
+
+	begin_request(client, REQUEST_QUERY, 0);
+	put_query(&client->wire, query);
+	wire_flush(&client->wire);
+	while ((ret = next_message(client, err)) > MESSAGE_END) {
+		if (ret != MESSAGE_ITEM)
+			wire_fail(&client->wire, EBADMSG);
+		if (!get_item(&client->stream, &item) && (ret = visit(&item, ctx, err)))
+			break;
+	}
+	return ret;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+/* A command line: the shared options and the command's own, parsed and explained from tables. */
+#pragma once
+
+#include <coretally.h>
+
+#include "view/rows.h"
+
+/* A command takes the shared options that it names with these. */
+enum {
+	TAKES_EVENTS = 1 << 0,	/* -e, --pfm-events */
+	TAKES_METRICS = 1 << 1, /* -M */
+	TAKES_TABLES = 1 << 2,	/* --tables, -v */
+	TAKES_CORE_TYPES = 1 << 3,
+	TAKES_ROOT = 1 << 4,
+	TAKES_BY = 1 << 5,
+	TAKES_PIDS = 1 << 6,
+	TAKES_TIDS = 1 << 7,
+	TAKES_CPUS = 1 << 8,
+	TAKES_CGROUPS = 1 << 9,
+	TAKES_COMMAND = 1 << 10, /* -- CMD, and -a */
+	TAKES_CMDLINE = 1 << 11,
+	TAKES_TREE = 1 << 12,
+	TAKES_INTERVAL = 1 << 13, /* -I, -n */
+	TAKES_JSON = 1 << 14,
+	TAKES_CSV = 1 << 15,
+	TAKES_OUTPUT = 1 << 16,	  /* -o */
+	TAKES_TUNING = 1 << 17,	  /* --ledger-entries, --spill-bytes, --no-realtime */
+	TAKES_OPERANDS = 1 << 18, /* words that are not options, anywhere on the line */
+	TAKES_COUNTING = TAKES_EVENTS | TAKES_TABLES | TAKES_CORE_TYPES | TAKES_PIDS | TAKES_TIDS |
+			 TAKES_CPUS | TAKES_CGROUPS | TAKES_TUNING,
+};
+
+struct id_list {
+	pid_t *ids;
+	size_t count;
+};
+
+/* Ended by NULL, unless @items is NULL itself. */
+struct string_list {
+	char **items;
+	size_t count;
+};
+
+struct options {
+	char *events, *metrics, *cpus; /* repeats are joined by commas */
+	const char *tables, *root, *output;
+	struct string_list core_types, cgroups;
+	struct id_list pids, tids;
+	enum coretally_by by;
+	enum output_format format;
+	uint64_t interval_ns, count; /* 0 if not given */
+	uint64_t ledger_entries, spill_bytes;
+	bool by_given, all, cmdline, tree, no_realtime, verbose;
+	char **operands; /* the command or other words, ended by NULL; NULL if there are none */
+};
+
+/* One of a command's own options. */
+struct option_spec {
+	const char *name;
+	char letter;	      /* or 0 */
+	const char *argument; /* its name in the help; in [] if optional; NULL for none */
+	const char *help;
+	int (*apply)(void *ctx, const char *argument, struct coretally_error *err);
+};
+
+/* What a shared option means to one command, where the usual words would be wrong. */
+struct option_help {
+	const char *name, *help;
+};
+
+struct usage {
+	const char *synopsis; /* after "coretally " */
+	const char *about;
+	unsigned int takes;
+	const struct option_spec *own;	    /* ended by a zeroed one; may be NULL */
+	const struct option_help *reworded; /* likewise */
+	/*
+	 * Names of own options, ended by NULL; either list may be NULL. Any other option that is
+	 * given another value takes the last, and says so.
+	 */
+	const char *const *lists;   /* each value is used */
+	const char *const *sources; /* another would seem to be read too, so it is refused */
+};
+
+#define OPTIONS_PARSED (-1)
+
+/*
+ * Returns OPTIONS_PARSED, or the status to exit with after --help or a mistake that it has
+ * reported. @ctx goes to the command's own options. Call options_clear() in either case.
+ */
+int options_parse(struct options *options, const struct usage *usage, void *ctx, int argc,
+		  char **argv);
+void options_clear(struct options *options);
+
+/* Parsers for commands' own options. @option names the option in messages. */
+int option_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value,
+		  struct coretally_error *err);
+int option_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *bytes,
+		struct coretally_error *err);
+/* A bare number is milliseconds. */
+int option_interval(const char *option, const char *text, uint64_t *ns,
+		    struct coretally_error *err);
+int option_ids(const char *option, const char *text, struct id_list *list,
+	       struct coretally_error *err);
+int option_strings(const char *text, struct string_list *list, struct coretally_error *err);
+int option_join(const char *text, char **joined, struct coretally_error *err);
+/* For writing; "-" is standard output. */
+int option_open_file(const char *option, const char *path, FILE **out, struct coretally_error *err);
+int string_list_add(struct string_list *list, const char *text, size_t length,
+		    struct coretally_error *err);
+void string_list_clear(struct string_list *list);
+
+/* Standard output, or the file that -o names. */
+int options_open_output(const struct options *options, FILE **out, struct coretally_error *err);

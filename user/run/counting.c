@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "run/counting.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "options/command.h"
+#include "run/priority.h"
+#include "run/signals.h"
+#include "machine/liveness.h"
+
+/* A suspend spoils all that was counted since the last collection. */
+#define LONGEST_WAIT_NS (10 * NS_PER_SEC)
+
+/* Naming a target twice, such as a cgroup in two spellings, is no mistake. */
+static int add_target(struct counting *counting, struct coretally_target_opts target,
+		      struct coretally_error *err)
+{
+	int ret;
+
+	target.sz = sizeof(target);
+	ret = coretally_session_add_target(counting->session, &target, NULL, err);
+	return ret == -EEXIST ? 0 : ret;
+}
+
+static int add_tasks(struct counting *counting, enum coretally_target_kind kind,
+		     const struct id_list *list, struct coretally_error *err)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		int ret = add_target(
+			counting,
+			(struct coretally_target_opts){ .kind = kind, .id = list->ids[i] }, err);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int add_targets(struct counting *counting, struct coretally_error *err)
+{
+	const struct options *options = counting->options;
+	int ret = add_tasks(counting, CORETALLY_TARGET_PID, &options->pids, err);
+
+	if (!ret)
+		ret = add_tasks(counting, CORETALLY_TARGET_TID, &options->tids, err);
+	for (size_t i = 0; !ret && i < options->cgroups.count; i++)
+		ret = add_target(
+			counting,
+			(struct coretally_target_opts){ .kind = CORETALLY_TARGET_CGROUP,
+							.cgroup = options->cgroups.items[i] },
+			err);
+	if (!ret && options->operands && !options->all)
+		ret = add_target(counting,
+				 (struct coretally_target_opts){ .kind = CORETALLY_TARGET_PID,
+								 .id = counting->workload.pid,
+								 .descendants = true,
+								 .from_exec = true },
+				 err);
+	return ret;
+}
+
+static int refuse_tool_event(const struct coretally_encoding *encoding, void *err)
+{
+	if (strcmp(encoding->source, "tool") != 0)
+		return 0;
+	error_hint(err,
+		   error_input(err, "%s is no counter, and only 'coretally stat' reports it",
+			       encoding->event),
+		   "leave it out: every row has its run time");
+	return 1;
+}
+
+/* A session ignores them. Other mistakes in the list are the session's to report. */
+static int check_for_tool_events(const struct options *options, struct coretally_error *err)
+{
+	const struct coretally_catalog_opts opts = { .sz = sizeof(opts),
+						     .tables = options->tables };
+	struct coretally_catalog *catalog;
+	int found;
+
+	if (!options->events || !strcasestr(options->events, "_time") ||
+	    coretally_catalog_open(&catalog, &opts, NULL))
+		return 0;
+	found = coretally_catalog_encode(catalog, options->events, refuse_tool_event, err, NULL);
+	coretally_catalog_close(catalog);
+	return found > 0 ? -EINVAL : 0;
+}
+
+static void set_pace(struct counting *counting, const struct options *options)
+{
+	*counting = (struct counting){ .options = options,
+				       .interval_ns = options->interval_ns,
+				       .input_fd = -1 };
+	if (!counting->interval_ns && (!options->operands || options->count))
+		counting->interval_ns = NS_PER_SEC;
+}
+
+int counting_open_remote(struct counting *counting, const struct options *options,
+			 const char *socket, struct coretally_error *err)
+{
+	set_pace(counting, options);
+	signals_catch();
+	return local_client_open(&counting->remote, socket, err);
+}
+
+int counting_open(struct counting *counting, const struct options *options,
+		  struct coretally_session_opts *opts, struct coretally_error *err)
+{
+	bool filters = options->pids.count || options->tids.count || options->cgroups.count;
+	int ret = 0;
+
+	set_pace(counting, options);
+	if (options->all && filters)
+		return error_input(err,
+				   "-a counts every task, so it does not go with -p, -t or -G");
+
+	if (check_for_tool_events(options, err))
+		return -EINVAL;
+
+	opts->sz = sizeof(*opts);
+	opts->events = opts->events ? opts->events : options->events;
+	opts->metrics = options->metrics;
+	opts->cpus = options->cpus;
+	opts->tables = options->tables;
+	opts->core_types = (const char *const *)options->core_types.items;
+	opts->scope = filters || (options->operands && !options->all) ? CORETALLY_SCOPE_TARGETS :
+									CORETALLY_SCOPE_MACHINE;
+	opts->machine_metrics = opts->scope == CORETALLY_SCOPE_MACHINE && !opts->cpus;
+	opts->backend = CORETALLY_BACKEND_BPF;
+	opts->cmdline |= options->cmdline;
+	opts->ledger_entries = (uint32_t)options->ledger_entries;
+	opts->spill_bytes = (uint32_t)options->spill_bytes;
+	if (!opts->log) {
+		opts->log = report_log;
+		opts->log_ctx = (void *)&options->verbose;
+	}
+	counting->logger = (struct logger){ opts->log, opts->log_ctx };
+	if (options->operands)
+		ret = workload_fork(&counting->workload, options->operands, err);
+	signals_catch();
+	if (!ret)
+		ret = coretally_session_open(&counting->session, opts, err);
+	return ret ? ret : add_targets(counting, err);
+}
+
+int counting_start(struct counting *counting, struct coretally_error *err)
+{
+	int ret;
+
+	if (counting->session && !counting->options->no_realtime)
+		priority_take(&counting->logger);
+	ret = counting->session ? coretally_session_enable(counting->session, err) : 0;
+	if (ret)
+		return ret;
+	counting->due_ns = clock_ns(CLOCK_MONOTONIC) + counting->interval_ns;
+	if (counting->options->verbose)
+		report_note("counting");
+	return counting->options->operands ? workload_release(&counting->workload, err) : 0;
+}
+
+static bool targets_are_gone(const struct options *options)
+{
+	return (options->pids.count || options->tids.count) && !options->cgroups.count &&
+	       !options->operands && !liveness_any(options->pids.ids, options->pids.count, true) &&
+	       !liveness_any(options->tids.ids, options->tids.count, false);
+}
+
+static int finish(struct counting *counting, struct coretally_error *err)
+{
+	int ret = counting->session ? coretally_session_disable(counting->session, err) : 0;
+
+	return ret ? ret : WAKE_LAST;
+}
+
+/* Reports keep to their beat, but one that was held up does not cause a burst. */
+static int end_interval(struct counting *counting, uint64_t now, struct coretally_error *err)
+{
+	uint64_t interval_ns = counting->interval_ns;
+
+	counting->due_ns += interval_ns;
+	if (counting->due_ns < now + interval_ns / 2)
+		counting->due_ns = now + interval_ns;
+	if (++counting->reports == counting->options->count || targets_are_gone(counting->options))
+		return finish(counting, err);
+	return WAKE_INTERVAL;
+}
+
+static bool must_stop(struct counting *counting)
+{
+	return signals_stop_request(NULL) ||
+	       (counting->options->operands && workload_reap(&counting->workload, false));
+}
+
+int counting_wait(struct counting *counting, struct coretally_error *err)
+{
+	const uint64_t collect_ns =
+		counting->session ? clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS : UINT64_MAX;
+	const uint64_t until_ns =
+		MIN(counting->interval_ns ? counting->due_ns : UINT64_MAX, collect_ns);
+
+	for (;;) {
+		struct pollfd fds[] = {
+			{ .fd = counting->session ? coretally_session_fd(counting->session) : -1,
+			  .events = POLLIN },
+			{ .fd = counting->input_fd, .events = POLLIN }
+		};
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		int ret;
+
+		if (must_stop(counting))
+			return finish(counting, err);
+		if (signals_take_resize())
+			return WAKE_RESIZE;
+		if (counting->interval_ns && now >= counting->due_ns)
+			return end_interval(counting, now, err);
+		ret = signals_wait(fds, ARRAY_SIZE(fds), until_ns - MIN(now, until_ns));
+		if (ret < 0)
+			return error_set(err, ret, "cannot wait for the next interval: %m");
+		if (now >= collect_ns)
+			fds[0].revents = POLLIN;
+		ret = fds[0].revents ? coretally_session_collect(counting->session, err) : 0;
+		if (ret)
+			return ret;
+		if (fds[0].revents || fds[1].revents)
+			return fds[1].revents ? WAKE_INPUT : WAKE_COLLECTED;
+	}
+}
+
+int counting_take_interval(struct counting *counting, struct coretally_snapshot **snapshot,
+			   struct coretally_error *err)
+{
+	if (counting->remote)
+		return local_client_interval(counting->remote, snapshot, err);
+	return coretally_session_interval(counting->session, NULL, snapshot, err);
+}
+
+/* A further signal ends the wait. */
+static int await_workload(struct workload *workload, int request)
+{
+	while (!workload_reap(workload, false)) {
+		int another = signals_stop_request(NULL);
+
+		if (another) {
+			signals_stopped();
+			return 128 + another;
+		}
+		signals_wait(NULL, 0, UINT64_MAX);
+	}
+	return !request && workload->signal == SIGTERM ? EXIT_DONE : workload->status;
+}
+
+int counting_close(struct counting *counting, int status)
+{
+	bool from_terminal;
+	int request = signals_stop_request(&from_terminal), command_status;
+	bool exec_failed = !counting->workload.pid && counting->workload.status >= 126 &&
+			   !counting->workload.signal;
+	bool is_running;
+
+	priority_give_up();
+	signals_stopped();
+	workload_abandon(&counting->workload);
+	is_running = !workload_reap(&counting->workload, false);
+	/* It ends while the kernel unloads us, which takes a while. */
+	if (is_running && !from_terminal)
+		kill(counting->workload.pid, request ? request : SIGTERM);
+	coretally_session_close(take_ptr(counting->session));
+	local_client_close(take_ptr(counting->remote));
+	command_status = is_running ? await_workload(&counting->workload, request) :
+				      counting->workload.status;
+	return status && !exec_failed ? status : command_status;
+}

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: MIT
+#include "serve/session_opts.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+#include <sys/sysinfo.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "machine/machine.h"
+
+#define HARDWARE_EVENTS "cycles,instructions"
+#define SOFTWARE_EVENTS "task-clock,page-faults"
+#define MATCHED_CMDLINE_BYTES (128 << 10) /* as much as ps shows */
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+/* Adds the CPUs that a file of sysfs lists. Without any, it may be absent or say "(null)". */
+static void add_listed_cpus(struct cpuset *set, const char *name)
+{
+	autofree char *text = NULL;
+	struct cpuset listed;
+
+	if (!file_read(&text, CPU_FOLDER "/%s", name) && !cpuset_parse(text, &listed, NULL))
+		cpuset_unite(set, &listed);
+}
+
+static int parse_excluded(const char *text, struct cpuset *set, struct coretally_error *err)
+{
+	autofree char *copy = strdup(text);
+	char *word;
+
+	if (!copy)
+		return error_no_memory(err);
+	word = strcasestr(copy, "isolated");
+	if (word) {
+		/* The word leaves with one of its commas, and the rest is a plain list. */
+		char *end = word + strlen("isolated");
+
+		end += strspn(end, ", \t");
+		while (!*end && word > copy && strchr(", \t", word[-1]))
+			word--;
+		memmove(word, end, strlen(end) + 1);
+	}
+	if (cpuset_parse(copy, set, err))
+		return error_hint(err, err->code, "write a list such as 4-7,12, or isolated");
+	if (word) {
+		add_listed_cpus(set, "isolated");
+		add_listed_cpus(set, "nohz_full");
+	}
+	return 0;
+}
+
+static int list_cpus(const struct config *config, struct cpuset *cpus, struct coretally_error *err)
+{
+	*cpus = (struct cpuset){ 0 };
+	if (config->cpus)
+		return cpuset_parse(config->cpus, cpus, err);
+	add_listed_cpus(cpus, "possible");
+	return 0;
+}
+
+int plan_cpus(const struct config *config, struct cpuset *cpus, struct coretally_error *err)
+{
+	struct cpuset excluded = { 0 };
+
+	if (list_cpus(config, cpus, err) ||
+	    (config->exclude_cpus && parse_excluded(config->exclude_cpus, &excluded, err)))
+		return err->code;
+	cpuset_subtract(cpus, &excluded);
+	if (cpuset_count(cpus) || !config->exclude_cpus)
+		return 0;
+	return error_hint(err, error_input(err, "exclude-cpus leaves no CPU to count on"),
+			  "exclude fewer");
+}
+
+/* The lines of the core types, in one malloc'd block that starts with their NULL-ended list. */
+static const char **split_core_types(const struct config *config)
+{
+	const char *text = config->core_types ?: "";
+	size_t size = strlen(text) + 1, count = 0;
+	const char **lines = calloc(size, sizeof(*lines) + 1);
+	char *rest;
+
+	if (!lines)
+		return NULL;
+	rest = *text ? memcpy(lines + size, text, size) : NULL;
+	while (rest)
+		lines[count++] = strsep(&rest, "\n");
+	return lines;
+}
+
+static int accept_encoding(const struct coretally_encoding *encoding, void *ctx)
+{
+	(void)encoding, (void)ctx;
+	return 0;
+}
+
+static int test_cpus(const struct config *config, struct coretally_error *err)
+{
+	struct cpuset cpus, excluded = { 0 }, possible = { 0 };
+	int ret = list_cpus(config, &cpus, err);
+
+	if (ret)
+		return ret;
+	if (config->exclude_cpus && !parse_excluded(config->exclude_cpus, &excluded, err))
+		cpuset_subtract(&cpus, &excluded);
+	add_listed_cpus(&possible, "possible");
+	cpuset_subtract(&cpus, &possible);
+	if (!cpuset_count(&cpus))
+		return 0;
+	return error_hint(err,
+			  error_input(err, "this machine has no CPU %d", cpuset_next(&cpus, -1)),
+			  "'coretally info' lists its CPUs");
+}
+
+static int test_excluded(const struct config *config, struct coretally_error *err)
+{
+	return plan_cpus(config, &(struct cpuset){ 0 }, err);
+}
+
+static bool is_any_online(const struct config *config)
+{
+	struct cpuset cpus, online = { 0 };
+
+	add_listed_cpus(&online, "online");
+	plan_cpus(config, &cpus, &(struct coretally_error){ 0 });
+	cpuset_intersect(&cpus, &online);
+	return cpuset_count(&cpus);
+}
+
+/* Opens the catalogue, and has it encode @events unless that is NULL. */
+static int encode(const struct config *config, const char *events, struct coretally_error *err)
+{
+	autofree const char **core_types = split_core_types(config);
+	const struct coretally_catalog_opts opts = {
+		.sz = sizeof(opts),
+		.tables = config->tables,
+		.core_types = core_types,
+	};
+	struct coretally_catalog *catalog;
+	int ret;
+
+	if (!core_types)
+		return error_no_memory(err);
+	ret = coretally_catalog_open(&catalog, &opts, err);
+	if (ret)
+		return ret;
+	ret = events ? coretally_catalog_encode(catalog, events, accept_encoding, NULL, err) : 0;
+	coretally_catalog_close(catalog);
+	return ret;
+}
+
+static int test_core_types(const struct config *config, struct coretally_error *err)
+{
+	return encode(config, NULL, err);
+}
+
+static int test_events(const struct config *config, struct coretally_error *err)
+{
+	return config->events ? encode(config, config->events, err) : 0;
+}
+
+int plan_check(const struct config *config, struct coretally_error *err)
+{
+	if (test_cpus(config, err))
+		return config_blame_list(config, "cpus", test_cpus, err);
+	if (test_excluded(config, err))
+		return config_blame_list(config, "exclude-cpus", test_excluded, err);
+	if (test_core_types(config, err))
+		return config->core_types ?
+			       config_blame_list(config, "core-type", test_core_types, err) :
+			       config_blame(config, "tables", err);
+	if (!is_any_online(config)) {
+		error_input(err, "none of the CPUs to count on is online");
+		return config_blame(config, config->cpus ? "cpus" : "exclude-cpus", err);
+	}
+	return test_events(config, err) ? config_blame_list(config, "events", test_events, err) : 0;
+}
+
+bool plan_needs_exe(const struct config *config)
+{
+	return config->state || config->socket || groups_use(&config->groups, TRAIT_EXE);
+}
+
+/* As small as will do, because the ring is mapped twice and is always resident. */
+static uint32_t default_spill_bytes(void)
+{
+	const uint32_t least = 512 << 10, per_cpu = 64 << 10;
+
+	return MAX(least, per_cpu * (uint32_t)get_nprocs());
+}
+
+/* The options that need no memory. Rows by cgroup spare the switches within a cgroup. */
+static struct coretally_session_opts plain_options(const struct config *config)
+{
+	bool records = config->state || config->socket;
+	/* Waits are a thread's own. */
+	bool needs_tasks = records || config->groups.count || config->scheduling;
+
+	return (struct coretally_session_opts){
+		.sz = sizeof(struct coretally_session_opts),
+		.events = config->events,
+		.tables = config->tables,
+		.backend = CORETALLY_BACKEND_BPF,
+		.by = needs_tasks ? CORETALLY_BY_PART : CORETALLY_BY_CGROUP,
+		.exe = plan_needs_exe(config),
+		.cmdline = (records && config->history.cmdline) ||
+			   groups_use(&config->groups, TRAIT_CMDLINE),
+		.cmdline_bytes =
+			groups_use(&config->groups, TRAIT_CMDLINE) ? MATCHED_CMDLINE_BYTES : 0,
+		.no_scheduling = !config->scheduling,
+		.ledger_entries = (uint32_t)config->ledger_entries,
+		.spill_bytes =
+			config->spill_bytes ? (uint32_t)config->spill_bytes : default_spill_bytes(),
+	};
+}
+
+static bool has_core_pmu(void)
+{
+	struct machine *machine = NULL;
+	/* If the machine cannot be read, the session will say why. */
+	bool has = machine_open(&machine, NULL, NULL, NULL) || machine->nr_core_pmus;
+
+	machine_free(machine);
+	return has;
+}
+
+/* The shipped file shows the default in a comment, and taking the # away changes nothing. */
+static bool names_events(const struct config *config)
+{
+	return config->events &&
+	       (strcmp(config->events, HARDWARE_EVENTS) != 0 || config_line(config, "events") <= 0);
+}
+
+/* A virtual machine may have no core PMU, or one that opens nothing. */
+static int open_default_events(struct coretally_session **session,
+			       struct coretally_session_opts *opts, const struct logger *logger,
+			       struct coretally_error *err)
+{
+	int ret;
+
+	opts->events = HARDWARE_EVENTS;
+	ret = has_core_pmu() ? coretally_session_open(session, opts, err) : -ENOENT;
+	if (ret != -ENOENT)
+		return ret;
+	opts->events = SOFTWARE_EVENTS;
+	ret = coretally_session_open(session, opts, err);
+	if (!ret)
+		log_say(logger, CORETALLY_LOG_WARN,
+			"this machine cannot count cycles and instructions, so the events are %s",
+			SOFTWARE_EVENTS);
+	return ret;
+}
+
+static int open_session(const struct config *config, const struct logger *logger,
+			struct coretally_session **session, struct coretally_error *err)
+{
+	struct coretally_session_opts opts = plain_options(config);
+	autofree const char **core_types = split_core_types(config);
+	autofree char *cpu_list = NULL;
+	struct cpuset cpus;
+	int ret = plan_cpus(config, &cpus, err);
+
+	if (ret)
+		return ret;
+	cpu_list = cpuset_format(&cpus);
+	if (!core_types || !cpu_list)
+		return error_no_memory(err);
+	opts.cpus = config->cpus || config->exclude_cpus ? cpu_list : NULL;
+	opts.core_types = core_types;
+	opts.log = logger->fn;
+	opts.log_ctx = logger->ctx;
+	return names_events(config) ? coretally_session_open(session, &opts, err) :
+				      open_default_events(session, &opts, logger, err);
+}
+
+/* A failure counts only if other settings would mend it. */
+static int test_session(const struct config *config, struct coretally_error *err)
+{
+	struct coretally_session *session = NULL;
+	int ret = open_session(config, &(struct logger){ 0 }, &session, err);
+
+	coretally_session_close(session);
+	if (ret == -ENOENT)
+		err->bad_input = true;
+	return ret && err->bad_input ? ret : 0;
+}
+
+int plan_try(const struct config *config, struct coretally_error *err)
+{
+	if (!names_events(config) || !test_session(config, err))
+		return 0;
+	return config_blame_list(config, "events", test_session, err);
+}
+
+int plan_open(const struct config *config, const struct logger *logger,
+	      struct coretally_session **session, struct coretally_error *err)
+{
+	int ret = open_session(config, logger, session, err);
+	struct coretally_error placed;
+
+	/* The check finds the same mistake, and knows its line. */
+	if (ret && err->bad_input && (plan_check(config, &placed) || plan_try(config, &placed)))
+		*err = placed;
+	return ret;
+}
+
+bool plan_is_same(const struct config *a, const struct config *b)
+{
+	struct coretally_session_opts one = plain_options(a), other = plain_options(b);
+
+	return config_same_text(a->events, b->events) && config_same_text(a->tables, b->tables) &&
+	       config_same_text(a->cpus, b->cpus) &&
+	       config_same_text(a->exclude_cpus, b->exclude_cpus) &&
+	       config_same_text(a->core_types, b->core_types) && one.by == other.by &&
+	       one.exe == other.exe && one.cmdline == other.cmdline &&
+	       one.cmdline_bytes == other.cmdline_bytes &&
+	       one.no_scheduling == other.no_scheduling &&
+	       one.ledger_entries == other.ledger_entries && one.spill_bytes == other.spill_bytes;
+}

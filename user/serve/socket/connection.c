@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include "serve/socket/connection.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "ipc/live.h"
+
+#define REQUEST_TIMEOUT_NS (10 * NS_PER_SEC)
+#define ANSWER_TIMEOUT_NS (300 * NS_PER_SEC)
+/* A collection interrupts every CPU, so only root may cause them at will. */
+#define UNPRIVILEGED_SPACING_NS (50 * NS_PER_MS)
+
+struct conversation {
+	const struct source *source;
+	uid_t viewer;
+	atomic_bool *has_view;
+	bool is_live; /* it has joined the feed */
+	struct feed_reader reader;
+	struct item_stream stream;
+	struct wire wire;
+};
+
+static int greet(struct wire *wire, bool sees_all, const struct coretally_error *refusal)
+{
+	wire_put(wire, PROTOCOL_MAGIC);
+	wire_put(wire, PROTOCOL_VERSION);
+	wire_put(wire, sees_all);
+	return put_ending(wire, refusal);
+}
+
+/* A new socket has room for these few bytes. */
+void turn_away(int fd, const struct coretally_error *why)
+{
+	struct wire wire;
+
+	wire_init(&wire, fd);
+	greet(&wire, false, why);
+}
+
+static int await_collection(struct conversation *talk, struct coretally_error *err)
+{
+	return feed_await_collection(talk->source->feed, talk->viewer ? UNPRIVILEGED_SPACING_NS : 0,
+				     err);
+}
+
+static int answer_interval(struct conversation *talk, struct coretally_error *err)
+{
+	struct feed *feed = talk->source->feed;
+	struct backlog backlog;
+	int ret;
+
+	if (!talk->is_live)
+		feed_join(feed, &talk->reader);
+	talk->is_live = true;
+	ret = await_collection(talk, err);
+	if (ret)
+		return ret;
+	backlog = feed_take(feed, &talk->reader);
+	for (size_t i = 0; i < backlog.count; i++)
+		put_snapshot(&talk->stream, backlog.items[i]->snapshot, talk->viewer);
+	backlog_clear(&backlog);
+	return 0;
+}
+
+static int send_item(const struct history_item *item, void *ctx, struct coretally_error *err)
+{
+	struct conversation *talk = ctx;
+
+	put_item(&talk->stream, item);
+	return talk->wire.error ? error_set(err, talk->wire.error, "cannot answer: %m") : 0;
+}
+
+/* A scan that matches little sends little, and would not notice that its time or client is gone. */
+static int is_pointless(void *ctx)
+{
+	struct wire *wire = ctx;
+	struct pollfd hangup = { .fd = wire->fd };
+
+	if (clock_ns(CLOCK_MONOTONIC) >= wire->deadline_ns || poll(&hangup, 1, 0) > 0)
+		wire_fail(wire, EPIPE);
+	return wire->error;
+}
+
+static int answer_query(struct conversation *talk, struct coretally_error *err)
+{
+	struct history_view view = { 0 };
+	struct history_query query;
+	int ret;
+
+	get_query(&talk->wire, &query);
+	wire_set_timeout(&talk->wire, ANSWER_TIMEOUT_NS);
+	ret = talk->wire.error ? error_set(err, talk->wire.error, "bad request: %m") :
+				 await_collection(talk, err);
+	if (!ret)
+		ret = talk->source->open_view(talk->source->ctx, talk->viewer, &view, err);
+	*talk->has_view = !ret;
+	history_view_supervise(&view, is_pointless, &talk->wire);
+	if (!ret)
+		ret = history_scan(&view, &query, talk->viewer, send_item, talk, err);
+	history_view_close(&view);
+	*talk->has_view = false;
+	query_free_lists(&query);
+	return ret;
+}
+
+/* Returns the wire's error. Only a live client may keep silent for long. */
+static int answer_request(struct conversation *talk)
+{
+	struct wire *wire = &talk->wire;
+	struct coretally_error err;
+	enum request request;
+	int ret;
+
+	wire_set_timeout(wire, talk->is_live ? 0 : REQUEST_TIMEOUT_NS);
+	wire->may_read = MAX_REQUEST_BYTES;
+	request = (enum request)wire_get_up_to(wire, LAST_REQUEST);
+	if (wire->error)
+		return wire->error;
+	if (request == REQUEST_CAUSES) {
+		talk->stream.has_causes = true;
+		return put_ending(wire, NULL);
+	}
+	wire_set_timeout(wire, request == REQUEST_QUERY ? REQUEST_TIMEOUT_NS : ANSWER_TIMEOUT_NS);
+	ret = request == REQUEST_QUERY ? answer_query(talk, &err) : answer_interval(talk, &err);
+	item_stream_clear(&talk->stream);
+	wire_forget(wire);
+	return put_ending(wire, ret ? &err : NULL);
+}
+
+void converse(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view)
+{
+	struct conversation talk = {
+		.source = source, .viewer = viewer, .has_view = has_view, .stream.wire = &talk.wire
+	};
+
+	wire_init(&talk.wire, fd);
+	greet(&talk.wire, viewer == 0, NULL);
+	while (!answer_request(&talk))
+		;
+	feed_leave(source->feed, &talk.reader);
+}

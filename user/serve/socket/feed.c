@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: MIT
+#include "serve/socket/feed.h"
+
+#include <sys/param.h>
+#include <sys/timerfd.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+
+/* Weights are in rows. */
+#define SNAPSHOT_WEIGHT 32
+#define WORK_WEIGHT 2048
+#define MAX_BACKLOG_WEIGHT 100000
+#define COLLECTION_PATIENCE_SECONDS 20
+
+struct feed {
+	pthread_mutex_t lock;
+	pthread_cond_t collected, has_work;
+	int timer;
+	struct feed_reader *readers;
+	uint64_t period_ns, period; /* its length, and the number of the present one */
+	uint64_t begun, finished;   /* collections */
+	uint64_t begun_ns, due_ns;  /* on CLOCK_MONOTONIC; the timer is off at 0 */
+	size_t piled_up;
+	bool work, stopped;
+};
+
+struct feed *feed_new(void)
+{
+	autofree struct feed *feed = calloc(1, sizeof(*feed));
+	pthread_mutexattr_t inheriting;
+
+	if (!feed)
+		return NULL;
+	feed->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (feed->timer < 0)
+		return NULL;
+	pthread_mutexattr_init(&inheriting);
+	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
+	if (pthread_mutex_init(&feed->lock, &inheriting))
+		pthread_mutex_init(&feed->lock, NULL);
+	pthread_mutexattr_destroy(&inheriting);
+	pthread_cond_init(&feed->collected, NULL);
+	pthread_cond_init(&feed->has_work, NULL);
+	return take_ptr(feed);
+}
+
+void feed_free(struct feed *feed)
+{
+	if (!feed)
+		return;
+	while (feed->readers)
+		feed_leave(feed, feed->readers);
+	pthread_cond_destroy(&feed->collected);
+	pthread_cond_destroy(&feed->has_work);
+	pthread_mutex_destroy(&feed->lock);
+	close(feed->timer);
+	free(feed);
+}
+
+int feed_fd(const struct feed *feed)
+{
+	return feed->timer;
+}
+
+static void set_timer(struct feed *feed, uint64_t due_ns)
+{
+	struct itimerspec due = { .it_value = timespec_from_ns(due_ns) };
+
+	feed->due_ns = due_ns;
+	timerfd_settime(feed->timer, TFD_TIMER_ABSTIME, &due, NULL);
+}
+
+static void collect_by(struct feed *feed, uint64_t due_ns)
+{
+	if (due_ns && (!feed->due_ns || due_ns < feed->due_ns))
+		set_timer(feed, due_ns);
+}
+
+/* On the steady clock, so a step of the wall clock delays a write by one period at most. */
+static uint64_t end_of_period(const struct feed *feed)
+{
+	uint64_t left;
+
+	if (!feed->period_ns)
+		return 0;
+	left = feed->period_ns - clock_ns(CLOCK_REALTIME) % feed->period_ns;
+	return clock_ns(CLOCK_MONOTONIC) + left;
+}
+
+void feed_set_period(struct feed *feed, uint64_t period_ns)
+{
+	pthread_mutex_lock(&feed->lock);
+	feed->period_ns = period_ns;
+	collect_by(feed, end_of_period(feed));
+	pthread_mutex_unlock(&feed->lock);
+}
+
+void feed_before_collection(struct feed *feed)
+{
+	pthread_mutex_lock(&feed->lock);
+	feed->begun++;
+	feed->begun_ns = clock_ns(CLOCK_MONOTONIC);
+	set_timer(feed, end_of_period(feed));
+	pthread_mutex_unlock(&feed->lock);
+}
+
+static void release(struct shared_snapshot *shared)
+{
+	if (--shared->references)
+		return;
+	coretally_snapshot_free(shared->snapshot);
+	free(shared);
+}
+
+void backlog_clear(struct backlog *backlog)
+{
+	for (size_t i = 0; i < backlog->count; i++)
+		release(backlog->items[i]);
+	free(backlog->items);
+	*backlog = (struct backlog){ 0 };
+}
+
+/* A reader sees what it missed from the times of what it gets. */
+static void deliver(struct backlog *backlog, struct shared_snapshot *shared, size_t weight)
+{
+	struct shared_snapshot **slot;
+
+	if (backlog->weight > MAX_BACKLOG_WEIGHT)
+		backlog_clear(backlog);
+	slot = array_push(backlog->items, backlog->count);
+	if (!slot)
+		return;
+	*slot = shared;
+	shared->references++;
+	backlog->weight += weight;
+}
+
+void feed_submit(struct feed *feed, struct coretally_snapshot *snapshot)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	size_t weight = summary->nr_rows + SNAPSHOT_WEIGHT;
+	struct shared_snapshot *shared = malloc(sizeof(*shared));
+	uint64_t period;
+	bool work;
+
+	if (!shared) {
+		coretally_snapshot_free(snapshot);
+		return;
+	}
+	*shared = (struct shared_snapshot){ 1, snapshot };
+	pthread_mutex_lock(&feed->lock);
+	for (struct feed_reader *reader = feed->readers; reader; reader = reader->next)
+		deliver(&reader->backlog, shared, weight);
+	period = feed->period_ns ? summary->unix_time_ns / feed->period_ns : 0;
+	feed->piled_up += weight;
+	work = feed->work = feed->work || period != feed->period || feed->piled_up >= WORK_WEIGHT;
+	feed->period = period;
+	feed->finished = feed->begun;
+	pthread_mutex_unlock(&feed->lock);
+	pthread_cond_broadcast(&feed->collected);
+	if (work)
+		pthread_cond_signal(&feed->has_work);
+	release(shared);
+}
+
+void feed_join(struct feed *feed, struct feed_reader *reader)
+{
+	pthread_mutex_lock(&feed->lock);
+	reader->next = feed->readers;
+	feed->readers = reader;
+	pthread_mutex_unlock(&feed->lock);
+}
+
+void feed_leave(struct feed *feed, struct feed_reader *reader)
+{
+	struct feed_reader **link = &feed->readers;
+
+	pthread_mutex_lock(&feed->lock);
+	while (*link && *link != reader)
+		link = &(*link)->next;
+	if (*link)
+		*link = reader->next;
+	pthread_mutex_unlock(&feed->lock);
+	backlog_clear(&reader->backlog);
+}
+
+struct backlog feed_take(struct feed *feed, struct feed_reader *reader)
+{
+	struct backlog taken;
+
+	pthread_mutex_lock(&feed->lock);
+	taken = reader->backlog;
+	reader->backlog = (struct backlog){ 0 };
+	pthread_mutex_unlock(&feed->lock);
+	return taken;
+}
+
+int feed_await_collection(struct feed *feed, uint64_t spacing_ns, struct coretally_error *err)
+{
+	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_MONOTONIC) +
+						    COLLECTION_PATIENCE_SECONDS * NS_PER_SEC);
+	uint64_t wanted;
+	int ret = 0;
+
+	pthread_mutex_lock(&feed->lock);
+	wanted = feed->begun + 1;
+	collect_by(feed, MAX(feed->begun_ns + spacing_ns, 1));
+	while (!ret && feed->finished < wanted)
+		ret = feed->stopped ? ESHUTDOWN :
+				      pthread_cond_clockwait(&feed->collected, &feed->lock,
+							     CLOCK_MONOTONIC, &deadline);
+	pthread_mutex_unlock(&feed->lock);
+	if (ret == ESHUTDOWN)
+		return error_set(err, ret, "serve is stopping");
+	if (ret)
+		return error_hint(err,
+				  error_set(err, ret, "serve has collected nothing for %d seconds",
+					    COLLECTION_PATIENCE_SECONDS),
+				  "see its log; query --state reads history without it");
+	return 0;
+}
+
+bool feed_await_work(struct feed *feed)
+{
+	bool go_on;
+
+	pthread_mutex_lock(&feed->lock);
+	while (!feed->work && !feed->stopped)
+		pthread_cond_wait(&feed->has_work, &feed->lock);
+	feed->work = false;
+	feed->piled_up = 0;
+	go_on = !feed->stopped;
+	pthread_mutex_unlock(&feed->lock);
+	return go_on;
+}
+
+void feed_stop(struct feed *feed)
+{
+	pthread_mutex_lock(&feed->lock);
+	feed->stopped = true;
+	pthread_mutex_unlock(&feed->lock);
+	pthread_cond_broadcast(&feed->collected);
+	pthread_cond_broadcast(&feed->has_work);
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+#include "serve/socket/recorder.h"
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "history/columns.h"
+#include "serve/socket/server.h"
+
+struct recorder {
+	struct logger logger;
+	struct feed *feed;
+	struct local_server *server; /* NULL without a socket */
+	pthread_t writer;
+	bool has_writer, warned;
+
+	pthread_mutex_t archive_lock; /* held during writes */
+	struct archive *archive;      /* NULL without a state folder */
+	struct feed_reader reader;
+
+	pthread_mutex_t exchange_lock; /* held only to copy these two */
+	struct history_settings settings;
+	struct archive_stats stats;
+};
+
+static void publish_stats(struct recorder *recorder)
+{
+	pthread_mutex_lock(&recorder->exchange_lock);
+	recorder->stats = archive_stats(recorder->archive);
+	pthread_mutex_unlock(&recorder->exchange_lock);
+}
+
+/* With the archive's lock held. */
+static void catch_up(struct recorder *recorder)
+{
+	struct backlog backlog = feed_take(recorder->feed, &recorder->reader);
+
+	pthread_mutex_lock(&recorder->exchange_lock);
+	archive_configure(recorder->archive, &recorder->settings);
+	pthread_mutex_unlock(&recorder->exchange_lock);
+	for (size_t i = 0; i < backlog.count; i++)
+		archive_add(recorder->archive, backlog.items[i]->snapshot);
+	backlog_clear(&backlog);
+	publish_stats(recorder);
+}
+
+/*
+ * While a query runs the database's log only grows, so users give way once it is at its limit.
+ * Root does not, since it could as well open the file itself. Returns whether the log has room.
+ */
+static bool trim_log(struct recorder *recorder)
+{
+	if (archive_trim_log(recorder->archive))
+		return true;
+	if (recorder->server)
+		local_server_end_users_queries(recorder->server);
+	return false;
+}
+
+static void *write_history(void *argument)
+{
+	struct recorder *recorder = argument;
+
+	while (feed_await_work(recorder->feed)) {
+		pthread_mutex_lock(&recorder->archive_lock);
+		catch_up(recorder);
+		trim_log(recorder);
+		pthread_mutex_unlock(&recorder->archive_lock);
+	}
+	return NULL;
+}
+
+static int open_view(void *ctx, uid_t viewer, struct history_view *view,
+		     struct coretally_error *err)
+{
+	struct recorder *recorder = ctx;
+	int ret;
+
+	if (!recorder->archive)
+		return error_hint(err, error_set(err, ENODATA, "this serve keeps no history"),
+				  "give it a state folder, with --state");
+	pthread_mutex_lock(&recorder->archive_lock);
+	catch_up(recorder);
+	if (trim_log(recorder) || viewer == 0)
+		ret = archive_view(recorder->archive, view, err);
+	else
+		ret = error_hint(err,
+				 error_set(err, EAGAIN, "history waits for a slow query to end"),
+				 "try again soon");
+	pthread_mutex_unlock(&recorder->archive_lock);
+	return ret;
+}
+
+static int open_archive(struct recorder *recorder, const char *state, struct coretally_error *err)
+{
+	autofree char *boot_id = NULL;
+	int ret = file_read(&boot_id, "/proc/sys/kernel/random/boot_id");
+
+	if (ret)
+		return error_hint(
+			err, error_set(err, ret, "cannot read /proc/sys/kernel/random/boot_id: %m"),
+			"history tells boots apart by it: let serve see /proc/sys");
+	ret = archive_open(&recorder->archive, state, boot_id, &recorder->logger, err);
+	if (ret)
+		return ret;
+	feed_join(recorder->feed, &recorder->reader);
+	feed_set_period(recorder->feed, recorder->settings.write_period_ns);
+	publish_stats(recorder);
+	return 0;
+}
+
+/* The socket comes first: should it lie in the state folder, that must stay open to all. */
+static int open_parts(struct recorder *recorder, const struct recorder_settings *settings,
+		      struct coretally_error *err)
+{
+	struct source source = { feed_new(), open_view, recorder };
+	int ret = 0;
+
+	recorder->feed = source.feed;
+	if (!recorder->feed)
+		return error_set(err, errno, "cannot make a timer: %m");
+	if (settings->socket)
+		ret = local_server_open(&recorder->server, settings->socket, &source, err);
+	return !ret && settings->state ? open_archive(recorder, settings->state, err) : ret;
+}
+
+int recorder_open(struct recorder **opened, const struct recorder_settings *settings,
+		  const struct logger *logger, struct coretally_error *err)
+{
+	struct recorder *recorder = calloc(1, sizeof(*recorder));
+	int ret;
+
+	if (!recorder)
+		return error_no_memory(err);
+	recorder->logger = *logger;
+	recorder->settings = settings->history;
+	pthread_mutex_init(&recorder->archive_lock, NULL);
+	pthread_mutex_init(&recorder->exchange_lock, NULL);
+	ret = open_parts(recorder, settings, err);
+	if (ret)
+		recorder_close(recorder);
+	else
+		*opened = recorder;
+	return ret;
+}
+
+int recorder_start(struct recorder *recorder, struct coretally_error *err)
+{
+	if (recorder->archive) {
+		int ret = start_quiet_thread(&recorder->writer, "history", write_history, recorder);
+
+		if (ret)
+			return error_set(err, ret, "cannot start history's thread: %m");
+		recorder->has_writer = true;
+	}
+	return recorder->server ? local_server_start(recorder->server, err) : 0;
+}
+
+int recorder_fd(const struct recorder *recorder)
+{
+	return feed_fd(recorder->feed);
+}
+
+void recorder_before_collection(struct recorder *recorder)
+{
+	feed_before_collection(recorder->feed);
+}
+
+void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snapshot)
+{
+	if (coretally_snapshot_summary(snapshot)->nr_events <= HISTORY_MAX_EVENTS) {
+		feed_submit(recorder->feed, snapshot);
+		return;
+	}
+	if (!recorder->warned)
+		log_say(&recorder->logger, CORETALLY_LOG_WARN,
+			"history and the socket are off: they take at most %d events",
+			HISTORY_MAX_EVENTS);
+	recorder->warned = true;
+	coretally_snapshot_free(snapshot);
+}
+
+struct recorder_stats recorder_stats(struct recorder *recorder)
+{
+	struct recorder_stats stats = { 0 };
+
+	pthread_mutex_lock(&recorder->exchange_lock);
+	stats.history = recorder->stats;
+	pthread_mutex_unlock(&recorder->exchange_lock);
+	stats.refused_clients = recorder->server ? local_server_refused(recorder->server) : 0;
+	return stats;
+}
+
+void recorder_reconfigure(struct recorder *recorder, const struct history_settings *settings)
+{
+	pthread_mutex_lock(&recorder->exchange_lock);
+	recorder->settings = *settings;
+	pthread_mutex_unlock(&recorder->exchange_lock);
+	if (recorder->archive)
+		feed_set_period(recorder->feed, settings->write_period_ns);
+}
+
+int recorder_close(struct recorder *recorder)
+{
+	int ret;
+
+	if (!recorder)
+		return 0;
+	if (recorder->feed)
+		feed_stop(recorder->feed);
+	if (recorder->has_writer)
+		pthread_join(recorder->writer, NULL);
+	local_server_close(recorder->server);
+	if (recorder->archive)
+		catch_up(recorder);
+	ret = archive_close(recorder->archive);
+	feed_free(recorder->feed);
+	pthread_mutex_destroy(&recorder->archive_lock);
+	pthread_mutex_destroy(&recorder->exchange_lock);
+	free(recorder);
+	return ret;
+}

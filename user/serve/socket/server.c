@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+#include "serve/socket/server.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "history/folder.h"
+#include "ipc/wire.h"
+
+/* Others can never take root's places. */
+#define MAX_CLIENTS 64
+#define MAX_UNPRIVILEGED_CLIENTS 32
+#define MAX_CLIENTS_OF_A_USER 8
+#define STACK_BYTES (1 << 20)
+#define RETRY_MS 100
+
+struct seat {
+	struct local_server *server;
+	int fd; /* -1 while it is free */
+	uid_t uid;
+	atomic_bool has_view;
+	pthread_t thread;
+	bool joinable;
+};
+
+struct local_server {
+	struct source source;
+	struct sockaddr_un address;
+	int listener;
+	bool bound, started;
+	pthread_t thread;
+	atomic_bool stopping;
+	atomic_uint_fast64_t refused;
+	pthread_mutex_t lock; /* of the seats' descriptors */
+	struct seat seats[MAX_CLIENTS];
+};
+
+int start_quiet_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	sigset_t all, before;
+	int ret;
+
+	sigfillset(&all);
+	sigdelset(&all, SIGBUS); /* see history/mapping.h */
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	ret = pthread_create(thread, &attributes, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+	if (!ret)
+		pthread_setname_np(*thread, name);
+	return -ret;
+}
+
+static void *serve_client(void *argument)
+{
+	struct seat *seat = argument;
+
+	converse(&seat->server->source, seat->fd, seat->uid, &seat->has_view);
+	malloc_trim(0);
+	pthread_mutex_lock(&seat->server->lock);
+	close_fd(&seat->fd);
+	pthread_mutex_unlock(&seat->server->lock);
+	return NULL;
+}
+
+static void join_seat(struct seat *seat)
+{
+	if (seat->joinable)
+		pthread_join(seat->thread, NULL);
+	seat->joinable = false;
+}
+
+static struct seat *find_seat(struct local_server *server, uid_t uid)
+{
+	size_t unprivileged = 0, same_user = 0;
+	struct seat *vacant = NULL;
+
+	pthread_mutex_lock(&server->lock);
+	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
+		if (seat->fd < 0) {
+			vacant = vacant ?: seat;
+			continue;
+		}
+		unprivileged += seat->uid != 0;
+		same_user += seat->uid == uid;
+	}
+	pthread_mutex_unlock(&server->lock);
+	if (uid && (unprivileged >= MAX_UNPRIVILEGED_CLIENTS || same_user >= MAX_CLIENTS_OF_A_USER))
+		return NULL;
+	return vacant;
+}
+
+static void admit(struct local_server *server, int fd)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	struct coretally_error why;
+	struct seat *seat = NULL;
+
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
+		seat = find_seat(server, peer.uid);
+	if (seat) {
+		join_seat(seat);
+		seat->fd = fd;
+		seat->uid = peer.uid;
+		seat->joinable = !start_quiet_thread(&seat->thread, "client", serve_client, seat);
+		if (seat->joinable)
+			return;
+		seat->fd = -1;
+	}
+	server->refused++;
+	error_hint(&why, error_set(&why, EUSERS, "serve has too many clients"),
+		   "try again soon: it takes %d at once, and %d of a user other than root",
+		   MAX_CLIENTS, MAX_CLIENTS_OF_A_USER);
+	turn_away(fd, &why);
+	close(fd);
+}
+
+static void *listen_for_clients(void *argument)
+{
+	struct local_server *server = argument;
+
+	while (!server->stopping) {
+		int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+
+		if (fd >= 0)
+			admit(server, fd);
+		else if (!server->stopping) /* out of descriptors, most likely */
+			poll(NULL, 0, RETRY_MS);
+	}
+	return NULL;
+}
+
+static int remove_stale_socket(const struct sockaddr_un *address, struct coretally_error *err)
+{
+	autoclose int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	const char *path = address->sun_path;
+	struct stat status;
+
+	if (lstat(path, &status))
+		return 0;
+	if (!S_ISSOCK(status.st_mode))
+		return error_hint(err,
+				  error_set(err, EEXIST, "%s exists and is not a socket", path),
+				  "give --socket another path");
+	if (connect(probe, (const struct sockaddr *)address, sizeof(*address)) == 0 ||
+	    errno != ECONNREFUSED)
+		return error_hint(err,
+				  error_set(err, EADDRINUSE, "another program listens on %s", path),
+				  "stop that one, or give this one another --socket");
+	unlink(path);
+	return 0;
+}
+
+/* Anyone may connect: what they see depends on who they are. */
+static int bind_socket(struct local_server *server, struct coretally_error *err)
+{
+	const char *path = server->address.sun_path;
+
+	make_parent_folders(path);
+	server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	server->bound = server->listener >= 0 &&
+			!bind(server->listener, (struct sockaddr *)&server->address,
+			      sizeof(server->address));
+	if (!server->bound || chmod(path, 0666) || listen(server->listener, SOMAXCONN))
+		return error_hint(err, error_set(err, errno, "cannot listen on %s: %m", path),
+				  "give --socket a path in a folder that serve can write to");
+	return 0;
+}
+
+int local_server_open(struct local_server **opened, const char *path, const struct source *source,
+		      struct coretally_error *err)
+{
+	struct local_server *server = calloc(1, sizeof(*server));
+	int ret;
+
+	if (!server)
+		return error_no_memory(err);
+	server->source = *source;
+	server->listener = -1;
+	pthread_mutex_init(&server->lock, NULL);
+	for (size_t i = 0; i < MAX_CLIENTS; i++)
+		server->seats[i] = (struct seat){ .server = server, .fd = -1 };
+	ret = wire_address(path, &server->address, err);
+	if (!ret)
+		ret = remove_stale_socket(&server->address, err);
+	if (!ret)
+		ret = bind_socket(server, err);
+	if (ret)
+		local_server_close(server);
+	else
+		*opened = server;
+	return ret;
+}
+
+int local_server_start(struct local_server *server, struct coretally_error *err)
+{
+	int ret = start_quiet_thread(&server->thread, "socket", listen_for_clients, server);
+
+	server->started = !ret;
+	return ret ? error_set(err, ret, "cannot start the socket's thread: %m") : 0;
+}
+
+void local_server_close(struct local_server *server)
+{
+	if (!server)
+		return;
+	if (server->bound)
+		unlink(server->address.sun_path);
+	server->stopping = true;
+	if (server->started) {
+		shutdown(server->listener, SHUT_RDWR);
+		pthread_join(server->thread, NULL);
+	}
+	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
+		pthread_mutex_lock(&server->lock);
+		if (seat->fd >= 0)
+			shutdown(seat->fd, SHUT_RDWR);
+		pthread_mutex_unlock(&server->lock);
+		join_seat(seat);
+	}
+	close_fd(&server->listener);
+	pthread_mutex_destroy(&server->lock);
+	free(server);
+}
+
+void local_server_end_users_queries(struct local_server *server)
+{
+	pthread_mutex_lock(&server->lock);
+	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
+		if (atomic_exchange(&seat->has_view, false) && seat->uid != 0) {
+			shutdown(seat->fd, SHUT_RDWR);
+			server->refused++;
+		}
+	}
+	pthread_mutex_unlock(&server->lock);
+}
+
+uint64_t local_server_refused(const struct local_server *server)
+{
+	return server->refused;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* user_time and system_time, from the kernel's own accounts of tasks and CPUs. */
+#pragma once
+
+#include "stat/sheet.h"
+#include "run/workload.h"
+
+struct stat_cputime {
+	struct stat_plan *plan;
+	const struct workload *workload;
+	struct cputime_account *accounts; /* none if no line needs them */
+	size_t count;
+};
+
+/* Returns 0 or -ENOMEM. Call stat_cputime_close() in either case. */
+int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
+		      const struct workload *workload);
+void stat_cputime_close(struct stat_cputime *cputime);
+
+/* Reads the accounts. The time since the last call is kept if it @was_counting. */
+void stat_cputime_update(struct stat_cputime *cputime, bool was_counting);
+
+/* Moves what was kept to @sheet. Returns 0 or -ENOMEM. */
+int stat_cputime_deliver(struct stat_cputime *cputime, struct stat_sheet *sheet);

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/* From the library's snapshots to a sheet. */
+#include <string.h>
+
+#include "stat/counters.h"
+#include "stat/places.h"
+#include "collect/devices.h"
+
+/* One snapshot, and where it goes. */
+struct delivery {
+	struct stat_plan *plan;
+	struct stat_sheet *sheet;
+	const struct coretally_snapshot *snapshot;
+	size_t cgroup; /* or NO_CGROUP */
+};
+
+static bool is_for(const struct delivery *to, const struct stat_line *line)
+{
+	return to->plan->flags->each_cgroup || line->cgroup == to->cgroup;
+}
+
+static void add_count(struct stat_cell *cell, const struct coretally_count *count)
+{
+	if (count->status == CORETALLY_UNSUPPORTED)
+		return;
+	cell->raw += count->raw;
+	cell->enabled_ns += count->enabled_ns;
+	cell->running_ns += count->running_ns;
+}
+
+static int add_to_siblings(const struct delivery *to, uint32_t page, const struct stat_line *line,
+			   const struct coretally_row *row)
+{
+	const struct stat_plan *plan = to->plan;
+
+	cpuset_for_each(cpu, &plan->cpus) {
+		struct stat_place *place;
+
+		if (cpu == row->owner->cpu ||
+		    !topology_same_core(plan->topology, cpu, row->owner->cpu))
+			continue;
+		place = stat_place_of_cpu(to->sheet, page, cpu);
+		if (!place)
+			return -ENOMEM;
+		add_count(&stat_cells(plan, place, line)[row->core_type],
+			  &row->counts[line->column]);
+	}
+	return 0;
+}
+
+static int add_row(const struct delivery *to, const struct coretally_row *row)
+{
+	const struct stat_plan *plan = to->plan;
+	uint32_t page = plan->flags->each_cgroup ? (uint32_t)to->cgroup : 0;
+	struct stat_place *place;
+
+	/* A kind of core that first came online after the report was laid out. */
+	if (row->core_type >= plan->machine->nr_types) {
+		to->sheet->drops.by[DROP_CPU]++;
+		return 0;
+	}
+	place = stat_place_of_owner(to->sheet, page, row->owner);
+	if (!place)
+		return -ENOMEM;
+	to->sheet->runtime_ns[row->core_type] += row->runtime_ns;
+	for (size_t i = 0; i < plan->nr_lines; i++) {
+		const struct stat_line *line = &plan->lines[i];
+
+		if (!is_for(to, line) || !stat_line_covers_type(plan, line, row->core_type))
+			continue;
+		add_count(&stat_cells(plan, place, line)[row->core_type],
+			  &row->counts[line->column]);
+		if (stat_line_sums_cores(plan, line) && add_to_siblings(to, page, line, row))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int learn_about(const struct delivery *to, struct stat_line *line)
+{
+	for (size_t type = 0; type < to->plan->machine->nr_types; type++) {
+		const struct coretally_row *tasks =
+			coretally_snapshot_account(to->snapshot, type, CORETALLY_ACCOUNT_TASKS);
+
+		if (tasks && stat_line_covers_type(to->plan, line, type))
+			line->supported |=
+				tasks->counts[line->column].status != CORETALLY_UNSUPPORTED;
+	}
+	if (coretally_snapshot_event(to->snapshot, line->column)->user_only)
+		return stat_line_mark_user_only(to->plan, line);
+	return 0;
+}
+
+/* With -C, a device counts if it is the one of its PMU that serves a chosen CPU. */
+static bool is_chosen(const struct stat_plan *plan, const struct coretally_device_count *device)
+{
+	const struct pmu *pmu = machine_find_pmu(plan->machine, device->pmu);
+
+	if (!plan->flags->cpus || !pmu || cpuset_has(&plan->cpus, device->cpu))
+		return true;
+	cpuset_for_each(cpu, &plan->cpus)
+		if (topology_nearest(plan->topology, cpu, &pmu->cpus) == device->cpu)
+			return true;
+	return false;
+}
+
+static int add_devices(const struct delivery *to, struct stat_line *line)
+{
+	size_t repeat = devices_repeat_of(&to->plan->events, line->event);
+	const struct coretally_device_count *device;
+
+	for (size_t i = 0; (device = coretally_snapshot_device_count(to->snapshot, i)); i++) {
+		struct stat_place *place;
+
+		if (device->repeat != repeat ||
+		    strcmp(device->event->name, line->event->name) != 0 ||
+		    device->count.status == CORETALLY_UNSUPPORTED ||
+		    (line->pmu && strcmp(line->pmu->name, device->pmu) != 0) ||
+		    !is_chosen(to->plan, device))
+			continue;
+		place = stat_place_of_cpu(to->sheet, 0, device->cpu);
+		if (!place)
+			return -ENOMEM;
+		add_count(stat_cells(to->plan, place, line), &device->count);
+		stat_cells(to->plan, place, line)->nr_cpus++;
+		line->supported = true;
+	}
+	return 0;
+}
+
+static int deliver(const struct delivery *to, struct coretally_error *err)
+{
+	const struct stat_plan *plan = to->plan;
+	bool has_devices = to->cgroup == NO_CGROUP && !split_by_task(plan->flags->split);
+	const struct coretally_row *row;
+	int ret = 0;
+
+	if (coretally_snapshot_summary(to->snapshot)->nr_events != plan->nr_task_events)
+		return error_hint(err, error_set(err, ESTALE, "the machine's events have changed"),
+				  "try again");
+	for (size_t i = 0; !ret && (row = coretally_snapshot_row(to->snapshot, i)); i++)
+		ret = add_row(to, row);
+	for (size_t i = 0; !ret && i < plan->nr_lines; i++) {
+		struct stat_line *line = &plan->lines[i];
+
+		if (is_for(to, line) && line->kind == LINE_TASKS)
+			ret = learn_about(to, line);
+		else if (is_for(to, line) && line->kind == LINE_DEVICE && has_devices)
+			ret = add_devices(to, line);
+	}
+	return ret ? error_no_memory(err) : 0;
+}
+
+static void note_span(struct stat_sheet *sheet, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+
+	sheet->enabled_ns = summary->interval_ns;
+	sheet->lost += summary->lost;
+	drops_add(&sheet->drops, snapshot_drops(snapshot));
+	for (size_t type = 0; type < summary->nr_core_types; type++)
+		sheet->blind_ns += coretally_snapshot_core_type(snapshot, type)->blind_ns;
+}
+
+/* With NO_CGROUP it reads the session as a whole, which also tells what was lost. */
+static int take(struct stat_counters *counters, int session, size_t cgroup,
+		struct stat_sheet *sheet, struct coretally_error *err)
+{
+	struct coretally_target *target = cgroup == NO_CGROUP ? NULL : counters->cgroups[cgroup];
+	struct coretally_snapshot *snapshot;
+	int ret;
+
+	if (!counters->sessions[session])
+		return 0;
+	ret = coretally_session_interval(counters->sessions[session], target, &snapshot, err);
+	if (ret)
+		return ret;
+	if (!target)
+		note_span(sheet, snapshot);
+	if (target || session == MAIN_SESSION)
+		ret = deliver(&(struct delivery){ counters->plan, sheet, snapshot, cgroup }, err);
+	coretally_snapshot_free(snapshot);
+	return ret;
+}
+
+int stat_counters_gather(struct stat_counters *counters, struct stat_sheet *sheet,
+			 struct coretally_error *err)
+{
+	int ret = stat_places_add_cpus(sheet) ? error_no_memory(err) : 0;
+
+	for (int session = 0; !ret && session < NR_SESSIONS; session++)
+		ret = take(counters, session, NO_CGROUP, sheet, err);
+	for (size_t i = 0; !ret && i < counters->plan->cgroups.count; i++)
+		ret = take(counters, CGROUP_SESSION, i, sheet, err);
+	return ret;
+}

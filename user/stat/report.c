@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: MIT
+#include "stat/report.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "stat/places.h"
+
+#define INTERVALS_PER_HEADER 25
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+/* The places of one cgroup under --for-each-cgroup, or else all. */
+struct page {
+	struct stat_report *report;
+	const struct stat_sheet *sheet;
+	uint64_t time_ns;
+	const struct stat_place **places;
+	size_t count;
+};
+
+static int cpus_of(const struct stat_plan *plan, const struct stat_place *place,
+		   const struct stat_line *line)
+{
+	return stat_cells(plan, place, line)->nr_cpus;
+}
+
+static struct perf_line begin_line(const struct page *page, const struct stat_place *place,
+				   const struct stat_line *line)
+{
+	const struct stat_plan *plan = page->sheet->plan;
+	size_t cgroup = plan->flags->each_cgroup ? place->key.page : line->cgroup;
+	struct perf_line text = {
+		.time_ns = page->time_ns,
+		.place = place->name,
+		.id = place->key.id,
+		.nr_cpus = line->supported ? cpus_of(plan, place, line) : 0,
+		.metrics = page->report->derived.values,
+	};
+
+	if (stat_has_cgroups(plan->flags))
+		text.cgroup = cgroup == NO_CGROUP ? "" : plan->cgroups.items[cgroup];
+	return text;
+}
+
+/* A line is left out where it cannot count, and one that belongs to no place goes to the first. */
+static bool is_shown(const struct page *page, const struct stat_place *place,
+		     const struct stat_line *line, const struct coretally_count *count)
+{
+	const struct stat_flags *flags = page->report->flags;
+
+	if (flags->hide_zero && count->status <= CORETALLY_ESTIMATED && !count->value)
+		return false;
+	if (flags->split == SPLIT_NONE)
+		return true;
+	if (line->kind == LINE_DURATION || (line->kind != LINE_TASKS && !line->supported))
+		return place == page->places[0];
+	if (split_by_task(flags->split))
+		return count->raw || !stat_counts_cpus(flags);
+	return count->enabled_ns || cpus_of(page->sheet->plan, place, line);
+}
+
+static bool is_first_of_core(const struct stat_plan *plan, int cpu)
+{
+	cpuset_for_each(other, &plan->cpus)
+		if (topology_same_core(plan->topology, cpu, other))
+			return other == cpu;
+	return false;
+}
+
+static bool ran_anywhere(const struct page *page, const struct stat_place *place)
+{
+	const struct stat_plan *plan = page->sheet->plan;
+
+	for (size_t i = 0; i < plan->nr_lines * plan->machine->nr_types; i++)
+		if (place->cells[i].enabled_ns)
+			return true;
+	return false;
+}
+
+static double running_percent(const struct page *page, const struct stat_place *place,
+			      const struct stat_line *line, const struct coretally_count *count)
+{
+	/* Rounding must not make an estimate look exact. */
+	if (count->running_ns < count->enabled_ns)
+		return fmin(100.0 * (double)count->running_ns / (double)count->enabled_ns, 99.99);
+	if (count->status == CORETALLY_NOT_COUNTED && line->pmu && ran_anywhere(page, place))
+		return 0;
+	return 100;
+}
+
+static void print_count(const struct page *page, const struct stat_place *place,
+			const struct stat_line *line)
+{
+	const struct coretally_count count = stat_sheet_read(page->sheet, place, line, NULL);
+	const struct stat_cell *cell = stat_cells(page->sheet->plan, place, line);
+	const struct perf_writer *writer = &page->report->writer;
+	struct perf_line text = begin_line(page, place, line);
+	const struct stat_plan *plan = page->sheet->plan;
+	double scale = line->event->scale;
+	struct place_label core;
+
+	if (!is_shown(page, place, line, &count))
+		return;
+	if (stat_line_sums_cores(plan, line) && !plan->flags->percore_show_thread) {
+		if (!is_first_of_core(plan, place->key.id))
+			return;
+		core = stat_label_of_cpu(plan, SPLIT_CORE, place->key.id);
+		text.core = core.name;
+	}
+	if (count.status == CORETALLY_UNSUPPORTED)
+		text.missing = "<not supported>";
+	else if (count.status == CORETALLY_NOT_COUNTED)
+		text.missing = "<not counted>";
+	text.event = line->name;
+	text.unit = line->event->unit;
+	text.value = (double)count.value * scale;
+	text.decimals = floor(scale) == scale ? 0 : 2;
+	if (cell->mean > 0)
+		text.spread_percent =
+			100 * stat_standard_error(cell->squares, place->runs) / cell->mean;
+	text.running_ns = count.running_ns;
+	text.running_percent = running_percent(page, place, line, &count);
+	text.nr_metrics = stat_derive_line(&page->report->derived, page->sheet, place, line);
+	writer->format->count(writer, &text);
+}
+
+static void print_counts(const struct page *page)
+{
+	const struct stat_plan *plan = page->sheet->plan;
+	bool by_place = split_by_topology(plan->flags->split);
+
+	for (size_t i = 0; i < page->count * plan->nr_lines; i++)
+		print_count(page, page->places[by_place ? i / plan->nr_lines : i % page->count],
+			    &plan->lines[by_place ? i % plan->nr_lines : i / page->count]);
+}
+
+static void print_metrics(const struct page *page, bool with_names)
+{
+	const struct perf_writer *writer = &page->report->writer;
+	const struct stat_plan *plan = page->sheet->plan;
+
+	for (size_t i = 0; plan->nr_lines && i < page->count; i++) {
+		const struct stat_place *place = page->places[i];
+		struct perf_line text = begin_line(page, place, plan->lines);
+
+		text.nr_cpus = place->nr_cpus;
+		text.nr_metrics = stat_derive_columns(&page->report->derived, page->sheet, place);
+		if (with_names && i == 0 && writer->format->metric_names)
+			writer->format->metric_names(writer, &text);
+		writer->format->metric_values(writer, &text);
+	}
+}
+
+static int print_sheet(struct stat_report *report, const struct stat_sheet *sheet, uint64_t time_ns,
+		       bool with_names)
+{
+	autofree const struct stat_place **sorted = stat_sheet_sort(sheet);
+	struct page page = { report, sheet, time_ns, sorted, 0 };
+
+	if (!sorted)
+		return -ENOMEM;
+	for (; *page.places; page.places += page.count) {
+		page.count = 1;
+		while (page.places[page.count] &&
+		       page.places[page.count]->key.page == page.places[0]->key.page)
+			page.count++;
+		if (report->flags->metric_only)
+			print_metrics(&page, with_names && page.places == sorted);
+		else
+			print_counts(&page);
+	}
+	return 0;
+}
+
+static void print_shares(const struct stat_report *report, const struct stat_sheet *sheet,
+			 uint64_t time_ns)
+{
+	const struct machine *machine = sheet->plan->machine;
+
+	if (!stat_sheet_has_shares(sheet))
+		return;
+	if (!report->writer.has_time)
+		fputc('\n', report->writer.out);
+	for (size_t type = 0; type < machine->nr_types; type++)
+		perf_human_share(&report->writer, time_ns, machine->types[type].name,
+				 stat_sheet_share(sheet, type));
+}
+
+static void finish(struct stat_report *report)
+{
+	fflush(report->writer.out);
+	if (report->derived.any_estimated)
+		stat_aside(report, "some metrics are estimates: their events shared counters, "
+				   "or they take a latency from the tables");
+}
+
+/* A report that goes elsewhere stays clean: perf, too, clears through standard output. */
+static void clear_screen(FILE *out)
+{
+	FILE *screen = isatty(fileno(out)) ? out : stdout;
+
+	fputs(CLEAR_SCREEN, screen);
+	fflush(screen);
+}
+
+int stat_report_interval(struct stat_report *report, const struct stat_sheet *sheet,
+			 uint64_t time_ns)
+{
+	struct perf_writer *writer = &report->writer;
+	bool for_people = writer->format == &perf_human;
+	bool with_header = !report->nr_intervals ||
+			   (for_people && report->nr_intervals % INTERVALS_PER_HEADER == 0);
+	int ret;
+
+	if (report->flags->quiet)
+		return 0;
+	if (report->flags->interval_clear) {
+		clear_screen(writer->out);
+		with_header |= for_people;
+	}
+	report->nr_intervals++;
+	writer->has_time = true;
+	if (for_people && with_header)
+		perf_human_columns(writer, report->flags->metric_only);
+	ret = print_sheet(report, sheet, time_ns, with_header);
+	if (for_people)
+		print_shares(report, sheet, time_ns);
+	stat_report_losses(report, sheet);
+	finish(report);
+	return ret;
+}
+
+static void describe_subject(const struct stat_flags *flags, FILE *out)
+{
+	const struct id_list *ids = flags->pids.count ? &flags->pids : &flags->tids;
+
+	if (stat_attaches(flags)) {
+		fputs(flags->pids.count ? "process id '" : "thread id '", out);
+		for (size_t i = 0; i < ids->count; i++)
+			fprintf(out, "%s%d", i ? "," : "", ids->ids[i]);
+	} else if (flags->cpus && !flags->all_cpus) {
+		fprintf(out, "'CPU(s) %s", flags->cpus);
+	} else if (stat_counts_cpus(flags)) {
+		fputs("'system wide", out);
+	} else {
+		for (char **word = flags->command; *word; word++)
+			fprintf(out, "%c%s", word == flags->command ? '\'' : ' ', *word);
+	}
+	fputc('\'', out);
+}
+
+static int print_title(const struct stat_report *report, uint64_t runs)
+{
+	autofree char *subject = NULL;
+	size_t size;
+	FILE *text = open_memstream(&subject, &size);
+
+	if (!text)
+		return -ENOMEM;
+	describe_subject(report->flags, text);
+	if (fclose(text))
+		return -ENOMEM;
+	perf_human_title(&report->writer, subject, runs);
+	return 0;
+}
+
+static double seconds(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void print_times(const struct stat_report *report, const struct stat_series *series,
+			const struct rusage *usage)
+{
+	const struct stat_sheet *sheet = &series->totals;
+	const struct perf_times times = {
+		.elapsed = sheet->elapsed_mean / NS_PER_SEC,
+		.elapsed_error =
+			stat_standard_error(sheet->elapsed_squares, sheet->runs) / NS_PER_SEC,
+		.runs_ns = series->elapsed_ns,
+		.nr_runs = series->nr_times,
+		.has_usage = usage,
+		.user = usage ? seconds(usage->ru_utime) : 0,
+		.system = usage ? seconds(usage->ru_stime) : 0,
+	};
+
+	perf_human_times(&report->writer, &times);
+}
+
+int stat_report_totals(struct stat_report *report, const struct stat_series *series,
+		       const struct rusage *usage)
+{
+	const struct stat_sheet *sheet = &series->totals;
+	const struct stat_flags *flags = report->flags;
+	struct perf_writer *writer = &report->writer;
+	bool for_people = writer->format == &perf_human;
+	int ret;
+
+	if (flags->quiet)
+		return 0;
+	writer->has_time = false;
+	writer->is_summary = flags->summary && !flags->no_csv_summary;
+	writer->has_spread = flags->repeat > 1;
+	ret = for_people ? print_title(report, sheet->runs) : 0;
+	ret = ret ?: print_sheet(report, sheet, 0, for_people || !report->nr_intervals);
+	if (for_people) {
+		print_shares(report, sheet, 0);
+		print_times(report, series, writer->has_spread ? NULL : usage);
+	}
+	if (!report->nr_intervals)
+		stat_report_losses(report, sheet);
+	finish(report);
+	return ret;
+}
