@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/catalog.h"
 
-#include "options/command.h"
+#include "options/messages.h"
 
 int catalog_from_options(struct coretally_catalog **catalog, struct options *options,
 			 struct coretally_error *err)

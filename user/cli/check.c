@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "check/check.h"
 
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "options/options.h"
 
 static const struct usage usage = {

@@ -6,7 +6,8 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/catalog.h"
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "output/json.h"
 
 static const struct usage usage = {

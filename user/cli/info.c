@@ -6,7 +6,8 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "cli/features.h"
 #include "options/options.h"
 #include "output/json.h"

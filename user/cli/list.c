@@ -7,7 +7,8 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "cli/catalog.h"
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "events/libpfm.h"
 #include "output/json.h"
 

@@ -4,7 +4,8 @@
 #include <strings.h>
 
 #include "base/array.h"
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "run/workload.h"
 #include "events/libpfm.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "options/command.h"
+#include "options/messages.h"
 #include "history/timestamp.h"
 #include "output/format.h"
 #include "output/json.h"

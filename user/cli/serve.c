@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "options/options.h"
 #include "run/priority.h"
 #include "serve/server.h"

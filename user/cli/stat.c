@@ -3,7 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "run/signals.h"
 #include "stat/places.h"
 #include "stat/run.h"

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "run/counting.h"
 #include "cli/watch.h"
 #include "output/losses.h"

@@ -3,7 +3,8 @@
 
 #include <sys/ioctl.h>
 
-#include "options/command.h"
+#include "cli/commands.h"
+#include "options/messages.h"
 #include "machine/process.h"
 #include "view/figures.h"
 #include "output/losses.h"

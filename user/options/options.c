@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "options/command.h"
+#include "options/messages.h"
 #include "options/shared_options.h"
 
 #define MAX_OPTIONS 96

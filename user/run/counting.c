@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "options/command.h"
+#include "options/messages.h"
 #include "run/priority.h"
 #include "run/signals.h"
 #include "machine/liveness.h"

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "options/command.h"
+#include "options/messages.h"
 
 /* How long after a request to stop a reader may keep the last report waiting. */
 #define PATIENCE_SECONDS 30

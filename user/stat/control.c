@@ -10,7 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
-#include "options/command.h"
+#include "options/messages.h"
 #include "options/options.h"
 
 static int open_fifo(const char *path, int *fd, struct coretally_error *err)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "options/command.h"
+#include "options/messages.h"
 #include "stat/grammar.h"
 #include "collect/ledger/limits.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "options/command.h"
+#include "options/messages.h"
 
 static const struct flag {
 	const char *name;

@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "options/command.h"
+#include "options/messages.h"
 #include "run/signals.h"
 #include "stat/counters.h"
 #include "stat/cputime.h"

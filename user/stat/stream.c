@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
-#include "options/command.h"
+#include "options/messages.h"
 #include "stat/report.h"
 
 static bool goes_to_file(const struct stat_flags *flags)

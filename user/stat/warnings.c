@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "options/command.h"
+#include "options/messages.h"
 #include "stat/report.h"
 
 enum urgency {

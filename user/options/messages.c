@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* What the tool says on stderr. */
 #include <stdarg.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "options/command.h"
+#include "options/messages.h"
 
 /* A message may quote a hostile name, and may have several lines of its own. */
 static void print_lines(const char *prefix, const char *message)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the commands of the tool have in common. */
+/* What the tool says on stderr, and the statuses that it exits with. */
 #pragma once
 
 #include "base/error.h"
@@ -9,16 +9,6 @@ enum exit_status {
 	EXIT_FAILED,
 	EXIT_USAGE,
 };
-
-struct command {
-	const char *name;
-	const char *summary; /* one line for --help */
-	/* argv[0] is the command's name. Returns the exit status. */
-	int (*run)(int argc, char **argv);
-};
-
-extern const struct command watch_command, stat_command, top_command, trace_command, serve_command,
-	query_command, list_command, encode_command, info_command, check_command;
 
 /* Prints the cause and the remedy on stderr, and returns the exit status that fits them. */
 int report_error(const struct coretally_error *err);
