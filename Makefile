@@ -47,11 +47,15 @@ BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 LIB_LIBS := -lbpf -ljansson $(if $(NO_LIBPFM4),,-lpfm) -lm
 CLI_LIBS := -lsqlite3 -lmicrohttpd -lncursesw -ltinfo -linih -lcap
 
+# The folders of user/, lowest first. Each may use only those before it, as `make lint` checks.
+LIB_FOLDERS := base machine events tally collect api
+CLI_FOLDERS := output view history ipc serve options run stat top check cli
+FOLDERS     := include $(LIB_FOLDERS) dlfilter $(CLI_FOLDERS)
+
 sources = $(sort $(wildcard $(foreach dir,$(1),user/$(dir)/*.c user/$(dir)/*/*.c)))
 objects = $(patsubst %.c,$(O)/obj/%.o,$(call sources,$(1)))
-BASE_OBJS   := $(call objects,base)
-LIB_OBJS    := $(BASE_OBJS) $(call objects,machine events tally collect api)
-CLI_OBJS    := $(call objects,output view history ipc serve options run stat top check cli)
+LIB_OBJS    := $(call objects,$(LIB_FOLDERS))
+CLI_OBJS    := $(call objects,$(CLI_FOLDERS))
 PLUGIN_OBJS := $(call objects,dlfilter)
 SKELETONS   := $(patsubst bpf/%.bpf.c,$(O)/skeleton/%.skel.h,$(wildcard bpf/*.bpf.c))
 
@@ -107,7 +111,7 @@ $(O)/libcoretally.so.$(VERSION): $(LIB_OBJS) user/api/libcoretally.map
 $(O)/libcoretally.so: $(O)/libcoretally.so.$(VERSION)
 	$(Q)ln -sf $(<F) $(O)/$(SONAME) && ln -sf $(SONAME) $@
 
-$(O)/coretally-cycles.so: $(PLUGIN_OBJS) $(BASE_OBJS)
+$(O)/coretally-cycles.so: $(PLUGIN_OBJS) $(call objects,base)
 	$(call say,LINK)
 	$(Q)$(CC) $(ALL_LDFLAGS) -shared $^ -o $@
 

@@ -2,6 +2,7 @@
 #
 #   make lint                        every linter on every file that changed since it last passed
 #   make lint F='user/base/*.c'      only these files
+#   make lint-structure              only the rules of tests/structure.py, on all of user/
 #   make format [F=...]              rewrite C files in the project's style
 
 LINT_FOLDERS := $(wildcard .ci bpf docs/examples packaging tests user vmlinux)
@@ -12,7 +13,7 @@ LINT_PYTHON   = $(filter %.py,$(LINT_FILES))
 LINT_SHELL    = $(shell awk 'FNR == 1 && /^(\043!.*[\/ ](ba)?sh|\043 shellcheck shell=)/ \
 	{ print FILENAME } { nextfile }' $(LINT_FILES))
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python format
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-structure format
 
 lint: test-packages
 	@tests/install-packages tests/packages/extra/lint.txt
@@ -29,6 +30,9 @@ lint-shell:
 
 lint-python:
 	$(Q)$(if $(LINT_PYTHON),flake8 $(LINT_PYTHON),:)
+
+lint-structure: $(call objects,$(FOLDERS))
+	$(Q)/usr/bin/python3 tests/structure.py user $(O)/obj/user $(FOLDERS)
 
 ifneq ($(filter lint-tidy,$(MAKECMDGOALS)),)
 TIDY_STAMPS := $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(LINT_FILES)))
