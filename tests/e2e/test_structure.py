@@ -7,6 +7,8 @@ import pytest
 
 from support.paths import ROOT
 
+pytestmark = pytest.mark.matrix
+
 FOLDERS = ["base", "tally", "collect", "api", "serve", "top", "cli"]
 GROUPINGS = """
 enum coretally_by { CORETALLY_BY_TYPE, CORETALLY_BY_CPU };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "collect/ledger/limits.h"
+#include "collect/limits.h"
 #include "output/names.h"
 
 enum option_id {

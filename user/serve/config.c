@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/error.h"
-#include "collect/ledger/limits.h"
+#include "collect/limits.h"
 #include "serve/config_value.h"
 #include "ipc/client.h"
 #include "ipc/wire.h"

@@ -7,7 +7,7 @@
 
 #include "options/messages.h"
 #include "stat/grammar.h"
-#include "collect/ledger/limits.h"
+#include "collect/limits.h"
 
 #define MIN_TIMEOUT_MS 10
 #define MAX_TOPDOWN_LEVEL 6

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "collect/ledger/abi.h"
-#include "collect/ledger/limits.h"
+#include "collect/limits.h"
 
 /* With four events, all that a session holds in the kernel stays within this. */
 #define BUDGET_SLOTS 4
