@@ -79,10 +79,13 @@ void fake_run(struct fake *fake, struct coretally_owner owner, size_t core_type,
 
 	owner.as_of_ns = ++fake->now_ns;
 	owner.thread_comm = owner.thread_comm ?: owner.comm;
-	tally_add(fake->tally, &(struct credit){ CORETALLY_ACCOUNT_TASKS, &owner, core_type, amount,
-						 .counts = counts });
-	tally_add(fake->tally, &(struct credit){ CORETALLY_ACCOUNT_TOTAL, NULL, core_type, amount,
-						 .counts = counts });
+	tally_add(
+		fake->tally,
+		&(struct credit){
+			CORETALLY_ACCOUNT_TASKS, &owner, core_type, { amount }, .counts = counts });
+	tally_add(fake->tally,
+		  &(struct credit){
+			  CORETALLY_ACCOUNT_TOTAL, NULL, core_type, { amount }, .counts = counts });
 }
 
 void fake_run_and_exit(struct fake *fake, struct coretally_owner owner, uint64_t amount)

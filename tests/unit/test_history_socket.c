@@ -38,9 +38,9 @@ static void *collect(void *unused)
 		fake_run(&fake, roots, 0, 1);
 		fake_run(&fake, users, 0, 10);
 		tally_add(fake.tally,
-			  &(struct credit){ CORETALLY_ACCOUNT_IDLE, .runtime_ns = 100 });
-		tally_add(fake.tally,
-			  &(struct credit){ CORETALLY_ACCOUNT_TOTAL, .runtime_ns = 100 });
+			  &(struct credit){ CORETALLY_ACCOUNT_IDLE, .fields[FIELD_RUNTIME] = 100 });
+		tally_add(fake.tally, &(struct credit){ CORETALLY_ACCOUNT_TOTAL,
+							.fields[FIELD_RUNTIME] = 100 });
 		tally_add_device(fake.tally,
 				 &(struct coretally_device_count){
 					 &energy, "power", .count = { .raw = 1000, 1, 1 } });

@@ -68,7 +68,7 @@ static void run_in(const char *cgroup, uint64_t raw)
 	tally_add(tally, &(struct credit){
 				 .account = CORETALLY_ACCOUNT_TASKS,
 				 .owner = &(struct coretally_owner){ .cgroup = cgroup },
-				 .runtime_ns = 1,
+				 .fields[FIELD_RUNTIME] = 1,
 				 .counts = &(struct raw_count){ raw, 2000000001, 5 },
 			 });
 	add_tally(tally);

@@ -35,7 +35,7 @@ static void add(struct tally *tally, const struct coretally_owner *owner, size_t
 	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TASKS,
 					   .owner = owner,
 					   .core_type = type,
-					   .runtime_ns = count.enabled_ns,
+					   .fields[FIELD_RUNTIME] = count.enabled_ns,
 					   .counts = counts });
 }
 
@@ -181,11 +181,13 @@ TEST(the_total_has_the_switches_of_every_account)
 	struct tally *tally = new_tally(CORETALLY_BY_PROCESS);
 	struct coretally_snapshot *snapshot;
 
-	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TOTAL, .runtime_ns = 9 });
-	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_IDLE, .switches = 2 });
+	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TOTAL,
+					   .fields[FIELD_RUNTIME] = 9 });
+	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_IDLE,
+					   .fields[FIELD_SWITCHES] = 2 });
 	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TASKS,
 					   .owner = &owner,
-					   .switches = 5 });
+					   .fields[FIELD_SWITCHES] = 5 });
 	snapshot = finish(tally);
 	assert_int_equal(coretally_snapshot_account(snapshot, 0, CORETALLY_ACCOUNT_TOTAL)->switches,
 			 7);

@@ -20,7 +20,8 @@ struct tally *two_types_tally(void)
 									     .scale = 1 }),
 				 0);
 	schema_forbid(schema, ATOM, CORE_ONLY);
-	schema->has_wait = schema->has_moves = schema->has_switches = true;
+	for_each_field(id)
+		schema->has_field[id] = true;
 	assert_int_equal(metric_set_from_names(&schema->metrics, names, NR_EVENTS), 0);
 	tally = tally_new(schema, CORETALLY_BY_PART);
 	schema_unref(schema);
@@ -45,7 +46,7 @@ void two_types_run(struct tally *tally, const struct coretally_owner *owner, siz
 	tally_add(tally, &(struct credit){ .account = CORETALLY_ACCOUNT_TASKS,
 					   .owner = owner,
 					   .core_type = type,
-					   .runtime_ns = ns,
+					   .fields[FIELD_RUNTIME] = ns,
 					   .counts = counts });
 }
 

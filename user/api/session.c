@@ -132,8 +132,7 @@ static int set_up(struct coretally_session *session, const struct coretally_sess
 
 	if (ret)
 		return ret;
-	if ((unsigned int)opts->by > CORETALLY_BY_PART ||
-	    (unsigned int)opts->scope > CORETALLY_SCOPE_TARGETS ||
+	if (!grouping_is_valid(opts->by) || (unsigned int)opts->scope > CORETALLY_SCOPE_TARGETS ||
 	    (unsigned int)opts->backend > CORETALLY_BACKEND_PERF)
 		return error_input(err, "the session's by, scope or backend is out of range");
 	session->creator = getpid();

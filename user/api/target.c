@@ -60,7 +60,7 @@ static int resolve_thread(struct backend_target *target, pid_t tid, struct coret
 static int resolve(struct backend_target *target, const struct coretally_target_opts *opts,
 		   struct coretally_error *err)
 {
-	if ((unsigned int)opts->by > CORETALLY_BY_PART)
+	if (!grouping_is_valid(opts->by))
 		return error_input(err, "the target's by is out of range");
 	/* A forgotten kind would otherwise count the caller. */
 	if (opts->kind == CORETALLY_TARGET_SELF && (opts->id || opts->cgroup))

@@ -8,7 +8,7 @@
 #include "run/counting.h"
 #include "cli/watch.h"
 #include "output/losses.h"
-#include "output/names.h"
+#include "tally/groupings.h"
 #include "tally/tally.h"
 #include "top/events.h"
 #include "top/terminal.h"
@@ -78,7 +78,7 @@ static int check_options(const struct viewer *viewer, struct coretally_error *er
 		return error_hint(err,
 				  error_input(err, "the full screen has no %s%s",
 					      by_place ? "--by " : "--tree",
-					      by_place ? grouping_name(options->by) : ""),
+					      by_place ? groupings[options->by].name : ""),
 				  "use 'coretally watch'");
 	return viewer->full_screen ? 0 : watch_check_options(options, err);
 }

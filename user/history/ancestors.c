@@ -31,7 +31,7 @@ static int add_sleeper(struct period *period, struct process_key *who)
 	part = period_use_part(period, &owner);
 	if (!part)
 		return -ENOMEM;
-	part_sums(period, part, 0)->used = true;
+	part->used_types |= 1;
 	return 0;
 }
 

@@ -153,7 +153,8 @@ static int add_span(struct answer *answer, const struct history_span *span,
 		return out_of_order(err);
 	if (!answer->schema)
 		ret = fix_columns(answer, err);
-	else if (step != answer->step || (!same_boot && answer->opts.by == CORETALLY_BY_PROCESS))
+	else if (step != answer->step ||
+		 (!same_boot && grouping_has(answer->opts.by, OWNER_PROCESS)))
 		ret = answer_finish(answer, err);
 	if (ret)
 		return ret;
@@ -209,7 +210,8 @@ static int add_credit(struct answer *answer, const struct credit *credit,
 	if (!answer->wanted_types[mapped.core_type])
 		return 0;
 	owner = *credit->owner;
-	if (!owner.pid && answer->opts.by == CORETALLY_BY_PROCESS && number_group(answer, &owner))
+	if (!owner.pid && grouping_has(answer->opts.by, OWNER_PROCESS) &&
+	    number_group(answer, &owner))
 		return error_no_memory(err);
 	mapped.owner = &owner;
 	tally_add(answer->tally, &mapped);

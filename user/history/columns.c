@@ -10,8 +10,7 @@ bool schema_same_columns(const struct schema *a, const struct schema *b)
 	if (a == b)
 		return true;
 	if (a->nr_types != b->nr_types || a->nr_events != b->nr_events ||
-	    a->has_wait != b->has_wait || a->has_moves != b->has_moves ||
-	    a->has_switches != b->has_switches)
+	    memcmp(a->has_field, b->has_field, sizeof(a->has_field)) != 0)
 		return false;
 	for (size_t i = 0; i < a->nr_types; i++)
 		if (strcmp(a->types[i].name, b->types[i].name) != 0)
@@ -58,13 +57,4 @@ int counts_unpack(const uint8_t *packed, size_t size, struct raw_count *counts)
 		counts[nr_events++] = (struct raw_count){ raw, enabled_ns, enabled_ns - off_ns };
 	}
 	return nr_events;
-}
-
-void counts_add(struct raw_count *sums, const struct raw_count *counts, size_t nr_events)
-{
-	for (size_t i = 0; i < nr_events; i++) {
-		sums[i].raw += counts[i].raw;
-		sums[i].enabled_ns += counts[i].enabled_ns;
-		sums[i].running_ns += counts[i].running_ns;
-	}
 }

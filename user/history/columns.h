@@ -19,5 +19,3 @@ size_t counts_pack(const struct raw_count *counts, size_t nr_events, uint8_t *pa
 
 /* Returns how many it put in @counts, which has room for HISTORY_MAX_EVENTS, or -EBADMSG. */
 int counts_unpack(const uint8_t *packed, size_t size, struct raw_count *counts);
-
-void counts_add(struct raw_count *sums, const struct raw_count *counts, size_t nr_events);

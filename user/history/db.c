@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "history/mapping.h"
+#include "tally/fields.h"
 
 #define BUSY_TIMEOUT_MS 5000
 
@@ -140,6 +141,44 @@ int db_end(struct db *db, const char *action, struct coretally_error *err)
 	return error_hint(err, code, "%s", remedy(code));
 }
 
+static void repeat_for_fields(sqlite3_str *sql, const char *pattern, size_t length)
+{
+	for_each_field(id) {
+		if (memchr(pattern, '#', length) && !field_is_optional(id))
+			continue;
+		for (const char *c = pattern; c < pattern + length; c++) {
+			if (*c == '@' || *c == '#')
+				sqlite3_str_appendall(sql, *c == '@' ? row_fields[id].key :
+								       row_fields[id].name);
+			else
+				sqlite3_str_appendchar(sql, 1, *c);
+		}
+	}
+}
+
+static bool compile(struct db *db, const char *text, sqlite3_stmt **statement)
+{
+	sqlite3_str *sql = sqlite3_str_new(db->handle);
+	const char *brace;
+	char *expanded;
+	int result;
+
+	while ((brace = strchr(text, '{'))) {
+		sqlite3_str_append(sql, text, (int)(brace - text));
+		text = strchr(brace, '}') + 1;
+		repeat_for_fields(sql, brace + 1, (size_t)(text - brace) - 2);
+	}
+	sqlite3_str_appendall(sql, text);
+	expanded = sqlite3_str_finish(sql);
+	if (!expanded) {
+		db_fail(db, ENOMEM, "out of memory");
+		return false;
+	}
+	result = sqlite3_prepare_v2(db->handle, expanded, -1, statement, NULL);
+	sqlite3_free(expanded);
+	return check(db, result);
+}
+
 sqlite3_stmt *db_statement(struct db *db, const char *sql, const int64_t *numbers, size_t count)
 {
 	sqlite3_stmt **statement = table_insert(&db->statements, &sql, sizeof(sql), NULL);
@@ -148,7 +187,7 @@ sqlite3_stmt *db_statement(struct db *db, const char *sql, const int64_t *number
 		db_fail(db, ENOMEM, "out of memory");
 	if (!statement || db->error)
 		return NULL;
-	if (!*statement && !check(db, sqlite3_prepare_v2(db->handle, sql, -1, statement, NULL)))
+	if (!*statement && !compile(db, sql, statement))
 		return NULL;
 	sqlite3_reset(*statement);
 	for (size_t i = 0; i < count; i++)

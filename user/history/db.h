@@ -38,7 +38,11 @@ bool db_step(struct db *db, sqlite3_stmt *statement);
 /* Runs a statement, and returns the first column of its first row, or 0. */
 int64_t db_finish(struct db *db, sqlite3_stmt *statement);
 
-/* @sql is a literal, compiled once. The other arguments are integers, for ?1 and onwards. */
+/*
+ * @sql is a literal, compiled once. The other arguments are integers, for ?1 and onwards.
+ * Text in {braces} is repeated for each figure of tally/fields.h, with its column for @. If it has
+ * a #, it is repeated only for the optional figures, with their names for #.
+ */
 #define db_prepare(db, sql, ...)                                         \
 	db_statement(db, sql, (const int64_t[]){ 0, ##__VA_ARGS__ } + 1, \
 		     ARRAY_SIZE(((const int64_t[]){ 0, ##__VA_ARGS__ })) - 1)

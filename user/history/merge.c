@@ -46,7 +46,7 @@ static void describe_processes(struct period *period)
 		if (!process->latest || part->owner.as_of_ns > process->latest->owner.as_of_ns)
 			process->latest = part;
 		for (size_t i = 0; i < period->run.schema->nr_types; i++)
-			process->runtime_ns += part_sums(period, part, i)->runtime_ns;
+			process->runtime_ns += part_sums(period, part, i)->fields[FIELD_RUNTIME];
 	}
 }
 
@@ -167,15 +167,10 @@ static struct part *group_for(struct period *period, const struct part *part)
 static void move_sums(struct period *period, const struct part *from, struct part *to)
 {
 	for (size_t i = 0; i < period->run.schema->nr_types; i++) {
-		const struct sums *sums = part_sums(period, from, i);
-		struct credit credit = { .runtime_ns = sums->runtime_ns,
-					 .wait_ns = sums->wait_ns,
-					 .switches = sums->switches,
-					 .moves = sums->moves,
-					 .counts = sums->counts };
+		struct credit credit = credit_of_sums(part_sums(period, from, i), NULL, i);
 
-		if (sums->used)
-			sums_add(part_sums(period, to, i), &credit, period->run.schema->nr_events);
+		if (part_uses_type(from, i))
+			part_add(period, to, &credit);
 	}
 }
 
@@ -199,7 +194,7 @@ static void merge_part(struct period *period, struct part *part)
 		parent->leads_group = true;
 	move_sums(period, part, group);
 	/* Its past may be all that the group has, and a part lives by its newest span. */
-	part_sums(period, group, 0)->used |= !part->active;
+	group->used_types |= !part->active;
 	part->merged_into = group;
 	part->active = false;
 }

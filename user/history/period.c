@@ -20,25 +20,17 @@ struct part_key {
 	char names[2 * MAX_NAME_BYTES + PATH_MAX]; /* three strings, end to end */
 };
 
-static size_t sums_size(const struct schema *schema)
-{
-	return sizeof(struct sums) + schema->nr_events * sizeof(struct raw_count);
-}
+_Static_assert(MAX_CORE_TYPES <= 64, "used_types has a bit for each");
 
 struct sums *part_sums(const struct period *period, const struct part *part, size_t core_type)
 {
-	return (struct sums *)((const char *)(part + 1) +
-			       core_type * sums_size(period->run.schema));
+	return sums_at(part + 1, core_type, period->run.schema->nr_events);
 }
 
-void sums_add(struct sums *sums, const struct credit *credit, size_t nr_events)
+void part_add(const struct period *period, struct part *part, const struct credit *credit)
 {
-	sums->used = true;
-	sums->runtime_ns += credit->runtime_ns;
-	sums->wait_ns += credit->wait_ns;
-	sums->switches += credit->switches;
-	sums->moves += credit->moves;
-	counts_add(sums->counts, credit->counts, nr_events);
+	part->used_types |= UINT64_C(1) << credit->core_type;
+	sums_add(part_sums(period, part, credit->core_type), credit, period->run.schema->nr_events);
 }
 
 static char *append_name(char *end, const char *name, size_t room)
@@ -179,7 +171,7 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 		if (!part)
 			return -ENOMEM;
 		owner = credit.owner;
-		sums_add(part_sums(period, part, credit.core_type), &credit, summary->nr_events);
+		part_add(period, part, &credit);
 	}
 	for (size_t i = 0; i < summary->nr_rows; i++)
 		if (period_add_sleepers(period, coretally_snapshot_row(snapshot, i)->owner))
@@ -206,6 +198,7 @@ void period_advance(struct period *period, bool ends_span)
 		}
 		part->active = part->changed = false;
 		part->is_group &= !ends_span;
+		part->used_types = 0;
 		memset(part + 1, 0, period->parts.value_size - sizeof(*part));
 	}
 	period->start_ns = period->end_ns;
@@ -243,7 +236,8 @@ int period_begin_run(struct period *period, const struct coretally_snapshot *sna
 	period_clear(period);
 	period->start_ns = period->end_ns = summary->time_ns - summary->interval_ns;
 	period->processes.value_size = sizeof(struct process);
-	period->parts.value_size = sizeof(struct part) + schema->nr_types * sums_size(schema);
+	period->parts.value_size =
+		sizeof(struct part) + schema->nr_types * sums_size(schema->nr_events);
 	snprintf(run->boot_id, sizeof(run->boot_id), "%s", boot_id);
 	run->boot_unix_ns = (int64_t)(summary->unix_time_ns - summary->time_ns);
 	run->start_ns = period->span_start_ns = period->start_ns;

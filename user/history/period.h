@@ -39,12 +39,6 @@ struct process {
 	bool merges, leads_group;
 };
 
-struct sums {
-	bool used;
-	uint64_t runtime_ns, wait_ns, switches, moves;
-	struct raw_count counts[];
-};
-
 /*
  * A process under one name, thread name, parent, user and cgroup. Pid 0 is merged processes.
  * A struct sums for each core type follows it.
@@ -53,8 +47,9 @@ struct part {
 	int64_t id; /* in the file; 0 until stored */
 	struct process *process;
 	struct coretally_owner owner;
-	bool active;  /* it has something to write */
-	bool changed; /* its exe or command line is new */
+	uint64_t used_types; /* a bit for each core type whose sums are to be written */
+	bool active;	     /* it has something to write */
+	bool changed;	     /* its exe or command line is new */
 	/* for period_merge() */
 	const struct part *merged_into; /* where all its counts now belong, also stored ones */
 	bool is_group;			/* it is one of the span's nr_groups */
@@ -101,4 +96,9 @@ struct part *period_use_part(struct period *period, const struct coretally_owner
 void period_remove_part(struct period *period, struct part *part);
 
 struct sums *part_sums(const struct period *period, const struct part *part, size_t core_type);
-void sums_add(struct sums *sums, const struct credit *credit, size_t nr_events);
+void part_add(const struct period *period, struct part *part, const struct credit *credit);
+
+static inline bool part_uses_type(const struct part *part, size_t core_type)
+{
+	return part->used_types >> core_type & 1;
+}

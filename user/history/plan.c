@@ -197,11 +197,12 @@ static int load_columns(struct schema *schema, struct db *file, int64_t run)
 	size_t type = 0, event = 0;
 	int ret = 0;
 
-	db_for_each(row, file, "SELECT has_wait, has_switches, has_moves FROM runs WHERE id = ?1",
-		    run) {
-		schema->has_wait = sqlite3_column_int(row, 0);
-		schema->has_switches = sqlite3_column_int(row, 1);
-		schema->has_moves = sqlite3_column_int(row, 2);
+	db_for_each(row, file, "SELECT id{, has_#} FROM runs WHERE id = ?1", run) {
+		int column = 1;
+
+		for_each_field(id)
+			if (field_is_optional(id))
+				schema->has_field[id] = sqlite3_column_int(row, column++);
 	}
 	db_for_each(row, file,
 		    "SELECT name, pmu FROM core_types WHERE run = ?1 ORDER BY position LIMIT ?2",

@@ -28,8 +28,8 @@ static void sum_orphans(struct db *db, enum span_level level)
 	/* A child at a time, since SQLite first copies what it selects from the same table. */
 	db_for_each(child, db, "SELECT id FROM spans WHERE parent = ?1", sum)
 		db_run(db,
-		       "INSERT INTO counts SELECT ?1, part, core_type, as_of_ns, runtime_ns, wait_ns,"
-		       " switches, moves, events FROM counts WHERE span = ?2" OR_ADD_COUNTS,
+		       INSERT_COUNTS " SELECT ?1, part, core_type, as_of_ns, events{, @}"
+				     " FROM counts WHERE span = ?2" OR_ADD_COUNTS,
 		       sum, sqlite3_column_int64(child, 0));
 	if (level == LEVEL_HOUR)
 		db_run(db,

@@ -9,9 +9,9 @@
 #define OPCODES_BETWEEN_CHECKS 5000
 #define MAX_REMEMBERED_ANCESTORS 50000 /* telling of one again does no harm */
 
-#define SELECT_COUNTS                                                                          \
-	"SELECT " OWNER_COLUMNS ", core_type, as_of_ns, runtime_ns, wait_ns, switches, moves," \
-	" events FROM counts CROSS JOIN parts ON parts.id = part WHERE span = ?1"
+#define SELECT_COUNTS                                                \
+	"SELECT " OWNER_COLUMNS ", core_type, as_of_ns, events{, @}" \
+	" FROM counts CROSS JOIN parts ON parts.id = part WHERE span = ?1"
 
 struct scan {
 	const struct history_view *view;
@@ -111,15 +111,6 @@ static bool lived_during(const struct history_query *query, const struct run *ru
 	       (!owner->end_ns || boot + owner->end_ns > query->since);
 }
 
-static bool is_of_sleeper(const struct credit *credit, size_t nr_events)
-{
-	bool ran = credit->runtime_ns || credit->wait_ns || credit->switches;
-
-	for (size_t i = 0; i < nr_events; i++)
-		ran |= credit->counts[i].raw > 0;
-	return !ran;
-}
-
 static int emit_counts(struct scan *scan, const struct planned_run *from, sqlite3_stmt *row)
 {
 	const struct run *run = &from->run;
@@ -130,24 +121,23 @@ static int emit_counts(struct scan *scan, const struct planned_run *from, sqlite
 	while (!ret && db_step(from->file, row)) {
 		struct coretally_owner owner = owner_read(row);
 		struct credit credit = { CORETALLY_ACCOUNT_TASKS, &owner, .counts = counts };
-		const uint8_t *packed = sqlite3_column_blob(row, first + 6);
-		size_t size = (size_t)sqlite3_column_bytes(row, first + 6);
+		const uint8_t *packed = sqlite3_column_blob(row, first + 2);
+		size_t size = (size_t)sqlite3_column_bytes(row, first + 2);
 
 		if (!selection_has(&scan->selection, run->boot_id, &owner) ||
 		    !lived_during(scan->query, run, &owner))
 			continue;
 		credit.core_type = (size_t)sqlite3_column_int64(row, first);
 		owner.as_of_ns = (uint64_t)sqlite3_column_int64(row, first + 1);
-		credit.runtime_ns = (uint64_t)sqlite3_column_int64(row, first + 2);
-		credit.wait_ns = (uint64_t)sqlite3_column_int64(row, first + 3);
-		credit.switches = (uint64_t)sqlite3_column_int64(row, first + 4);
-		credit.moves = (uint64_t)sqlite3_column_int64(row, first + 5);
+		for_each_field(id)
+			credit.fields[id] =
+				(uint64_t)sqlite3_column_int64(row, first + 3 + (int)id);
 		if (credit.core_type >= run->schema->nr_types ||
 		    counts_unpack(packed, size, counts) != (int)run->schema->nr_events) {
 			db_fail(from->file, EBADMSG, "counts do not fit their run");
 			break;
 		}
-		if (is_of_sleeper(&credit, run->schema->nr_events))
+		if (credit_is_empty(&credit, run->schema->nr_events))
 			continue;
 		ret = emit(scan, (struct history_item){ ITEM_CREDIT, .credit = credit });
 		if (!ret && scan->query->tree)

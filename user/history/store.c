@@ -19,7 +19,8 @@ static void add_events(sqlite3_context *context, int argc, sqlite3_value **argv)
 		sqlite3_result_error_code(context, SQLITE_CORRUPT);
 		return;
 	}
-	counts_add(counts[0], counts[1], (size_t)nr_events[0]);
+	for (int i = 0; i < nr_events[0]; i++)
+		raw_count_add(&counts[0][i], counts[1][i]);
 	sqlite3_result_blob64(context, packed, counts_pack(counts[0], (size_t)nr_events[0], packed),
 			      SQLITE_TRANSIENT);
 }
@@ -79,7 +80,7 @@ static void store_columns(struct db *db, const struct run *run)
 		db_bind_name(db, insert, 5, run->cpus[type]);
 		db_finish(db, insert);
 		for (size_t event = 0; event < schema->nr_events; event++)
-			if (!schema->supported[type * schema->nr_events + event])
+			if (!schema_supports(schema, type, event))
 				db_run(db, "INSERT INTO unsupported VALUES (?1, ?2, ?3)", run->id,
 				       type, event);
 	}
@@ -96,15 +97,17 @@ static void store_columns(struct db *db, const struct run *run)
 static void store_run(struct db *db, const struct period *period, struct run *run)
 {
 	sqlite3_stmt *insert;
+	int parameter = 3;
 
 	run->boot = store_boot(db, period);
-	insert = db_prepare(
-		db,
-		"INSERT INTO runs (boot, boot_unix_ns, has_wait, has_switches, has_moves, cause)"
-		" VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id",
-		run->boot, run->boot_unix_ns, run->schema->has_wait, run->schema->has_switches,
-		run->schema->has_moves);
-	db_bind_name(db, insert, 6, run->cause);
+	insert = db_prepare(db,
+			    "INSERT INTO runs (boot, boot_unix_ns, cause{, has_#})"
+			    " VALUES (?1, ?2, ?3{, :has_#}) RETURNING id",
+			    run->boot, run->boot_unix_ns);
+	db_bind_name(db, insert, parameter++, run->cause);
+	for_each_field(id)
+		if (field_is_optional(id))
+			sqlite3_bind_int(insert, parameter++, run->schema->has_field[id]);
 	run->id = db_finish(db, insert);
 	store_columns(db, run);
 }
@@ -179,14 +182,14 @@ static void store_counts(struct db *db, const struct period *period, int64_t spa
 		const struct sums *sums = part_sums(period, part, type);
 		sqlite3_stmt *insert;
 
-		if (!sums->used)
+		if (!part_uses_type(part, type))
 			continue;
-		insert = db_prepare(
-			db,
-			"INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)" OR_ADD_COUNTS,
-			span, id, type, part->owner.as_of_ns, sums->runtime_ns, sums->wait_ns,
-			sums->switches, sums->moves);
-		sqlite3_bind_blob64(insert, 9, packed,
+		insert = db_prepare(db,
+				    INSERT_COUNTS " VALUES (?1, ?2, ?3, ?4, ?5{, ?})" OR_ADD_COUNTS,
+				    span, id, type, part->owner.as_of_ns);
+		for_each_field(field)
+			sqlite3_bind_int64(insert, 6 + (int)field, (int64_t)sums->fields[field]);
+		sqlite3_bind_blob64(insert, 5, packed,
 				    counts_pack(sums->counts, schema->nr_events, packed),
 				    SQLITE_STATIC);
 		db_finish(db, insert);

@@ -6,12 +6,12 @@
 #include "history/period.h"
 #include "history/settings.h"
 
-/* Ends an INSERT INTO counts. */
-#define OR_ADD_COUNTS                                                                           \
-	" ON CONFLICT DO UPDATE SET as_of_ns = max(as_of_ns, excluded.as_of_ns),"               \
-	" runtime_ns = runtime_ns + excluded.runtime_ns, wait_ns = wait_ns + excluded.wait_ns," \
-	" switches = switches + excluded.switches, moves = moves + excluded.moves,"             \
-	" events = add_events(events, excluded.events)"
+#define INSERT_COUNTS "INSERT INTO counts (span, part, core_type, as_of_ns, events{, @})"
+
+/* Ends an INSERT_COUNTS. */
+#define OR_ADD_COUNTS                                                             \
+	" ON CONFLICT DO UPDATE SET as_of_ns = max(as_of_ns, excluded.as_of_ns)," \
+	" events = add_events(events, excluded.events){, @ = @ + excluded.@}"
 
 /* Once for a connection, before it stores. */
 void store_prepare(struct db *db);

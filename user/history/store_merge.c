@@ -40,8 +40,8 @@ static void move_counts(struct db *db, const struct period *period, const struct
 		       LEVEL_HOUR, period->run.id, part->owner.start_ns - LIFE_SLACK_NS);
 
 	db_run(db,
-	       "INSERT INTO counts SELECT span, ?3, core_type, as_of_ns, runtime_ns, wait_ns,"
-	       " switches, moves, events FROM counts"
+	       INSERT_COUNTS
+	       " SELECT span, ?3, core_type, as_of_ns, events{, @} FROM counts"
 	       " WHERE span IN (SELECT id FROM spans WHERE id > ?1) AND part = ?2" OR_ADD_COUNTS,
 	       before, part->id, part->merged_into->id);
 	db_run(db,

@@ -44,8 +44,7 @@ static bool add_names(struct names *names, struct schema_map *map)
 static bool counts_event(const struct schema_map *map, size_t own_type, size_t event)
 {
 	return map->events[event] >= 0 &&
-	       map->schema
-		       ->supported[own_type * map->schema->nr_events + (size_t)map->events[event]];
+	       schema_supports(map->schema, own_type, (size_t)map->events[event]);
 }
 
 /* A core type lacks an event if a run found so, and none found otherwise. */
@@ -68,11 +67,10 @@ static bool is_unsupported(const struct schema_map *maps, size_t nr_maps, size_t
 static int fill(struct schema *united, const struct names *names, const struct schema_map *maps,
 		size_t nr_maps)
 {
-	united->has_wait = united->has_moves = united->has_switches = true;
-	for (size_t i = 0; i < nr_maps; i++) {
-		united->has_wait &= maps[i].schema->has_wait;
-		united->has_moves &= maps[i].schema->has_moves;
-		united->has_switches &= maps[i].schema->has_switches;
+	for_each_field(id) {
+		united->has_field[id] = true;
+		for (size_t i = 0; i < nr_maps; i++)
+			united->has_field[id] &= maps[i].schema->has_field[id];
 	}
 	for (size_t event = 0; event < names->nr_events; event++)
 		if (schema_set_event(united, event, names->events[event]))
@@ -117,13 +115,15 @@ struct credit schema_map_credit(const struct schema_map *map, const struct schem
 	struct credit mapped = *credit;
 
 	for (size_t i = 0; i < united->nr_events; i++)
-		counts[i] = counts_event(map, credit->core_type, i) ?
-				    credit->counts[map->events[i]] :
-				    (struct raw_count){ .enabled_ns = credit->runtime_ns ?: 1 };
+		counts[i] =
+			counts_event(map, credit->core_type, i) ?
+				credit->counts[map->events[i]] :
+				(struct raw_count){ .enabled_ns =
+							    credit->fields[FIELD_RUNTIME] ?: 1 };
 	mapped.core_type = map->types[credit->core_type];
 	mapped.counts = counts;
 	for (size_t i = 0; i < united->nr_events; i++)
-		if (!united->supported[mapped.core_type * united->nr_events + i])
+		if (!schema_supports(united, mapped.core_type, i))
 			counts[i] = (struct raw_count){ 0 };
 	return mapped;
 }

@@ -115,9 +115,9 @@ static int connect_to(struct local_client **client, const char *path, struct cor
 
 int local_client_ask_for_causes(struct local_client *client, struct coretally_error *err)
 {
-	wire_put(&client->wire, REQUEST_CAUSES);
+	wire_put(&client->wire, REQUEST_EXTEND);
 	wire_flush(&client->wire);
-	client->stream.has_causes = true;
+	client->stream.is_extended = true;
 	return hear_ending(client, err);
 }
 

@@ -5,6 +5,9 @@
 #include "base/array.h"
 #include "ipc/protocol.h"
 
+#define NR_PLAIN_FIELDS 4 /* the figures that are sent without REQUEST_EXTEND */
+#define MAX_WIRE_FIELDS 256
+
 void item_stream_clear(struct item_stream *stream)
 {
 	for (size_t i = 0; i < stream->nr_schemas; i++)
@@ -33,13 +36,35 @@ static void switch_schema(struct item_stream *stream, size_t index)
 		wire_fail(stream->wire, EBADMSG);
 }
 
-static void put_schema(struct wire *wire, const struct schema *schema)
+/* A peer of another release may have fewer or more figures than we do. */
+static void put_field_flags(struct item_stream *stream, const struct schema *schema)
 {
+	stream->nr_fields = stream->is_extended ? NR_FIELDS : NR_PLAIN_FIELDS;
+	if (stream->is_extended)
+		wire_put(stream->wire, stream->nr_fields);
+	for (size_t id = FIELD_RUNTIME + 1; id < stream->nr_fields; id++)
+		wire_put(stream->wire, schema->has_field[id]);
+}
+
+static void get_field_flags(struct item_stream *stream, struct schema *schema)
+{
+	stream->nr_fields = stream->is_extended ? wire_get_up_to(stream->wire, MAX_WIRE_FIELDS) :
+						  NR_PLAIN_FIELDS;
+	for (size_t id = FIELD_RUNTIME + 1; id < stream->nr_fields; id++) {
+		bool has = wire_get(stream->wire);
+
+		if (id < NR_FIELDS)
+			schema->has_field[id] = has;
+	}
+}
+
+static void put_schema(struct item_stream *stream, const struct schema *schema)
+{
+	struct wire *wire = stream->wire;
+
 	wire_put(wire, schema->nr_types);
 	wire_put(wire, schema->nr_events);
-	wire_put(wire, schema->has_wait);
-	wire_put(wire, schema->has_switches);
-	wire_put(wire, schema->has_moves);
+	put_field_flags(stream, schema);
 	for (size_t i = 0; i < schema->nr_types; i++) {
 		wire_put_string(wire, schema->types[i].name);
 		wire_put_string(wire, schema->types[i].pmu);
@@ -64,9 +89,7 @@ static struct schema *get_schema(struct item_stream *stream)
 		wire_fail(wire, nr_types ? ENOMEM : EBADMSG);
 		return NULL;
 	}
-	schema->has_wait = wire_get(wire);
-	schema->has_switches = wire_get(wire);
-	schema->has_moves = wire_get(wire);
+	get_field_flags(stream, schema);
 	for (size_t i = 0; i < nr_types; i++) {
 		const char *name = wire_get_string(wire);
 
@@ -137,10 +160,8 @@ static void put_credit(struct item_stream *stream, const struct credit *credit)
 	if (credit->account == CORETALLY_ACCOUNT_TASKS)
 		put_owner(wire, credit->owner);
 	wire_put(wire, credit->core_type);
-	wire_put(wire, credit->runtime_ns);
-	wire_put(wire, credit->wait_ns);
-	wire_put(wire, credit->switches);
-	wire_put(wire, credit->moves);
+	for (size_t id = 0; id < stream->nr_fields; id++)
+		wire_put(wire, credit->fields[id]);
 	for (size_t i = 0; stream->schema && i < stream->schema->nr_events; i++) {
 		wire_put(wire, credit->counts[i].raw);
 		wire_put(wire, credit->counts[i].enabled_ns);
@@ -162,10 +183,12 @@ static void get_credit(struct item_stream *stream, struct credit *credit)
 	if (credit->account == CORETALLY_ACCOUNT_TASKS)
 		credit->owner = get_owner(wire, &stream->owner);
 	credit->core_type = wire_get_up_to(wire, stream->schema->nr_types - 1);
-	credit->runtime_ns = wire_get(wire);
-	credit->wait_ns = wire_get(wire);
-	credit->switches = wire_get(wire);
-	credit->moves = wire_get(wire);
+	for (size_t id = 0; id < stream->nr_fields; id++) {
+		uint64_t value = wire_get(wire);
+
+		if (id < NR_FIELDS)
+			credit->fields[id] = value;
+	}
 	for (size_t i = 0; i < stream->schema->nr_events; i++) {
 		stream->counts[i].raw = wire_get(wire);
 		stream->counts[i].enabled_ns = wire_get(wire);
@@ -175,7 +198,7 @@ static void get_credit(struct item_stream *stream, struct credit *credit)
 
 void put_drops(struct item_stream *stream, const struct drops *drops)
 {
-	if (!stream->has_causes) {
+	if (!stream->is_extended) {
 		wire_put(stream->wire, drops_total(drops));
 		return;
 	}
@@ -193,7 +216,7 @@ struct drops get_drops(struct item_stream *stream)
 	struct drops drops = { 0 };
 	uint64_t count;
 
-	if (!stream->has_causes) {
+	if (!stream->is_extended) {
 		drops.by[DROP_UNKNOWN] = wire_get(stream->wire);
 		return drops;
 	}
@@ -240,7 +263,7 @@ void put_item(struct item_stream *stream, const struct history_item *item)
 	wire_put(wire, item->kind);
 	switch (item->kind) {
 	case ITEM_SCHEMA:
-		put_schema(wire, item->schema);
+		put_schema(stream, item->schema);
 		remember_schema(stream, item->schema);
 		break;
 	case ITEM_GAP:

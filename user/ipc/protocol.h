@@ -19,8 +19,8 @@
 enum request {
 	REQUEST_INTERVAL, /* answered by a schema, and a snapshot message with credits for each */
 	REQUEST_QUERY,	  /* followed by a query; answered by items */
-	REQUEST_CAUSES,	  /* from now on, drops are sent by cause and not as a total */
-	LAST_REQUEST = REQUEST_CAUSES,
+	REQUEST_EXTEND,	  /* from now on, drops go by cause, and a schema counts its figures */
+	LAST_REQUEST = REQUEST_EXTEND,
 };
 
 enum message {
@@ -47,7 +47,8 @@ void query_free_lists(struct history_query *query);
 /* What both ends know of a stream of items: the schemas so far, and the one that credits have. */
 struct item_stream {
 	struct wire *wire;
-	bool has_causes; /* REQUEST_CAUSES was answered */
+	bool is_extended; /* REQUEST_EXTEND was answered */
+	size_t nr_fields; /* the figures that each credit has on the wire */
 	struct schema **schemas;
 	size_t nr_schemas;
 	struct schema *schema;

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "collect/limits.h"
-#include "output/names.h"
+#include "tally/groupings.h"
 
 enum option_id {
 	OPT_EVENT,

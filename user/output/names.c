@@ -4,16 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-#include "base/array.h"
-
-static const char *const groupings[] = {
-	[CORETALLY_BY_TYPE] = "type",	  [CORETALLY_BY_CPU] = "cpu",
-	[CORETALLY_BY_CGROUP] = "cgroup", [CORETALLY_BY_USER] = "user",
-	[CORETALLY_BY_COMM] = "comm",	  [CORETALLY_BY_PROCESS] = "process",
-	[CORETALLY_BY_THREAD] = "thread",
-};
 
 const char *status_name(enum coretally_status status)
 {
@@ -38,29 +28,6 @@ const char *account_name(enum coretally_account account)
 	};
 
 	return names[account];
-}
-
-const char *grouping_name(enum coretally_by by)
-{
-	return groupings[by == CORETALLY_BY_PART ? CORETALLY_BY_THREAD : by];
-}
-
-bool grouping_from_name(const char *name, enum coretally_by *by)
-{
-	size_t length;
-
-	name += strspn(name, " \t");
-	length = strlen(name);
-	while (length && strchr(" \t\r\n", name[length - 1]))
-		length--;
-	for (size_t i = 0; i < ARRAY_SIZE(groupings); i++) {
-		if (strlen(groupings[i]) == length &&
-		    strncasecmp(name, groupings[i], length) == 0) {
-			*by = (enum coretally_by)i;
-			return true;
-		}
-	}
-	return false;
 }
 
 static char *event_key(const struct coretally_snapshot *snapshot, size_t index)

@@ -6,10 +6,6 @@
 
 const char *status_name(enum coretally_status status);
 const char *account_name(enum coretally_account account);
-const char *grouping_name(enum coretally_by by);
-
-/* In any letter case. BY_PART is for programs and has no name. */
-bool grouping_from_name(const char *name, enum coretally_by *by);
 
 /* The events' names as typed, ended by NULL; a repeated one gets #2, #3 and so on. */
 int event_keys_make(const struct coretally_snapshot *snapshot, char ***keys);

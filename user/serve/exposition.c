@@ -22,15 +22,10 @@ struct writer {
 
 static const struct {
 	const char *name, *help;
-} fields[NR_FIELDS] = {
-	[FIELD_RAW] = { "events_total", "Raw count of an event" },
-	[FIELD_ENABLED] = { "enabled_seconds_total", "Time for which an event was wanted" },
-	[FIELD_RUNNING] = { "running_seconds_total", "Time for which an event had a counter" },
-	[FIELD_RUNTIME] = { "cpu_seconds_total", "CPU time" },
-	[FIELD_SWITCHES] = { "switches_total", "Times that a task left a CPU" },
-	[FIELD_WAIT] = { "wait_seconds_total", "Time spent runnable, waiting for a CPU or throttled" },
-	[FIELD_MOVES] = { "moves_total", "Arrivals from another core type" },
-	[FIELD_BLIND] = { "blind_seconds_total", "CPU time that passed with no live counters" },
+} event_series[SERIES_PER_EVENT] = {
+	{ "events_total", "Raw count of an event" },
+	{ "enabled_seconds_total", "Time for which an event was wanted" },
+	{ "running_seconds_total", "Time for which an event had a counter" },
 }, scopes[NR_SCOPES] = {
 	[SCOPE_MACHINE] = { "machine_", ", on all watched CPUs" },
 	[SCOPE_ACCOUNT] = { "account_", ", by line of the balance sheet" },
@@ -96,31 +91,71 @@ static void put_real(struct writer *writer, char *labels, double value)
 	free(labels);
 }
 
-static void put_field(struct writer *writer, const struct subject *subject, enum field field)
+static uint64_t event_value(const struct raw_count *count, size_t series)
 {
-	const struct schema *schema = subject->totals.schema;
-	bool of_event = field >= FIELD_RAW;
-
-	for (size_t type = 0; type < schema->nr_types; type++)
-		for (size_t event = 0; event < (of_event ? schema->nr_events : 1); event++)
-			if (registry_shows(schema, type, field, event))
-				put_sample(writer,
-					   LABELS(subject->labels, writer->type_labels[type],
-						  of_event ? writer->event_labels[event] : ""),
-					   *totals_at(&subject->totals, type, field, event));
+	return (const uint64_t[]){ count->raw, count->enabled_ns, count->running_ns }[series];
 }
 
-static void put_scope(struct writer *writer, const struct registry *registry, enum scope scope)
+static void put_field(struct writer *writer, const struct subject *subject, enum field_id id)
+{
+	const struct schema *schema = subject->totals.schema;
+
+	for (size_t type = 0; schema->has_field[id] && type < schema->nr_types; type++)
+		put_sample(writer, LABELS(subject->labels, writer->type_labels[type]),
+			   totals_of_type(&subject->totals, type)->fields[id]);
+}
+
+static void put_blind_time(struct writer *writer, const struct subject *subject)
+{
+	for (size_t type = 0; type < subject->totals.schema->nr_types; type++)
+		put_sample(writer, LABELS(subject->labels, writer->type_labels[type]),
+			   subject->totals.blind_ns[type]);
+}
+
+static void put_counts(struct writer *writer, const struct subject *subject, size_t series)
+{
+	const struct schema *schema = subject->totals.schema;
+
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		const struct raw_count *counts = totals_of_type(&subject->totals, type)->counts;
+
+		for (size_t event = 0; event < schema->nr_events; event++)
+			if (registry_shows_event(schema, type, event))
+				put_sample(writer,
+					   LABELS(subject->labels, writer->type_labels[type],
+						  writer->event_labels[event]),
+					   event_value(&counts[event], series));
+	}
+}
+
+static void begin_in_scope(struct writer *writer, enum scope scope, const char *name,
+			   const char *help)
+{
+	begin_metric(writer, scopes[scope].name, name, help);
+	writer->help_suffix = scopes[scope].help;
+}
+
+static void put_scope(struct writer *writer, const struct table *subjects, enum scope scope)
 {
 	const struct subject *subject;
 
-	for (enum field field = 0; field < NR_FIELDS; field++) {
-		if (field == FIELD_BLIND && scope != SCOPE_MACHINE)
-			continue;
-		begin_metric(writer, scopes[scope].name, fields[field].name, fields[field].help);
-		writer->help_suffix = scopes[scope].help;
-		table_for_each(subject, &registry->subjects[scope])
-			put_field(writer, subject, field);
+	for (int position = 0; position < NR_FIELDS; position++) {
+		enum field_id id = field_at_position(position);
+
+		begin_in_scope(writer, scope, row_fields[id].metric, row_fields[id].help);
+		table_for_each(subject, subjects)
+			put_field(writer, subject, id);
+	}
+	if (scope == SCOPE_MACHINE) {
+		begin_in_scope(writer, scope, "blind_seconds_total",
+			       "CPU time that passed with no live counters");
+		table_for_each(subject, subjects)
+			put_blind_time(writer, subject);
+	}
+	for (size_t i = 0; i < SERIES_PER_EVENT; i++) {
+		begin_in_scope(writer, scope, event_series[i].name, event_series[i].help);
+		table_for_each(subject, subjects)
+			put_counts(writer, subject, i);
 	}
 }
 
@@ -139,17 +174,13 @@ static void put_devices(struct writer *writer, const struct table *devices)
 {
 	const struct device *device;
 
-	for (enum field field = FIELD_RAW; field < NR_FIELDS; field++) {
-		begin_metric(writer, "device_", fields[field].name, fields[field].help);
+	for (size_t i = 0; i < SERIES_PER_EVENT; i++) {
+		begin_metric(writer, "device_", event_series[i].name, event_series[i].help);
 		writer->help_suffix = ", on a device or package";
-		table_for_each(device, devices) {
-			const uint64_t values[] = { device->count.raw, device->count.enabled_ns,
-						    device->count.running_ns };
-
+		table_for_each(device, devices)
 			if (device->is_current && !device->is_level)
 				put_sample(writer, LABELS(table_key(devices, device)),
-					   values[field - FIELD_RAW]);
-		}
+					   event_value(&device->count, i));
 	}
 	begin_metric(writer, "device_", "level", "Raw reading of an event that is a level");
 	table_for_each(device, devices)
@@ -203,7 +234,7 @@ static void put_events(struct writer *writer, const struct schema *schema,
 				put_sample(writer,
 					   LABELS(writer->type_labels[type],
 						  writer->event_labels[event]),
-					   registry_shows(schema, type, FIELD_RAW, event));
+					   registry_shows_event(schema, type, event));
 	begin_metric(writer, "", "event_scale", "What one raw count of an event is in its unit");
 	for (size_t event = 0; event < schema->nr_events; event++)
 		if (totals_find_event(schema, schema->events[event].name) == event)
@@ -302,7 +333,7 @@ static void put_page(struct writer *writer, const struct registry *registry,
 	put_core_types(writer, latest);
 	put_events(writer, schema, latest);
 	for (enum scope scope = 0; scope < NR_SCOPES; scope++)
-		put_scope(writer, registry, scope);
+		put_scope(writer, &registry->subjects[scope], scope);
 	if (registry->settings.throttling)
 		put_throttling(writer, &registry->subjects[SCOPE_CGROUP]);
 	put_devices(writer, &registry->devices);

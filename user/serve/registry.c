@@ -46,33 +46,22 @@ void registry_configure(struct registry *registry, const struct registry_setting
 	registry->needs_fitting = true;
 }
 
-bool registry_shows(const struct schema *schema, size_t type, enum field field, size_t event)
+bool registry_shows_event(const struct schema *schema, size_t type, size_t event)
 {
-	switch (field) {
-	case FIELD_RUNTIME:
-	case FIELD_BLIND:
-		return true;
-	case FIELD_SWITCHES:
-		return schema->has_switches;
-	case FIELD_WAIT:
-		return schema->has_wait;
-	case FIELD_MOVES:
-		return schema->has_moves;
-	default:
-		return schema->supported[type * schema->nr_events + event] &&
-		       totals_find_event(schema, schema->events[event].name) == event;
-	}
+	return schema_supports(schema, type, event) &&
+	       totals_find_event(schema, schema->events[event].name) == event;
 }
 
 static uint64_t series_per_cgroup(const struct schema *schema)
 {
 	uint64_t count = 0;
 
-	for (size_t type = 0; type < schema->nr_types; type++)
-		for (enum field field = 0; field < NR_FIELDS; field++)
-			for (size_t i = 0; i < (field < FIELD_RAW ? 1 : schema->nr_events); i++)
-				count += field != FIELD_BLIND &&
-					 registry_shows(schema, type, field, i);
+	for (size_t type = 0; type < schema->nr_types; type++) {
+		for_each_field(id)
+			count += schema->has_field[id];
+		for (size_t event = 0; event < schema->nr_events; event++)
+			count += registry_shows_event(schema, type, event) ? SERIES_PER_EVENT : 0;
+	}
 	return count;
 }
 
@@ -235,7 +224,7 @@ static void add_balance(struct registry *registry, const struct coretally_snapsh
 		for (size_t type = 0; type < registry->schema->nr_types; type++) {
 			totals_add(totals, coretally_snapshot_account(snapshot, type, line));
 			if (scope == SCOPE_MACHINE)
-				*totals_at(totals, type, FIELD_BLIND, 0) +=
+				totals->blind_ns[type] +=
 					coretally_snapshot_core_type(snapshot, type)->blind_ns;
 		}
 	}
@@ -263,9 +252,9 @@ static int add_devices(struct registry *registry, const struct coretally_snapsho
 			return -ENOMEM;
 		device->is_current = true;
 		device->is_level = found->is_snapshot;
-		device->count.raw = found->count.raw + (device->is_level ? 0 : device->count.raw);
-		device->count.enabled_ns += found->count.enabled_ns;
-		device->count.running_ns += found->count.running_ns;
+		if (device->is_level)
+			device->count.raw = 0;
+		raw_count_add(&device->count, raw_count_of(&found->count));
 	}
 	return 0;
 }

@@ -10,6 +10,8 @@
 /* The cgroup of all that has no series of its own. A real one starts with a slash. */
 #define OTHER_CGROUP "other"
 
+#define SERIES_PER_EVENT 3 /* the members of struct raw_count */
+
 enum scope {
 	SCOPE_MACHINE,
 	SCOPE_ACCOUNT,
@@ -31,7 +33,7 @@ struct subject {
 };
 
 struct device {
-	struct coretally_count count; /* its status and value are not kept */
+	struct raw_count count;
 	bool is_level;
 	bool is_current; /* the latest snapshot has it */
 };
@@ -65,8 +67,8 @@ int registry_add(struct registry *registry, const struct coretally_snapshot *sna
 /* Notes that a scrape showed the counts at @now_ns, and forgets cgroups that are long gone. */
 void registry_scraped(struct registry *registry, uint64_t now_ns);
 
-/* Whether a field has a series. An event that a core type lacks has none: it is not zero. */
-bool registry_shows(const struct schema *schema, size_t type, enum field field, size_t event);
+/* An event that a core type lacks has no series: it is not zero. */
+bool registry_shows_event(const struct schema *schema, size_t type, size_t event);
 
 /* The series of cgroups now, less those of OTHER_CGROUP. */
 uint64_t registry_cgroup_series(const struct registry *registry);

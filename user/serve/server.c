@@ -154,7 +154,7 @@ static void warn_if_waits_are_missing(const struct server *server)
 {
 	const struct schema *schema = server->registry.schema;
 
-	if (server->config->scheduling && schema && !schema->has_wait)
+	if (server->config->scheduling && schema && !schema->has_field[FIELD_WAIT])
 		log_say(server->logger, CORETALLY_LOG_WARN,
 			"scheduling gives no waits here: this kernel lacks CONFIG_SCHED_INFO");
 }

@@ -2,24 +2,12 @@
 /* One owner's counters since it was first seen, for every core type and event. */
 #pragma once
 
-#include "tally/schema.h"
-
-enum field {
-	FIELD_RUNTIME,
-	FIELD_SWITCHES,
-	FIELD_WAIT,
-	FIELD_MOVES,
-	FIELD_BLIND,
-	/* These three repeat for each event. */
-	FIELD_RAW,
-	FIELD_ENABLED,
-	FIELD_RUNNING,
-	NR_FIELDS,
-};
+#include "tally/sums.h"
 
 struct totals {
-	struct schema *schema; /* that @values follow; NULL before the first totals_fit() */
-	uint64_t *values;
+	struct schema *schema; /* NULL before the first totals_fit() */
+	struct sums *sums;     /* these two have one for each core type */
+	uint64_t *blind_ns;
 };
 
 /*
@@ -29,10 +17,15 @@ struct totals {
 int totals_fit(struct totals *totals, struct schema *schema);
 void totals_clear(struct totals *totals);
 
-/* @event is 0 for a field that is not one of an event. */
-uint64_t *totals_at(const struct totals *totals, size_t type, enum field field, size_t event);
+static inline struct sums *totals_of_type(const struct totals *totals, size_t type)
+{
+	return sums_at(totals->sums, type, totals->schema->nr_events);
+}
 
-void totals_add(struct totals *totals, const struct coretally_row *row);
+static inline void totals_add(struct totals *totals, const struct coretally_row *row)
+{
+	sums_add_row(totals_of_type(totals, row->core_type), row, totals->schema->nr_events);
+}
 
 /* The first event with this name, or nr_events. */
 size_t totals_find_event(const struct schema *schema, const char *name);

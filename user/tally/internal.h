@@ -6,11 +6,6 @@
 
 #define NR_ACCOUNTS (CORETALLY_ACCOUNT_UNATTRIBUTED + 1)
 
-struct sums {
-	uint64_t runtime_ns, wait_ns, switches, moves;
-	struct raw_count counts[];
-};
-
 struct tally_owner {
 	struct coretally_owner owner; /* its strings are the tally's */
 	uint64_t first_seen_ns;
@@ -28,7 +23,7 @@ struct tally {
 	enum coretally_by by;
 	struct table strings, owners, devices;
 	struct tally_span *span;
-	char *accounts;
+	struct sums *accounts; /* NR_ACCOUNTS for each core type */
 };
 
 struct sums *tally_account(const struct tally *tally, size_t type, enum coretally_account account);

@@ -3,24 +3,6 @@
 #include "base/cleanup.h"
 #include "tally/snapshot.h"
 
-struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
-			    struct raw_count *counts)
-{
-	for (size_t i = 0; i < nr_events; i++)
-		counts[i] = (struct raw_count){ row->counts[i].raw, row->counts[i].enabled_ns,
-						row->counts[i].running_ns };
-	return (struct credit){
-		.account = CORETALLY_ACCOUNT_TASKS,
-		.owner = row->owner,
-		.core_type = row->core_type,
-		.runtime_ns = row->runtime_ns,
-		.wait_ns = row->wait_ns,
-		.switches = row->switches,
-		.moves = row->moves,
-		.counts = counts,
-	};
-}
-
 static void add_row(struct tally *tally, enum coretally_account account,
 		    const struct coretally_row *row, struct raw_count *counts)
 {
@@ -61,21 +43,13 @@ int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *sna
 	return ret;
 }
 
-/* A thread's row would not do for comm, user or cgroup: it has only the latest of each. */
-static bool tells_apart(enum coretally_by fine, enum coretally_by coarse)
-{
-	return coarse == fine || coarse == CORETALLY_BY_TYPE ||
-	       (fine == CORETALLY_BY_THREAD && coarse == CORETALLY_BY_PROCESS) ||
-	       (fine == CORETALLY_BY_PART && coarse > CORETALLY_BY_CPU && coarse < fine);
-}
-
 int coretally_snapshot_regroup(const struct coretally_snapshot *snapshot, enum coretally_by by,
 			       struct coretally_snapshot **regrouped, struct coretally_error *err)
 {
 	struct tally *tally;
 	int ret;
 
-	if (!tells_apart(snapshot->summary.by, by))
+	if (!grouping_is_valid(by) || !grouping_refines(snapshot->summary.by, by))
 		return error_hint(err,
 				  error_input(err, "the snapshot's rows are too coarse for that"),
 				  "open the session with that grouping, or with CORETALLY_BY_PART");

@@ -23,6 +23,8 @@ struct schema *schema_new(size_t nr_types, size_t nr_events)
 		return NULL;
 	}
 	memset(schema->supported, true, nr_types * nr_events);
+	for_each_field(id)
+		schema->has_field[id] = !field_is_optional(id);
 	return schema;
 }
 

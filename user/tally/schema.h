@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "events/metric.h"
+#include "tally/fields.h"
 
 struct schema_type {
 	const char *name;
@@ -26,8 +27,8 @@ struct schema {
 	struct schema_type *types; /* fastest first */
 	struct coretally_event *events;
 	size_t nr_types, nr_events;
-	bool *supported; /* [type * nr_events + event]; all true until schema_forbid() */
-	bool has_wait, has_moves, has_switches;
+	bool *supported;	    /* [type * nr_events + event]; all true until schema_forbid() */
+	bool has_field[NR_FIELDS];  /* at first, only those that are not optional */
 	struct metric_set *metrics; /* owned; may be NULL */
 	/* Where the metrics' event i is among ours, or -1; NULL if the two lists are the same. */
 	int *metric_events;
@@ -43,6 +44,11 @@ int schema_add_device(struct schema *schema, struct schema_device device);
 
 /* Says that a core type lacks an event. */
 void schema_forbid(struct schema *schema, size_t type, size_t event);
+
+static inline bool schema_supports(const struct schema *schema, size_t type, size_t event)
+{
+	return schema->supported[type * schema->nr_events + event];
+}
 
 /* How many of the first metrics are the machine's. Rows have the rest. */
 size_t schema_machine_metrics(const struct schema *schema);

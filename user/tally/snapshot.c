@@ -31,32 +31,25 @@ static void fill_row(struct coretally_snapshot *snapshot, size_t index,
 		     const struct coretally_owner *owner, size_t type, const struct sums *sums)
 {
 	const struct schema *schema = snapshot->schema;
-	struct coretally_count *counts = snapshot->counts + index * schema->nr_events;
+	const struct credit credit = credit_of_sums(sums, owner, type);
 
-	for (size_t i = 0; i < schema->nr_events; i++)
-		counts[i] = count_scale(&sums->counts[i],
-					schema->supported[type * schema->nr_events + i]);
-	snapshot->rows[index] = (struct coretally_row){
-		.owner = owner,
-		.core_type = type,
-		.runtime_ns = sums->runtime_ns,
-		.wait_ns = sums->wait_ns,
-		.switches = sums->switches,
-		.moves = sums->moves,
-		.counts = counts,
-	};
+	snapshot->rows[index] =
+		credit_scale(&credit, schema, snapshot->counts + index * schema->nr_events);
 }
 
-/* No counter keeps these three, so their total is the sum of the other accounts'. */
-static void total_scheduling(struct coretally_row *accounts)
+/* A tally whose TOTAL has no run time, such as a target's, has no totals at all. */
+static void sum_accounts(struct coretally_row *accounts)
 {
 	struct coretally_row *total = &accounts[CORETALLY_ACCOUNT_TOTAL];
 
-	total->wait_ns = total->switches = total->moves = 0;
-	for (size_t i = CORETALLY_ACCOUNT_TASKS; total->runtime_ns && i < NR_ACCOUNTS; i++) {
-		total->wait_ns += accounts[i].wait_ns;
-		total->switches += accounts[i].switches;
-		total->moves += accounts[i].moves;
+	for_each_field(id) {
+		uint64_t sum = 0;
+
+		if (row_fields[id].has_own_total)
+			continue;
+		for (size_t i = CORETALLY_ACCOUNT_TASKS; total->runtime_ns && i < NR_ACCOUNTS; i++)
+			sum += row_field(&accounts[i], id);
+		row_set_field(total, id, sum);
 	}
 }
 
@@ -95,7 +88,7 @@ static int fill_rows(struct coretally_snapshot *snapshot, const struct tally *ta
 	for (size_t type = 0; type < nr_types; type++) {
 		for (enum coretally_account account = 0; account < NR_ACCOUNTS; account++)
 			fill_row(snapshot, row++, NULL, type, tally_account(tally, type, account));
-		total_scheduling(&snapshot->rows[row - NR_ACCOUNTS]);
+		sum_accounts(&snapshot->rows[row - NR_ACCOUNTS]);
 	}
 	return 0;
 }
@@ -175,10 +168,9 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 		.nr_metrics = schema->metrics ? metric_set_count(schema->metrics) -
 							schema_machine_metrics(schema) :
 						0,
-		.has_wait = schema->has_wait,
-		.has_moves = schema->has_moves,
-		.has_switches = schema->has_switches,
 	};
+	for_each_field(id)
+		summary_set_field(&snapshot->summary, id, schema->has_field[id]);
 	fill_drops(snapshot, &tally->span->drops);
 	if (fill_types(snapshot, tally) || fill_rows(snapshot, tally) ||
 	    fill_devices(snapshot, tally) || snapshot_fill_machine_metrics(snapshot)) {

@@ -4,29 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What tells two owners apart. Strings are interned, so their addresses serve. */
-struct owner_key {
-	uint64_t start_ns, thread_start_ns;
-	const char *comm, *cgroup;
-	pid_t pid, tid;
-	uid_t uid;
-	int cpu;
-};
-
 struct device_key {
 	const char *event, *pmu;
 	long cpu;
 	size_t repeat;
 };
 
-static size_t sums_size(const struct schema *schema)
-{
-	return sizeof(struct sums) + schema->nr_events * sizeof(struct raw_count);
-}
-
 static size_t accounts_size(const struct schema *schema)
 {
-	return schema->nr_types * NR_ACCOUNTS * sums_size(schema);
+	return schema->nr_types * NR_ACCOUNTS * sums_size(schema->nr_events);
 }
 
 static size_t span_size(const struct schema *schema)
@@ -92,8 +78,7 @@ struct tally_span *tally_span(struct tally *tally)
 
 struct sums *tally_account(const struct tally *tally, size_t type, enum coretally_account account)
 {
-	return (struct sums *)(tally->accounts +
-			       (type * NR_ACCOUNTS + account) * sums_size(tally->schema));
+	return sums_at(tally->accounts, type * NR_ACCOUNTS + account, tally->schema->nr_events);
 }
 
 static bool intern(const char **string, struct table *strings)
@@ -106,50 +91,6 @@ bool owner_intern(struct coretally_owner *owner, struct table *strings)
 	return intern(&owner->comm, strings) && intern(&owner->thread_comm, strings) &&
 	       intern(&owner->cgroup, strings) && intern(&owner->exe, strings) &&
 	       intern(&owner->cmdline, strings);
-}
-
-/* Keeps of @whole only what rows grouped @by have in common. */
-static struct coretally_owner owner_as_grouped(const struct coretally_owner *whole,
-					       enum coretally_by by)
-{
-	struct coretally_owner owner = { .uid = (uid_t)-1, .cpu = -1 };
-
-	if (by >= CORETALLY_BY_PROCESS) {
-		owner = *whole;
-		owner.cpu = -1;
-	}
-	if (by == CORETALLY_BY_PROCESS) {
-		owner.tid = 0;
-		owner.thread_start_ns = owner.thread_end_ns = 0;
-		owner.thread_comm = NULL;
-	} else if (by == CORETALLY_BY_COMM) {
-		owner.comm = owner.thread_comm =
-			whole->thread_comm ? whole->thread_comm : whole->comm;
-	} else if (by == CORETALLY_BY_USER) {
-		owner.uid = whole->uid;
-	} else if (by == CORETALLY_BY_CGROUP) {
-		owner.cgroup = whole->cgroup;
-	} else if (by == CORETALLY_BY_CPU) {
-		owner.cpu = whole->cpu;
-	}
-	return owner;
-}
-
-static struct owner_key key_of(const struct coretally_owner *owner, enum coretally_by by)
-{
-	struct owner_key key = { .start_ns = owner->start_ns,
-				 .thread_start_ns = owner->thread_start_ns,
-				 .pid = owner->pid,
-				 .tid = owner->tid,
-				 .cpu = owner->cpu };
-
-	/* A process or thread stays one row through a change of name, user or cgroup. */
-	if (by != CORETALLY_BY_PROCESS && by != CORETALLY_BY_THREAD) {
-		key.comm = owner->thread_comm ? owner->thread_comm : owner->comm;
-		key.cgroup = owner->cgroup;
-		key.uid = owner->uid;
-	}
-	return key;
 }
 
 /* Credits come in any order: names are the latest seen, the parent the earliest. */
@@ -186,7 +127,7 @@ static struct sums *row_for(struct tally *tally, const struct credit *credit)
 
 	if (!owner_intern(&owner, &tally->strings))
 		return NULL;
-	key = key_of(&owner, tally->by);
+	key = owner_key(&owner, tally->by);
 	entry = table_insert(&tally->owners, &key, sizeof(key), &added);
 	if (!entry)
 		return NULL;
@@ -198,23 +139,10 @@ static struct sums *row_for(struct tally *tally, const struct credit *credit)
 	}
 	row = &entry->by_type[credit->core_type];
 	if (!*row)
-		*row = calloc(1, sums_size(tally->schema));
+		*row = calloc(1, sums_size(tally->schema->nr_events));
 	if (*row)
-		entry->runtime_ns += credit->runtime_ns;
+		entry->runtime_ns += credit->fields[FIELD_RUNTIME];
 	return *row;
-}
-
-static void add_sums(struct sums *sums, const struct credit *credit, size_t nr_events)
-{
-	sums->runtime_ns += credit->runtime_ns;
-	sums->wait_ns += credit->wait_ns;
-	sums->switches += credit->switches;
-	sums->moves += credit->moves;
-	for (size_t i = 0; credit->counts && i < nr_events; i++) {
-		sums->counts[i].raw += credit->counts[i].raw;
-		sums->counts[i].enabled_ns += credit->counts[i].enabled_ns;
-		sums->counts[i].running_ns += credit->counts[i].running_ns;
-	}
 }
 
 void tally_add(struct tally *tally, const struct credit *credit)
@@ -225,13 +153,13 @@ void tally_add(struct tally *tally, const struct credit *credit)
 		struct sums *row = row_for(tally, credit);
 
 		if (row) {
-			add_sums(row, credit, tally->schema->nr_events);
+			sums_add(row, credit, tally->schema->nr_events);
 		} else {
 			account = CORETALLY_ACCOUNT_UNATTRIBUTED;
 			tally->span->lost++;
 		}
 	}
-	add_sums(tally_account(tally, credit->core_type, account), credit,
+	sums_add(tally_account(tally, credit->core_type, account), credit,
 		 tally->schema->nr_events);
 }
 
@@ -241,19 +169,16 @@ int tally_add_device(struct tally *tally, const struct coretally_device_count *d
 				  table_intern(&tally->strings, device->pmu), device->cpu,
 				  device->repeat };
 	const char *unit = table_intern(&tally->strings, device->event->unit);
-	struct coretally_count before;
 	struct tally_device *entry;
-	struct raw_count sum;
+	struct raw_count sum = raw_count_of(&device->count);
 
 	entry = key.event && key.pmu && unit ?
 			table_insert(&tally->devices, &key, sizeof(key), NULL) :
 			NULL;
 	if (!entry)
 		return -ENOMEM;
-	before = device->is_snapshot ? (struct coretally_count){ 0 } : entry->device.count;
-	sum = (struct raw_count){ before.raw + device->count.raw,
-				  before.enabled_ns + device->count.enabled_ns,
-				  before.running_ns + device->count.running_ns };
+	if (!device->is_snapshot)
+		raw_count_add(&sum, raw_count_of(&entry->device.count));
 	entry->event = *device->event;
 	entry->event.name = key.event;
 	entry->event.unit = unit;

@@ -3,25 +3,8 @@
 #pragma once
 
 #include "tally/drops.h"
-#include "tally/schema.h"
-
-struct raw_count {
-	uint64_t raw, enabled_ns, running_ns;
-};
-
-/* Some counts, and where they belong. */
-struct credit {
-	enum coretally_account account;
-	const struct coretally_owner
-		*owner; /* for TASKS; all that is known, whatever the grouping */
-	size_t core_type;
-	uint64_t runtime_ns, wait_ns, switches, moves;
-	const struct raw_count *counts; /* one for each event of the schema; NULL for none */
-};
-
-/* A snapshot's row as a credit, whose counts are put in @counts. */
-struct credit credit_of_row(const struct coretally_row *row, size_t nr_events,
-			    struct raw_count *counts);
+#include "tally/groupings.h"
+#include "tally/sums.h"
 
 struct tally;
 
@@ -65,6 +48,3 @@ struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
 bool snapshot_device_is_operand(const struct coretally_snapshot *snapshot,
 				const struct coretally_device_count *device);
 const struct drops *snapshot_drops(const struct coretally_snapshot *snapshot);
-
-/* The one place where a count gets its status and is scaled for multiplexing. */
-struct coretally_count count_scale(const struct raw_count *count, bool supported);

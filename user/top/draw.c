@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "output/names.h"
+#include "tally/groupings.h"
 
 /* Under a process's sparklines: a blank line, the headings, and a few threads. */
 #define THREAD_LINES 6
@@ -118,7 +118,7 @@ static void draw_settings(struct pen *pen, const struct top *top)
 	if (top->only_own || has_targets(top->snapshot))
 		pen_write(pen, top->only_own ? " of your tasks" : " of targets");
 	pen_printf(pen, "%s  by %s  sort %s", top->remote ? " from serve" : "",
-		   grouping_name(summary->by), measure_title(snapshot, sorted));
+		   groupings[summary->by].name, measure_title(snapshot, sorted));
 	if (measure_is_metric(sorted))
 		pen_printf(pen, " %s", measure_unit(snapshot, sorted).text);
 	if (top->order.reversed)

@@ -52,11 +52,6 @@ static int ledger_collect(struct backend *backend, struct coretally_error *err)
 	return cut_and_drain(self_of(backend), self_of(backend)->cpus.counting, err);
 }
 
-static bool rows_show_cgroups(enum coretally_by by)
-{
-	return by == CORETALLY_BY_CGROUP || by >= CORETALLY_BY_PROCESS;
-}
-
 static int ledger_add_target(struct backend *backend, const struct backend_target *target,
 			     struct coretally_error *err)
 {
@@ -66,7 +61,8 @@ static int ledger_add_target(struct backend *backend, const struct backend_targe
 	if (target->kind == CORETALLY_TARGET_CGROUP)
 		ret = cgroup_names_follow(&self->drain.cgroups, &target->cgroup,
 					  self->cpus.counting, err);
-	if (!ret && (target->kind == CORETALLY_TARGET_CGROUP || rows_show_cgroups(target->by)))
+	if (!ret &&
+	    (target->kind == CORETALLY_TARGET_CGROUP || grouping_has(target->by, OWNER_CGROUP)))
 		ret = cgroup_names_want(&self->drain.cgroups, err);
 	if (!ret)
 		ret = targets_add(&self->targets, target, err);
@@ -125,19 +121,20 @@ static void fill_schema(const struct ledger_backend *self)
 		for (size_t event = 0; event < schema->nr_events; event++)
 			if (!type_has_event(self, type, event))
 				schema_forbid(schema, type, event);
-	schema->has_switches = true;
-	schema->has_moves = !self->config.opts->no_scheduling;
+	schema->has_field[FIELD_SWITCHES] = true;
+	schema->has_field[FIELD_MOVES] = !self->config.opts->no_scheduling;
 	/* The file and the field that it shows both come with CONFIG_SCHED_INFO. */
-	schema->has_wait = self->programs.counts_wait && access("/proc/1/schedstat", F_OK) == 0;
+	schema->has_field[FIELD_WAIT] =
+		self->programs.counts_wait && access("/proc/1/schedstat", F_OK) == 0;
 }
 
 static int prepare_cgroup_names(struct ledger_backend *self, struct coretally_error *err)
 {
 	const struct coretally_session_opts *opts = self->config.opts;
 
-	if (opts->by == CORETALLY_BY_CGROUP && opts->scope == CORETALLY_SCOPE_MACHINE)
+	if (groupings[opts->by].key == OWNER_CGROUP && opts->scope == CORETALLY_SCOPE_MACHINE)
 		cgroup_names_check(&self->drain.cgroups, self->config.logger);
-	return rows_show_cgroups(opts->by) || opts->on_slice ?
+	return grouping_has(opts->by, OWNER_CGROUP) || opts->on_slice ?
 		       cgroup_names_want(&self->drain.cgroups, err) :
 		       0;
 }

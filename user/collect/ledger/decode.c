@@ -46,10 +46,10 @@ void decode_account(struct drain *drain, int cpu, enum coretally_account kind,
 		.account = kind,
 		.owner = &decoded->owner,
 		.core_type = (size_t)watched->core_type,
-		.runtime_ns = account->readings[0].enabled_ns,
-		.wait_ns = drain->cpus->programs->counts_wait ? account->wait_ns : 0,
-		.switches = account->switches,
-		.moves = account->moves,
+		.fields[FIELD_RUNTIME] = account->readings[0].enabled_ns,
+		.fields[FIELD_WAIT] = drain->cpus->programs->counts_wait ? account->wait_ns : 0,
+		.fields[FIELD_SWITCHES] = account->switches,
+		.fields[FIELD_MOVES] = account->moves,
 		.counts = decoded->counts,
 	};
 	counters_decode(&watched->counters, account->readings,
@@ -62,20 +62,12 @@ void decode_account(struct drain *drain, int cpu, enum coretally_account kind,
 static void release_slice(struct drain *drain, const struct account *account)
 {
 	const struct backend_config *config = drain->cpus->config;
-	const struct schema *schema = config->schema;
 	struct coretally_count counts[MAX_LEDGER_EVENTS];
 	struct decoded decoded;
-	const struct credit *credit = &decoded.credit;
 	struct coretally_row row;
 
 	decode_account(drain, account->cpu, CORETALLY_ACCOUNT_TASKS, account, &decoded);
-	for (size_t i = 0; i < schema->nr_events; i++)
-		counts[i] =
-			count_scale(&credit->counts[i],
-				    schema->supported[credit->core_type * schema->nr_events + i]);
-	row = (struct coretally_row){ credit->owner,   credit->core_type, credit->runtime_ns,
-				      credit->wait_ns, credit->switches,  credit->moves,
-				      counts };
+	row = credit_scale(&decoded.credit, config->schema, counts);
 	config->opts->on_slice(&(struct coretally_slice){ account->opened_ns, &row },
 			       config->opts->slice_ctx);
 }

@@ -172,7 +172,7 @@ static void deliver_task(struct drain *drain, int cpu, struct account *account)
 
 	account->cpu = (__u16)cpu;
 	/* A task whose leaving the kernel hid has a switch, but no slice. */
-	if (settings->grain == GRAIN_SLICE && decoded.credit.runtime_ns &&
+	if (settings->grain == GRAIN_SLICE && decoded.credit.fields[FIELD_RUNTIME] &&
 	    decoded.credit.account == CORETALLY_ACCOUNT_TASKS &&
 	    !account_list_add(drain, &drain->slices, account))
 		report_dropped(drain, DROP_SLICE, 1);

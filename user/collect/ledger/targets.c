@@ -130,7 +130,8 @@ int targets_add(struct ledger_targets *targets, const struct backend_target *tar
 	skeleton->bss->target_bits[kind_of(target)] |= target_bit(kernel_id_of(target));
 	if (target->descendants)
 		skeleton->bss->has_lineages = true;
-	if (target->kind != CORETALLY_TARGET_CGROUP || target->by > CORETALLY_BY_CGROUP)
+	if (target->kind != CORETALLY_TARGET_CGROUP ||
+	    !grouping_has_only(target->by, OWNER_CPU | OWNER_CGROUP))
 		skeleton->bss->targets_need_threads = true;
 	ret = remember(targets, target);
 	if (!ret)

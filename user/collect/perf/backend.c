@@ -91,8 +91,8 @@ static int deliver_source(struct perf_backend *perf, struct source *source, bool
 	bool has_run = false;
 	int ret = 0;
 
-	if (source_is_tasks(source) &&
-	    (perf->session.opts->by > CORETALLY_BY_CPU || source->target->by > CORETALLY_BY_CPU))
+	if (source_is_tasks(source) && (!grouping_has_only(perf->session.opts->by, OWNER_CPU) ||
+					!grouping_has_only(source->target->by, OWNER_CPU)))
 		source_rename(source, perf->session.opts);
 	for (size_t i = 0; !ret && i < source->nr_sets; i++) {
 		ret = set_deliver(&source->sets[i], wanted ? deliver : NULL, &delivery, err);
@@ -236,8 +236,8 @@ static int open_on_tasks(struct perf_backend *perf, struct source *source,
 	const struct backend_target *target = source->target;
 	int ret;
 
-	source->by_cpu =
-		perf->session.opts->by == CORETALLY_BY_CPU || target->by == CORETALLY_BY_CPU;
+	source->by_cpu = grouping_has(perf->session.opts->by, OWNER_CPU) ||
+			 grouping_has(target->by, OWNER_CPU);
 	source->awaits_exec = target->from_exec;
 	if (target->kind == CORETALLY_TARGET_PID && !target->descendants &&
 	    !perf->config.inherits_by_thread)

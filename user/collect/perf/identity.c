@@ -20,21 +20,21 @@ static bool has_cgroups_below(const struct cgroup_ref *cgroup)
 /* The kernel adds a new task's counts to those of the task whose events it inherited. */
 static const char *why_not(const struct backend_target *target, enum coretally_by by)
 {
-	if (by == CORETALLY_BY_TYPE || by == CORETALLY_BY_CPU)
+	if (grouping_has_only(by, OWNER_CPU))
 		return NULL;
 	if (!target)
 		return "perf events on a CPU cannot tell its tasks apart";
-	if (target->kind == CORETALLY_TARGET_CGROUP && by != CORETALLY_BY_CGROUP)
+	if (target->kind == CORETALLY_TARGET_CGROUP && !grouping_has_only(by, OWNER_CGROUP))
 		return "perf events on a cgroup cannot tell its tasks apart";
 	if (target->kind == CORETALLY_TARGET_CGROUP)
 		return has_cgroups_below(&target->cgroup) ?
 			       "perf events on a cgroup cannot tell the cgroups below it apart" :
 			       NULL;
-	if (by != CORETALLY_BY_PROCESS && by != CORETALLY_BY_THREAD)
+	if (groupings[by].key & ~(OWNER_PROCESS | OWNER_THREAD))
 		return "perf events cannot follow a task's changes of name, user and cgroup";
 	if (target->descendants)
 		return "perf events cannot tell a task from its descendants";
-	if (by == CORETALLY_BY_THREAD && target->kind != CORETALLY_TARGET_TID)
+	if (grouping_has(by, OWNER_THREAD) && target->kind != CORETALLY_TARGET_TID)
 		return "perf events cannot tell a thread from the threads that it starts";
 	return NULL;
 }

@@ -126,8 +126,10 @@ int trial_run(struct set_config *config, struct coretally_error *err)
 	forbid_missing(backend->schema, &set);
 	keep_tracepoints(config, &set);
 	set_close(&set);
-	backend->schema->has_switches = config->count_switches;
-	backend->schema->has_wait = backend->schema->has_moves = false;
+	/* The BPF backend may have been tried first. */
+	for_each_field(id)
+		backend->schema->has_field[id] = !field_is_optional(id);
+	backend->schema->has_field[FIELD_SWITCHES] = config->count_switches;
 	if (narrowed)
 		log_say(backend->logger, CORETALLY_LOG_WARN,
 			"counting user space only, since kernel.perf_event_paranoid is %d; "

@@ -180,8 +180,8 @@ int set_deliver(struct set *set, place_fn visit, void *ctx, struct coretally_err
 		struct place *place = &set->places[i];
 		struct raw_count clock =
 			advance(&place->columns[nr_events], sum_at(set, sums, i, nr_events), 0);
-		struct credit credit = { .runtime_ns = clock.running_ns,
-					 .switches = clock.raw,
+		struct credit credit = { .fields[FIELD_RUNTIME] = clock.running_ns,
+					 .fields[FIELD_SWITCHES] = clock.raw,
 					 .counts = counts };
 		bool moved = clock.running_ns || clock.raw;
 

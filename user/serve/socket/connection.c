@@ -117,8 +117,8 @@ static int answer_request(struct conversation *talk)
 	request = (enum request)wire_get_up_to(wire, LAST_REQUEST);
 	if (wire->error)
 		return wire->error;
-	if (request == REQUEST_CAUSES) {
-		talk->stream.has_causes = true;
+	if (request == REQUEST_EXTEND) {
+		talk->stream.is_extended = true;
 		return put_ending(wire, NULL);
 	}
 	wire_set_timeout(wire, request == REQUEST_QUERY ? REQUEST_TIMEOUT_NS : ANSWER_TIMEOUT_NS);
