@@ -34,7 +34,8 @@ else
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith \
-	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough $(if $(WERROR),-Werror)
+	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 DEFINES := -D_GNU_SOURCE -DCORETALLY_PREFIX='"$(PREFIX)"' $(if $(NO_LIBPFM4),-DNO_LIBPFM4)
 INCLUDES := -Iuser/include -Iuser -I. -isystem $(O)/skeleton
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -fstack-protector-strong -pthread \

@@ -20,7 +20,7 @@ struct bench {
 static void prepare(struct bench *bench)
 {
 	*bench = (struct bench){
-		.flags = { .repeat = 1, .all_cpus = true },
+		.flags = { .repeat = 1, .common.all = true },
 		.machine = { .types = bench->types, .nr_types = 2 },
 		.event = { .unit = (char *)"", .scale = 1, .scope = EVENT_OF_DEVICE, .group = -1 },
 		.line = { .name = (char *)"e", .event = &bench->event, .supported = true },

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "options/messages.h"
 #include "options/shared_options.h"
@@ -11,66 +12,92 @@
 #define MAX_OPTIONS 96
 #define FIRST_LONG_CODE 256
 
-/* One command's options, its own first, in the forms that getopt wants. */
+/* One command's options, its own first. */
 struct parser {
-	const struct option_spec *specs[MAX_OPTIONS];
-	int shared_id[MAX_OPTIONS];
-	const char *values[MAX_OPTIONS]; /* the latest that each was given */
+	const struct usage *usage;
+	struct entry {
+		const struct option_spec *spec;
+		void *fields;	   /* the shared options, or the command's own */
+		const char *value; /* the latest that it was given, "" if it takes none; or NULL */
+		char label[32];	   /* for messages */
+	} entries[MAX_OPTIONS];
+	int count;
+	/* The same, for getopt. */
 	struct option longs[MAX_OPTIONS + 1];
 	char letters[2 * MAX_OPTIONS + 3];
-	int count;
 };
 
 static int argument_kind(const struct option_spec *spec)
 {
+	if (spec->kind == OPTION_REFUSED)
+		return optional_argument;
 	if (!spec->argument)
 		return no_argument;
 	return *spec->argument == '[' ? optional_argument : required_argument;
 }
 
-static void add_spec(struct parser *parser, const struct option_spec *spec, int shared_id)
+static void add_spec(struct parser *parser, const struct option_spec *spec, void *fields)
 {
-	int index = parser->count;
+	int index = parser->count++;
 	char *end = strchr(parser->letters, '\0');
+	struct entry *entry = &parser->entries[index];
 
 	if (index == MAX_OPTIONS)
 		abort();
-	parser->count++;
-	parser->specs[index] = spec;
-	parser->shared_id[index] = shared_id;
+	*entry = (struct entry){ spec, fields };
 	parser->longs[index] =
 		(struct option){ spec->name, argument_kind(spec), NULL,
 				 spec->letter ? spec->letter : FIRST_LONG_CODE + index };
 	if (spec->letter) {
 		end[0] = spec->letter;
 		end[1] = spec->argument ? ':' : '\0';
+		snprintf(entry->label, sizeof(entry->label), "-%c", spec->letter);
+	} else {
+		snprintf(entry->label, sizeof(entry->label), "--%s", spec->name);
 	}
 }
 
-static void build_parser(struct parser *parser, const struct usage *usage)
+static bool takes_command(const struct usage *usage)
 {
-	/* "+" stops at the command's first word, so that its options stay its own. */
-	snprintf(parser->letters, sizeof(parser->letters),
-		 "%s:", usage->takes & TAKES_COMMAND ? "+" : "");
-	for (const struct option_spec *spec = usage->own; spec && spec->name; spec++)
-		add_spec(parser, spec, -1);
-	for (int i = 0; shared_options[i].spec.name; i++)
-		if (!shared_options[i].flag || (usage->takes & shared_options[i].flag))
-			add_spec(parser, &shared_options[i].spec, i);
+	return usage->like_perf || (usage->takes & TAKES_COMMAND);
 }
 
-static int print_help(const struct parser *parser, const struct usage *usage)
+static void build_parser(struct parser *parser, struct options *options, void *ctx)
 {
+	const struct usage *usage = parser->usage;
+
+	/* "+" stops at the command's first word, so that its options stay its own. */
+	snprintf(parser->letters, sizeof(parser->letters), "%s:", takes_command(usage) ? "+" : "");
+	for (const struct option_spec *spec = usage->own; spec && spec->name; spec++)
+		add_spec(parser, spec, ctx);
+	for (const struct shared_option *shared = shared_options; shared->spec.name; shared++)
+		if (!shared->flag || (usage->takes & shared->flag))
+			add_spec(parser, &shared->spec, options);
+}
+
+/* Whether its value can only follow "=". */
+static bool needs_equals(const struct option_spec *spec)
+{
+	return spec->argument && strncmp(spec->argument, "[=", 2) == 0;
+}
+
+static int print_help(const struct parser *parser)
+{
+	const struct usage *usage = parser->usage;
 	const int help_column = 30;
 
 	printf("usage: coretally %s\n\n%s\n\n", usage->synopsis, usage->about);
 	for (int i = 0; i < parser->count; i++) {
-		const struct option_spec *spec = parser->specs[i];
-		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+		const struct option_spec *spec = parser->entries[i].spec;
+		int width;
 
-		width += printf("--%s %s", spec->name, spec->argument ? spec->argument : "");
+		if (spec->kind == OPTION_REFUSED)
+			continue;
+		width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+		width += printf("--%s%s%s", spec->name, needs_equals(spec) ? "" : " ",
+				spec->argument ?: "");
 		printf("%*s%s\n", width < help_column ? help_column - width : 1, "",
-		       option_help_for(usage, spec));
+		       option_help_for(usage, spec->name, spec->help));
 	}
 	return report_output_status(stdout);
 }
@@ -100,15 +127,27 @@ static bool is_among(const char *name, const char *const *names)
 	return names && *names;
 }
 
-/* Scripts override an option by giving it again, so that stays possible, but never silently. */
-static int check_repeat(struct parser *parser, int index, const struct usage *usage,
-			const char *value, struct coretally_error *err)
+static int refuse_perfs(const char *command, const struct entry *entry, bool by_letter)
 {
-	const char *name = parser->specs[index]->name, *earlier = parser->values[index];
+	const struct option_spec *spec = entry->spec;
+	struct coretally_error err;
 
-	parser->values[index] = value;
-	if (!earlier || strcmp(earlier, value) == 0 || is_among(name, usage->lists) ||
-	    shared_option_is_list(parser->shared_id[index]))
+	if (by_letter)
+		error_input(&err, "%s lacks perf's %s (--%s)", command, entry->label, spec->name);
+	else
+		error_input(&err, "%s lacks perf's --%s", command, spec->name);
+	error_hint(&err, -EINVAL, "%s", spec->help);
+	return report_error(&err);
+}
+
+/* Scripts override an option by giving it again, so that stays possible, but never silently. */
+static int check_repeat(const struct usage *usage, const struct entry *entry, const char *value,
+			struct coretally_error *err)
+{
+	const char *name = entry->spec->name, *earlier = entry->value;
+
+	if (!earlier || strcmp(earlier, value) == 0 || usage->like_perf ||
+	    entry->spec->kind >= OPTION_JOIN || is_among(name, usage->lists))
 		return 0;
 	if (is_among(name, usage->sources))
 		return error_hint(err,
@@ -119,38 +158,60 @@ static int check_repeat(struct parser *parser, int index, const struct usage *us
 	return 0;
 }
 
+static bool are_rivals(const struct entry *a, const struct entry *b)
+{
+	return a->spec->kind == OPTION_CHOICE && b->spec->kind == OPTION_CHOICE &&
+	       a->fields == b->fields && a->spec->offset == b->spec->offset &&
+	       a->spec->choice != b->spec->choice;
+}
+
+/* @argument is NULL if there is none. */
+static int apply(struct parser *parser, struct entry *entry, const char *argument,
+		 struct coretally_error *err)
+{
+	const struct option_spec *spec = entry->spec;
+	int ret = check_repeat(parser->usage, entry, argument ?: "", err);
+
+	entry->value = argument ?: "";
+	for (struct entry *other = parser->entries; other < parser->entries + parser->count;
+	     other++)
+		if (other->value && are_rivals(entry, other))
+			return error_input(err, "%s and %s do not go together: choose one",
+					   MIN(entry, other)->label, MAX(entry, other)->label);
+	ret = ret ?: option_store(spec, entry->label, entry->value, entry->fields, err);
+	return ret || !spec->apply ? ret : spec->apply(entry->fields, argument, err);
+}
+
 int options_parse(struct options *options, const struct usage *usage, void *ctx, int argc,
 		  char **argv)
 {
+	struct parser parser = { .usage = usage };
 	struct coretally_error err;
-	struct parser parser = { 0 };
-	int code;
 
-	*options = (struct options){ .by = CORETALLY_BY_PROCESS };
-	build_parser(&parser, usage);
-	optind = 0;
-	while ((code = getopt_long(argc, argv, parser.letters, parser.longs, NULL)) != -1) {
-		int i = 0;
+	*options = (struct options){ .by = CORETALLY_BY_PROCESS, .usage = usage };
+	build_parser(&parser, options, ctx);
+	for (optind = 0;;) {
+		int i = 0, long_index = -1;
+		int code = getopt_long(argc, argv, parser.letters, parser.longs, &long_index);
 
+		if (code == -1)
+			break;
 		while (i < parser.count && parser.longs[i].val != code)
 			i++;
 		if (i == parser.count)
 			return refuse_option(argv, code);
 		if (code == 'h')
-			return print_help(&parser, usage);
+			return print_help(&parser);
+		if (parser.entries[i].spec->kind == OPTION_REFUSED)
+			return refuse_perfs(argv[0], &parser.entries[i], long_index < 0);
 		/* getopt takes an optional value only after "=". */
 		if (parser.longs[i].has_arg == optional_argument && !optarg && optind < argc &&
-		    *argv[optind] != '-')
+		    *argv[optind] != '-' && !needs_equals(parser.entries[i].spec))
 			optarg = argv[optind++];
-		if (check_repeat(&parser, i, usage, optarg ? optarg : "", &err))
-			return report_error(&err);
-		if (parser.specs[i]->apply ?
-			    parser.specs[i]->apply(ctx, optarg, &err) :
-			    shared_option_apply(options, usage, parser.shared_id[i],
-						optarg ? optarg : "", &err))
+		if (apply(&parser, &parser.entries[i], optarg, &err))
 			return report_error(&err);
 	}
-	if (optind < argc && !(usage->takes & (TAKES_COMMAND | TAKES_OPERANDS)))
+	if (optind < argc && !takes_command(usage) && !(usage->takes & TAKES_OPERANDS))
 		return refuse(argv[0], "unexpected word", argv[optind]);
 	options->operands = optind < argc ? argv + optind : NULL;
 	return OPTIONS_PARSED;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coretally.h>
+#include <stddef.h>
 
 #include "view/rows.h"
 
@@ -53,15 +54,41 @@ struct options {
 	uint64_t ledger_entries, spill_bytes;
 	bool by_given, all, cmdline, tree, no_realtime, verbose;
 	char **operands; /* the command or other words, ended by NULL; NULL if there are none */
+	const struct usage *usage;
 };
 
-/* One of a command's own options. */
+/* What the parser does with an option, and the type of the field that it does it to. */
+enum option_kind {
+	OPTION_OTHER,	 /* nothing, or what its apply() does */
+	OPTION_REFUSED,	 /* perf has it and we do not; its help says why, and is not listed */
+	OPTION_SET,	 /* bool */
+	OPTION_CLEAR,	 /* bool */
+	OPTION_CHOICE,	 /* an enum, which only one option may change from 0 */
+	OPTION_TEXT,	 /* const char * */
+	OPTION_NUMBER,	 /* uint64_t, from min to max */
+	OPTION_SIZE,	 /* likewise, in bytes */
+	OPTION_INTERVAL, /* uint64_t, in nanoseconds */
+	/* With the rest, the values of a repeated option add up. */
+	OPTION_JOIN,   /* char *, with commas between them */
+	OPTION_IDS,    /* struct id_list */
+	OPTION_NAMES,  /* struct string_list, split at commas */
+	OPTION_APPEND, /* struct string_list, as they are */
+};
+
+/* For a row of options that stores its value in @field of the struct @type. */
+#define OPTION_FIELD(how, type, field) .kind = OPTION_##how, .offset = offsetof(type, field)
+
 struct option_spec {
 	const char *name;
 	char letter;	      /* or 0 */
-	const char *argument; /* its name in the help; in [] if optional; NULL for none */
+	const char *argument; /* its name in the help; [X] or [=X] if optional; NULL for none */
 	const char *help;
+	/* May be NULL. It is called after the field is set. */
 	int (*apply)(void *ctx, const char *argument, struct coretally_error *err);
+	enum option_kind kind;
+	size_t offset;
+	uint64_t min, max;
+	unsigned int choice;
 };
 
 /* What a shared option means to one command, where the usual words would be wrong. */
@@ -73,6 +100,7 @@ struct usage {
 	const char *synopsis; /* after "coretally " */
 	const char *about;
 	unsigned int takes;
+	bool like_perf; /* it takes a command, and a repeated option replaces the last silently */
 	const struct option_spec *own;	    /* ended by a zeroed one; may be NULL */
 	const struct option_help *reworded; /* likewise */
 	/*
@@ -92,6 +120,10 @@ struct usage {
 int options_parse(struct options *options, const struct usage *usage, void *ctx, int argc,
 		  char **argv);
 void options_clear(struct options *options);
+
+/* Stores @text in the field of @fields that @spec names. @option names the option in messages. */
+int option_store(const struct option_spec *spec, const char *option, const char *text, void *fields,
+		 struct coretally_error *err);
 
 /* Parsers for commands' own options. @option names the option in messages. */
 int option_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value,

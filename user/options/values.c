@@ -158,3 +158,38 @@ int option_open_file(const char *option, const char *path, FILE **out, struct co
 	*out = file;
 	return 0;
 }
+
+int option_store(const struct option_spec *spec, const char *option, const char *text, void *fields,
+		 struct coretally_error *err)
+{
+	void *field = spec->offset ? (char *)fields + spec->offset : fields;
+
+	switch (spec->kind) {
+	case OPTION_SET:
+	case OPTION_CLEAR:
+		*(bool *)field = spec->kind == OPTION_SET;
+		return 0;
+	case OPTION_CHOICE:
+		*(unsigned int *)field = spec->choice;
+		return 0;
+	case OPTION_TEXT:
+		*(const char **)field = text;
+		return 0;
+	case OPTION_NUMBER:
+		return option_number(option, text, spec->min, spec->max, field, err);
+	case OPTION_SIZE:
+		return option_size(option, text, spec->min, spec->max, field, err);
+	case OPTION_INTERVAL:
+		return option_interval(option, text, field, err);
+	case OPTION_JOIN:
+		return option_join(text, field, err);
+	case OPTION_IDS:
+		return option_ids(option, text, field, err);
+	case OPTION_NAMES:
+		return option_strings(text, field, err);
+	case OPTION_APPEND:
+		return string_list_add(field, text, strlen(text), err);
+	default:
+		return 0;
+	}
+}

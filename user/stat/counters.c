@@ -40,23 +40,23 @@ static int open_session(struct stat_counters *counters, int which, struct coreta
 	const struct coretally_session_opts opts = {
 		.sz = sizeof(opts),
 		.events = counters->plan->event_text,
-		.metrics = flags->metrics,
-		.cpus = stat_counts_cpus(flags) ? flags->cpus : NULL,
-		.tables = flags->tables,
+		.metrics = flags->common.metrics,
+		.cpus = stat_counts_cpus(flags) ? flags->common.cpus : NULL,
+		.tables = flags->common.tables,
 		.scope = on_machine ? CORETALLY_SCOPE_MACHINE : CORETALLY_SCOPE_TARGETS,
 		.backend = backend_for(flags, which),
 		.by = which == MAIN_SESSION ? rows_for(flags->split) : CORETALLY_BY_TYPE,
 		.no_scheduling = true,
 		.skip_unsupported = true,
 		.machine_metrics = stat_counts_machine(flags),
-		.spill_bytes = (uint32_t)flags->spill_bytes,
+		.spill_bytes = (uint32_t)flags->common.spill_bytes,
 		.log = stat_report_log,
 		.log_ctx = counters->report,
 	};
 	const struct session_adjuster adjuster = { stat_plan_adjust_events, counters->plan };
 	int ret = session_open(&counters->sessions[which], &opts, &adjuster, err);
 
-	if (!ret && uses_bpf(counters->sessions[which]) && !flags->no_realtime)
+	if (!ret && uses_bpf(counters->sessions[which]) && !flags->common.no_realtime)
 		priority_take(counters->plan->logger);
 	return ret;
 }
@@ -92,22 +92,22 @@ static int attach(struct stat_counters *counters, struct coretally_error *err)
 	struct coretally_target_opts opts = { .descendants = !flags->no_inherit && !is_blunt };
 	int ret = 0;
 
-	if (flags->all_cpus || flags->cpus)
+	if (flags->common.all || flags->common.cpus)
 		stat_aside(counters->report, "-p and -t override -a and -C");
 	/* Perf events would credit a new task to the one that started it. */
 	if (is_blunt && !flags->no_inherit)
 		stat_aside(counters->report, "without BPF, %s that start later are not counted",
 			   flags->split == SPLIT_THREAD ? "threads" : "processes");
-	for (size_t i = 0; !ret && i < flags->pids.count; i++) {
+	for (size_t i = 0; !ret && i < flags->common.pids.count; i++) {
 		opts.kind = CORETALLY_TARGET_PID;
-		opts.id = flags->pids.ids[i];
+		opts.id = flags->common.pids.ids[i];
 		ret = is_blunt && flags->split == SPLIT_THREAD ?
 			      add_each_thread(counters, opts.id, err) :
 			      add_task(counters, opts, err);
 	}
-	for (size_t i = 0; !ret && i < flags->tids.count; i++) {
+	for (size_t i = 0; !ret && i < flags->common.tids.count; i++) {
 		opts.kind = CORETALLY_TARGET_TID;
-		opts.id = flags->tids.ids[i];
+		opts.id = flags->common.tids.ids[i];
 		ret = add_task(counters, opts, err);
 	}
 	return ret;

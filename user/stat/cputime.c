@@ -72,10 +72,10 @@ int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 		return 0;
 	if (stat_counts_command(flags))
 		return add_account(cputime, OF_COMMAND, 0);
-	for (size_t i = 0; !ret && i < flags->pids.count; i++)
-		ret = add_account(cputime, OF_PROCESS, flags->pids.ids[i]);
-	for (size_t i = 0; !ret && i < flags->tids.count; i++)
-		ret = add_account(cputime, OF_THREAD, flags->tids.ids[i]);
+	for (size_t i = 0; !ret && i < flags->common.pids.count; i++)
+		ret = add_account(cputime, OF_PROCESS, flags->common.pids.ids[i]);
+	for (size_t i = 0; !ret && i < flags->common.tids.count; i++)
+		ret = add_account(cputime, OF_THREAD, flags->common.tids.ids[i]);
 	cpuset_for_each(cpu, &plan->cpus)
 		if (!ret && stat_counts_cpus(flags))
 			ret = add_account(cputime, OF_CPU, cpu);

@@ -173,7 +173,7 @@ static int add_rules(struct stat_derived *derived, const struct stat_plan *plan,
 	int ret = 0;
 
 	/* There they are metrics like any other, which -M replaces. */
-	if (is_7_3 && plan->flags->metrics)
+	if (is_7_3 && plan->flags->common.metrics)
 		return 0;
 	for (const struct rule *rule = is_7_3 ? rules_7_3 : rules_6_12; !ret && rule->unit; rule++)
 		if (rule->meaning == meaning_of(line->event))

@@ -1,53 +1,34 @@
 // SPDX-License-Identifier: MIT
 #include "stat/flags.h"
 
-#include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "options/messages.h"
-#include "stat/grammar.h"
 #include "collect/limits.h"
+#include "options/messages.h"
 
 #define MIN_TIMEOUT_MS 10
 #define MAX_TOPDOWN_LEVEL 6
 
-static int set_split(struct stat_flags *flags, enum perf_split split, struct coretally_error *err)
-{
-	if (flags->split != SPLIT_NONE && flags->split != split)
-		return error_input(err, "choose one of -A and the --per- options");
-	flags->split = split;
-	return 0;
-}
+#define FIELD(how, field) OPTION_FIELD(how, struct stat_flags, field)
+#define SPLIT(by) FIELD(CHOICE, split), .choice = SPLIT_##by
 
-static enum perf_split split_of(int code)
+static int set_cache_level(void *ctx, const char *text, struct coretally_error *err)
 {
-	static const enum perf_split splits[OPT_LACKING] = {
-		['A'] = SPLIT_CPU,
-		[OPT_NO_MERGE] = SPLIT_CPU,
-		[OPT_PER_CORE] = SPLIT_CORE,
-		[OPT_PER_CLUSTER] = SPLIT_CLUSTER,
-		[OPT_PER_CACHE] = SPLIT_CACHE,
-		[OPT_PER_DIE] = SPLIT_DIE,
-		[OPT_PER_SOCKET] = SPLIT_SOCKET,
-		[OPT_PER_NODE] = SPLIT_NODE,
-		[OPT_PER_THREAD] = SPLIT_THREAD,
-		[OPT_PER_PROCESS] = SPLIT_PROCESS,
-	};
+	struct stat_flags *flags = ctx;
 
-	return splits[code];
-}
-
-static int set_cache_level(struct stat_flags *flags, const char *text, struct coretally_error *err)
-{
+	text = text ?: "";
 	if (*text && (!strchr("Ll", text[0]) || text[1] < '1' || text[1] > '4' || text[2]))
 		return error_input(err, "--per-cache takes L1, L2, L3 or L4, not '%.100s'", text);
 	flags->cache_level = *text ? text[1] - '0' : 0;
 	return 0;
 }
 
-static int set_version(struct stat_flags *flags, const char *text, struct coretally_error *err)
+static int set_version(void *ctx, const char *text, struct coretally_error *err)
 {
+	struct stat_flags *flags = ctx;
+
 	if (strcmp(text, "6.12") == 0)
 		flags->perf_version = PERF_6_12;
 	else if (strcmp(text, "7.3") == 0)
@@ -57,15 +38,18 @@ static int set_version(struct stat_flags *flags, const char *text, struct coreta
 	return 0;
 }
 
-static int add_events(struct stat_flags *flags, const char *text, struct coretally_error *err)
+static int add_events(void *ctx, const char *text, struct coretally_error *err)
 {
+	struct stat_flags *flags = ctx;
+
 	return string_list_add(&flags->events, text, strlen(text), err) ?:
 		       string_list_add(&flags->filters, "", 0, err);
 }
 
 /* All the filters after one -e must hold. */
-static int add_filter(struct stat_flags *flags, const char *text, struct coretally_error *err)
+static int add_filter(void *ctx, const char *text, struct coretally_error *err)
 {
+	struct stat_flags *flags = ctx;
 	char **filter, *both;
 
 	if (!flags->filters.count)
@@ -80,8 +64,9 @@ static int add_filter(struct stat_flags *flags, const char *text, struct coretal
 	return 0;
 }
 
-static int set_delay(struct stat_flags *flags, const char *text, struct coretally_error *err)
+static int set_delay(void *ctx, const char *text, struct coretally_error *err)
 {
+	struct stat_flags *flags = ctx;
 	uint64_t ms = 0;
 	int ret;
 
@@ -95,166 +80,161 @@ static int set_delay(struct stat_flags *flags, const char *text, struct coretall
 }
 
 /* An empty name keeps its place: that event has no cgroup. */
-static int add_cgroups(struct stat_flags *flags, const char *text, struct coretally_error *err)
+static int add_cgroups(void *ctx, const char *text, struct coretally_error *err)
 {
-	if (!flags->cgroups.count && !strchr(text, ','))
+	struct stat_flags *flags = ctx;
+
+	if (!flags->common.cgroups.count && !strchr(text, ','))
 		flags->events_for_one_cgroup = flags->events.count ? flags->events.count : SIZE_MAX;
 	do {
 		size_t length;
 
 		text += strspn(text, " ");
 		length = strcspn(text, ",");
-		if (string_list_add(&flags->cgroups, text, length, err))
+		if (string_list_add(&flags->common.cgroups, text, length, err))
 			return -ENOMEM;
 		text += length;
 	} while (*text++);
 	return 0;
 }
 
-static bool *switch_of(struct stat_flags *flags, int code)
+static int add_transaction(void *ctx, const char *text, struct coretally_error *err)
 {
-	switch (code) {
-	case 'a':
-		return &flags->all_cpus;
-	case 'h':
-		return &flags->help;
-	case 'i':
-		return &flags->no_inherit;
-	case 'j':
-		return &flags->json;
-	case 'n':
-		return &flags->no_events;
-	case 'S':
-		return &flags->sync;
-	case 'v':
-		return &flags->verbose;
-	case OPT_APPEND:
-		return &flags->append;
-	case OPT_HYBRID_MERGE:
-		return &flags->hybrid_merge;
-	case OPT_METRIC_ONLY:
-		return &flags->metric_only;
-	case 'B':
-	case OPT_NO_BIG_NUM:
-		return &flags->no_big_num;
-	case OPT_NO_CSV_SUMMARY:
-		return &flags->no_csv_summary;
-	case OPT_SCALE:
-	case OPT_NO_SCALE:
-		return &flags->no_scale;
-	case OPT_ALL_KERNEL:
-		return &flags->all_kernel;
-	case OPT_ALL_USER:
-		return &flags->all_user;
-	case OPT_BPF_COUNTERS:
-		return &flags->bpf_counters;
-	case OPT_HIDE_ZERO:
-		return &flags->hide_zero;
-	case OPT_INTERVAL_CLEAR:
-		return &flags->interval_clear;
-	case OPT_NO_METRIC_ONLY:
-		return &flags->no_metric_only;
-	case OPT_NO_REALTIME:
-		return &flags->no_realtime;
-	case OPT_PERCORE_SHOW_THREAD:
-		return &flags->percore_show_thread;
-	case OPT_QUIET:
-		return &flags->quiet;
-	case OPT_TABLE:
-		return &flags->table;
-	case OPT_TOPDOWN:
-		return &flags->topdown;
-	case OPT_SUMMARY:
-		return &flags->summary;
-	default:
-		return NULL;
-	}
+	(void)text;
+	return option_join("transaction", &((struct stat_flags *)ctx)->common.metrics, err);
 }
 
-static const char **text_of(struct stat_flags *flags, int code)
+static int add_detail(void *ctx, const char *text, struct coretally_error *err)
 {
-	switch (code) {
-	case 'o':
-		return &flags->output;
-	case 'x':
-		return &flags->separator;
-	case OPT_CONTROL:
-		return &flags->control;
-	case OPT_CPUTYPE:
-		return &flags->cputype;
-	case OPT_POST:
-		return &flags->post;
-	case OPT_PRE:
-		return &flags->pre;
-	case OPT_TABLES:
-		return &flags->tables;
-	default:
-		return NULL;
-	}
+	(void)text, (void)err;
+	((struct stat_flags *)ctx)->detail++;
+	return 0;
 }
 
-static int apply(void *ctx, int code, const char *text, struct coretally_error *err)
-{
-	struct stat_flags *flags = ctx;
-	const char **kept = text_of(flags, code);
-	bool *on = switch_of(flags, code);
+static const struct option_spec perfs_options[] = {
+	{ "event", 'e', "LIST", "events to count; repeatable", add_events },
+	{ "pfm-events", 0, "LIST", "the same, for libpfm4's names", add_events },
+	{ "filter", 0, "FILTER", "count the tracepoints of the last -e if this holds", add_filter },
+	{ "all-user", 0, NULL, "count every event in user space only", FIELD(SET, all_user) },
+	{ "all-kernel", 0, NULL, "or in the kernel only", FIELD(SET, all_kernel) },
+	{ "metrics", 'M', "LIST", "metrics or metric groups of the vendor's tables",
+	  FIELD(JOIN, common.metrics) },
+	{ "topdown", 0, NULL, "print the vendor's top-down metrics", FIELD(SET, topdown) },
+	{ "td-level", 0, "N", "with --topdown: of this level, in place of the first",
+	  FIELD(NUMBER, topdown_level), .max = MAX_TOPDOWN_LEVEL },
+	{ "transaction", 'T', NULL, "the metrics of the group 'transaction'", add_transaction },
+	{ "detailed", 'd', NULL, "add cache events; up to three times", add_detail },
+	{ "null", 'n', NULL, "no default events: only take the time", FIELD(SET, no_events) },
+	{ "cputype", 0, "PMU", "hardware events of one core PMU only, such as atom",
+	  FIELD(TEXT, cputype) },
+	{ "tables", 0, "DIR", "vendor event tables", FIELD(TEXT, common.tables) },
+	{ "all-cpus", 'a', NULL, "count the whole machine", FIELD(SET, common.all) },
+	{ "cpu", 'C', "CPUS", "count these CPUs", FIELD(JOIN, common.cpus) },
+	{ "pid", 'p', "PIDS", "count these processes", FIELD(IDS, common.pids) },
+	{ "tid", 't', "TIDS", "count these threads", FIELD(IDS, common.tids) },
+	{ "cgroup", 'G', "NAMES", "a cgroup for each event in turn, or one for all", add_cgroups },
+	{ "for-each-cgroup", 0, "NAMES", "all events in each; names or patterns",
+	  FIELD(JOIN, each_cgroup) },
+	{ "no-inherit", 'i', NULL, "leave out the tasks that they start", FIELD(SET, no_inherit) },
+	{ "bpf-counters", 0, NULL, "count a command with BPF too", FIELD(SET, bpf_counters) },
+	{ "spill-bytes", 0, "SIZE", "BPF's room for tasks that do not fit, such as 4M",
+	  FIELD(SIZE, common.spill_bytes), .min = MIN_RING_BYTES, .max = MAX_RING_BYTES },
+	{ "no-realtime", 0, NULL, "collect from BPF at normal priority",
+	  FIELD(SET, common.no_realtime) },
+	{ "no-aggr", 'A', NULL, "a line for each CPU", SPLIT(CPU) },
+	{ "no-merge", 0, NULL, "the same", SPLIT(CPU) },
+	{ "percore-show-thread", 0, NULL, "with -A: a percore event's sum on each CPU",
+	  FIELD(SET, percore_show_thread) },
+	{ "per-core", 0, NULL, "a line for each core", SPLIT(CORE) },
+	{ "per-cluster", 0, NULL, "a line for each cluster", SPLIT(CLUSTER) },
+	{ "per-cache", 0, "[=LEVEL]", "a line for each last-level cache, or each L1 to L4",
+	  set_cache_level, SPLIT(CACHE) },
+	{ "per-die", 0, NULL, "a line for each die", SPLIT(DIE) },
+	{ "per-socket", 0, NULL, "a line for each socket", SPLIT(SOCKET) },
+	{ "per-node", 0, NULL, "a line for each NUMA node", SPLIT(NODE) },
+	{ "per-thread", 0, NULL, "a line for each thread, later ones included", SPLIT(THREAD) },
+	{ "per-process", 0, NULL, "a line for each process, exited ones included", SPLIT(PROCESS) },
+	{ "hybrid-merge", 0, NULL, "add up an event's core PMUs", FIELD(SET, hybrid_merge) },
+	{ "interval-print", 'I', "MS", "print the counts of each interval",
+	  FIELD(NUMBER, interval_ms), .max = INT_MAX },
+	{ "interval-count", 0, "N", "stop counting after N intervals", FIELD(NUMBER, common.count),
+	  .max = INT_MAX },
+	{ "interval-clear", 0, NULL, "clear the terminal before each", FIELD(SET, interval_clear) },
+	{ "summary", 0, NULL, "print the totals after the intervals", FIELD(SET, summary) },
+	{ "no-csv-summary", 0, NULL, "without the word 'summary' under -x",
+	  FIELD(SET, no_csv_summary) },
+	{ "timeout", 0, "MS", "stop counting, and end the command", FIELD(NUMBER, timeout_ms),
+	  .max = INT_MAX },
+	{ "delay", 'D', "MS", "start counting late; -1 waits for --control", set_delay },
+	{ "control", 0, "SPEC", "obey enable and disable on fd:N[,ACK] or fifo:F[,ACK]",
+	  FIELD(TEXT, control) },
+	{ "repeat", 'r', "N", "the mean and spread of N runs; 0 runs for ever",
+	  FIELD(NUMBER, repeat), .max = INT_MAX },
+	{ "table", 0, NULL, "list the time of each run", FIELD(SET, table) },
+	{ "pre", 0, "COMMAND", "run this in a shell before each run", FIELD(TEXT, pre) },
+	{ "post", 0, "COMMAND", "and this after each that succeeds", FIELD(TEXT, post) },
+	{ "sync", 'S', NULL, "call sync() before each run", FIELD(SET, sync) },
+	{ "field-separator", 'x', "TEXT", "print fields with this between them",
+	  FIELD(TEXT, separator) },
+	{ "json-output", 'j', NULL, "print JSON Lines", FIELD(SET, json) },
+	{ "perf-version", 0, "X.Y", "whose names to print: 6.12 (the default) or 7.3",
+	  set_version },
+	{ "metric-only", 0, NULL, "print metrics, without the counts", FIELD(SET, metric_only) },
+	{ "no-metric-only", 0, NULL, "print the counts too, even with --topdown",
+	  FIELD(SET, no_metric_only) },
+	{ "hide-zero-events", 0, NULL, "leave out the counts that are zero",
+	  FIELD(SET, hide_zero) },
+	{ "no-scale", 0, NULL, "do not scale up events that shared a counter",
+	  FIELD(SET, no_scale) },
+	{ "scale", 0, NULL, "do (the default)", FIELD(CLEAR, no_scale) },
+	{ "no-big-num", 0, NULL, "do not group digits as the locale does", FIELD(SET, no_big_num) },
+	{ "big-num", 'B', NULL, "do (the default)", FIELD(CLEAR, no_big_num) },
+	{ "output", 'o', "FILE", "print there, in place of standard error",
+	  FIELD(TEXT, common.output) },
+	{ "append", 0, NULL, "keep what the file holds", FIELD(SET, append) },
+	{ "log-fd", 0, "N", "print on this descriptor", FIELD(NUMBER, log_fd), .max = INT_MAX },
+	{ "metric-no-group", 0, NULL, "no effect: metrics' events are not grouped" },
+	{ "metric-no-merge", 0, NULL, "no effect, for the same reason" },
+	{ "metric-no-threshold", 0, NULL, "no effect: thresholds add no events" },
+	{ "affinity", 0, NULL, "no effect: stat stays on the CPUs that it was given" },
+	{ "no-affinity", 0, NULL, "likewise" },
+	{ "quiet", 0, NULL, "print nothing but errors", FIELD(SET, quiet) },
+	{ "verbose", 'v', NULL, "say how it counts, and when it has begun",
+	  FIELD(SET, common.verbose) },
+	/* The rest of perf's, so that none passes for a typing error or for the start of another.
+	 */
+	{ "bpf-attr-map", 0, NULL, "counters are not shared through a map; leave it out",
+	  .kind = OPTION_REFUSED },
+	{ "bpf-prog", 'b', NULL,
+	  "it counts tasks and CPUs, not BPF programs; use 'bpftool prog profile'",
+	  .kind = OPTION_REFUSED },
+	{ "group", 'g', NULL, "perf has dropped it too; put the events in braces: -e '{a,b}'",
+	  .kind = OPTION_REFUSED },
+	{ "iostat", 0, NULL,
+	  "it has no map of PCIe root ports; count the uncore_iio events with -a -e",
+	  .kind = OPTION_REFUSED },
+	{ "pmu-filter", 0, NULL, "name the PMU in the event, as in -e uncore_imc_0/cas_count_read/",
+	  .kind = OPTION_REFUSED },
+	{ "record-tpebs", 0, NULL,
+	  "it takes no samples; without this, latencies come from the tables",
+	  .kind = OPTION_REFUSED },
+	{ "smi-cost", 0, NULL,
+	  "it changes no setting of the machine; set freeze_on_smi, then use -M smi",
+	  .kind = OPTION_REFUSED },
+	{ "tpebs-mode", 0, NULL,
+	  "it takes no samples; without this, latencies come from the tables",
+	  .kind = OPTION_REFUSED },
+	{ 0 },
+};
 
-	if (kept)
-		*kept = text;
-	if (on)
-		*on = code != 'B' && code != OPT_SCALE;
-	if (split_of(code) != SPLIT_NONE && set_split(flags, split_of(code), err))
-		return -EINVAL;
-	switch (code) {
-	case 'e':
-	case OPT_PFM_EVENTS:
-		return add_events(flags, text, err);
-	case OPT_FILTER:
-		return add_filter(flags, text, err);
-	case 'T':
-		return option_join("transaction", &flags->metrics, err);
-	case OPT_TD_LEVEL:
-		return option_number("--td-level", text, 0, MAX_TOPDOWN_LEVEL,
-				     &flags->topdown_level, err);
-	case 'M':
-		return option_join(text, &flags->metrics, err);
-	case 'd':
-		flags->detail++;
-		return 0;
-	case 'C':
-		return option_join(text, &flags->cpus, err);
-	case 'p':
-		return option_ids("-p", text, &flags->pids, err);
-	case 't':
-		return option_ids("-t", text, &flags->tids, err);
-	case 'G':
-		return add_cgroups(flags, text, err);
-	case OPT_EACH_CGROUP:
-		return option_join(text, &flags->each_cgroup, err);
-	case OPT_SPILL_BYTES:
-		return option_size("--spill-bytes", text, MIN_RING_BYTES, MAX_RING_BYTES,
-				   &flags->spill_bytes, err);
-	case OPT_PER_CACHE:
-		return set_cache_level(flags, text, err);
-	case OPT_PERF_VERSION:
-		return set_version(flags, text, err);
-	case 'I':
-		return option_number("-I", text, 0, INT_MAX, &flags->interval_ms, err);
-	case OPT_INTERVAL_COUNT:
-		return option_number("--interval-count", text, 0, INT_MAX, &flags->interval_count,
-				     err);
-	case OPT_TIMEOUT:
-		return option_number("--timeout", text, 0, INT_MAX, &flags->timeout_ms, err);
-	case 'D':
-		return set_delay(flags, text, err);
-	case 'r':
-		return option_number("-r", text, 0, INT_MAX, &flags->repeat, err);
-	case OPT_LOG_FD:
-		return option_number("--log-fd", text, 0, INT_MAX, &flags->log_fd, err);
-	default:
-		return 0;
-	}
-}
+static const struct usage usage = {
+	.synopsis = "stat [OPTION]... [--] [COMMAND [ARGUMENT]...]",
+	.about =
+		"Counts events as perf stat does, with its options and formats. A move between core\n"
+		"types is not mistaken for multiplexing.",
+	.like_perf = true,
+	.own = perfs_options,
+};
 
 static const char *find_conflict(const struct stat_flags *flags)
 {
@@ -262,15 +242,15 @@ static const char *find_conflict(const struct stat_flags *flags)
 
 	if (flags->separator && flags->json)
 		return "-x and -j do not go together: choose one";
-	if (flags->output && flags->log_fd)
+	if (flags->common.output && flags->log_fd)
 		return "-o and --log-fd do not go together: choose one";
-	if (flags->cgroups.count && flags->each_cgroup)
+	if (flags->common.cgroups.count && flags->each_cgroup)
 		return "-G and --for-each-cgroup do not go together: choose one";
 	if (flags->timeout_ms && flags->interval_ms)
 		return "--timeout does not go with -I: use --interval-count";
 	if (flags->timeout_ms && flags->timeout_ms < MIN_TIMEOUT_MS)
 		return "--timeout takes at least 10 ms";
-	if (flags->interval_count && !flags->interval_ms)
+	if (flags->common.count && !flags->interval_ms)
 		return "--interval-count needs -I";
 	if (flags->table && flags->repeat < 2)
 		return "--table needs -r with 2 runs or more";
@@ -291,17 +271,17 @@ static int add_topdown(struct stat_flags *flags, struct coretally_error *err)
 	flags->topdown_level = flags->topdown_level ?: 1;
 	snprintf(group, sizeof(group), "TopdownL%d", (int)flags->topdown_level);
 	flags->metric_only = true;
-	return option_join(group, &flags->metrics, err);
+	return option_join(group, &flags->common.metrics, err);
 }
 
-static int finish(struct stat_flags *flags, char **rest, struct coretally_error *err)
+static int finish(struct stat_flags *flags, struct coretally_error *err)
 {
+	char **rest = flags->common.operands;
 	const char *conflict;
 
-	flags->command = *rest ? rest : NULL;
 	if (flags->separator && strcmp(flags->separator, "\\t") == 0)
 		flags->separator = "\t";
-	if (*rest && strcmp(rest[-1], "--") != 0 &&
+	if (rest && strcmp(rest[-1], "--") != 0 &&
 	    (strcmp(*rest, "record") == 0 || strcmp(*rest, "report") == 0))
 		return error_hint(err, error_input(err, "stat lacks perf's 'stat %s'", *rest),
 				  "it keeps no perf.data files: save a report with -o. To count a "
@@ -316,24 +296,17 @@ static int finish(struct stat_flags *flags, char **rest, struct coretally_error 
 int stat_flags_parse(struct stat_flags *flags, int argc, char **argv)
 {
 	struct coretally_error err;
-	int ret;
+	int status;
 
 	*flags = (struct stat_flags){ .repeat = 1 };
-	ret = stat_grammar_parse(argc, argv, apply, flags, &err);
-	if (flags->help)
-		return stat_grammar_print_help();
-	ret = ret ?: finish(flags, argv + optind, &err);
-	return ret ? report_error(&err) : OPTIONS_PARSED;
+	status = options_parse(&flags->common, &usage, flags, argc, argv);
+	return status == OPTIONS_PARSED && finish(flags, &err) ? report_error(&err) : status;
 }
 
 void stat_flags_clear(struct stat_flags *flags)
 {
+	options_clear(&flags->common);
 	string_list_clear(&flags->events);
 	string_list_clear(&flags->filters);
-	string_list_clear(&flags->cgroups);
-	free(flags->metrics);
-	free(flags->cpus);
 	free(flags->each_cgroup);
-	free(flags->pids.ids);
-	free(flags->tids.ids);
 }

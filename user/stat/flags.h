@@ -8,24 +8,21 @@
 #define DELAY_UNTIL_ENABLED (-1)
 
 struct stat_flags {
+	/* Its cgroups are those of -G, one for each event in turn; "" for none. */
+	struct options common;
+
 	struct string_list events;  /* each -e */
 	struct string_list filters; /* for each of @events; "" for none */
-	char *metrics, *cpus;
-	const char *tables, *cputype;
+	const char *cputype;
 	unsigned int detail;
 	uint64_t topdown_level;
 	bool no_events, topdown, all_user, all_kernel;
 
-	struct id_list pids, tids;
-	struct string_list cgroups;   /* of -G, one for each event in turn; "" for none */
 	size_t events_for_one_cgroup; /* a first -G with one name covers this many of @events */
 	char *each_cgroup;
-	bool all_cpus, no_inherit;
-	bool bpf_counters, no_realtime;
-	uint64_t spill_bytes;
-	char **command; /* or NULL */
+	bool no_inherit, bpf_counters;
 
-	uint64_t interval_ms, interval_count, timeout_ms;
+	uint64_t interval_ms, timeout_ms;
 	uint64_t repeat; /* 0 is for ever */
 	int64_t delay_ms;
 	const char *control, *pre, *post;
@@ -34,11 +31,11 @@ struct stat_flags {
 	enum perf_split split;
 	int cache_level; /* of --per-cache; 0 for the last */
 	enum perf_version perf_version;
-	const char *separator, *output;
+	const char *separator;
 	uint64_t log_fd;
 	bool json, append, no_scale, hybrid_merge, metric_only, summary, no_csv_summary, no_big_num;
 	bool no_metric_only, percore_show_thread, hide_zero, interval_clear, table;
-	bool quiet, verbose, help;
+	bool quiet;
 };
 
 /* Returns OPTIONS_PARSED, or the status to exit with. Call stat_flags_clear() in either case. */
@@ -47,13 +44,14 @@ void stat_flags_clear(struct stat_flags *flags);
 
 static inline bool stat_attaches(const struct stat_flags *flags)
 {
-	return flags->pids.count || flags->tids.count;
+	return flags->common.pids.count || flags->common.tids.count;
 }
 
 /* Whether it counts CPUs, or cgroups on them. As in perf, -p and -t win over -a and -C. */
 static inline bool stat_counts_cpus(const struct stat_flags *flags)
 {
-	return !stat_attaches(flags) && (flags->all_cpus || flags->cpus || !flags->command);
+	return !stat_attaches(flags) &&
+	       (flags->common.all || flags->common.cpus || !flags->common.operands);
 }
 
 /* Otherwise a command only says for how long to count. */
@@ -64,12 +62,12 @@ static inline bool stat_counts_command(const struct stat_flags *flags)
 
 static inline bool stat_has_cgroups(const struct stat_flags *flags)
 {
-	return flags->cgroups.count || flags->each_cgroup;
+	return flags->common.cgroups.count || flags->each_cgroup;
 }
 
 /* Only then do a device's counts and the CPUs' describe the same work. */
 static inline bool stat_counts_machine(const struct stat_flags *flags)
 {
-	return stat_counts_cpus(flags) && !flags->cpus && !stat_has_cgroups(flags) &&
+	return stat_counts_cpus(flags) && !flags->common.cpus && !stat_has_cgroups(flags) &&
 	       !split_by_task(flags->split);
 }

@@ -96,7 +96,7 @@ static bool is_chosen(const struct stat_plan *plan, const struct coretally_devic
 {
 	const struct pmu *pmu = machine_find_pmu(plan->machine, device->pmu);
 
-	if (!plan->flags->cpus || !pmu || cpuset_has(&plan->cpus, device->cpu))
+	if (!plan->flags->common.cpus || !pmu || cpuset_has(&plan->cpus, device->cpu))
 		return true;
 	cpuset_for_each(cpu, &plan->cpus)
 		if (topology_nearest(plan->topology, cpu, &pmu->cpus) == device->cpu)

@@ -120,12 +120,12 @@ static int list_attached(const struct stat_flags *flags, struct id_list *ids)
 	bool by_thread = flags->split == SPLIT_THREAD;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < flags->pids.count; i++)
-		ret = by_thread ? add_threads(ids, flags->pids.ids[i]) :
-				  add_id(ids, process_of_thread(flags->pids.ids[i]));
-	for (size_t i = 0; !ret && i < flags->tids.count; i++)
-		ret = add_id(ids, by_thread ? flags->tids.ids[i] :
-					      process_of_thread(flags->tids.ids[i]));
+	for (size_t i = 0; !ret && i < flags->common.pids.count; i++)
+		ret = by_thread ? add_threads(ids, flags->common.pids.ids[i]) :
+				  add_id(ids, process_of_thread(flags->common.pids.ids[i]));
+	for (size_t i = 0; !ret && i < flags->common.tids.count; i++)
+		ret = add_id(ids, by_thread ? flags->common.tids.ids[i] :
+					      process_of_thread(flags->common.tids.ids[i]));
 	return ret;
 }
 

@@ -93,7 +93,8 @@ static int resolve_metrics(struct stat_plan *plan, struct resolver *resolver,
 
 	if (stat_counts_machine(flags))
 		resolver_allow_machine_metrics(resolver);
-	ret = metric_set_resolve(&plan->metrics, resolver, flags->metrics, &plan->events, err);
+	ret = metric_set_resolve(&plan->metrics, resolver, flags->common.metrics, &plan->events,
+				 err);
 	if (ret != -EINVAL || !flags->topdown)
 		return ret;
 	return error_hint(err, ret,
@@ -114,7 +115,7 @@ static int resolve(struct stat_plan *plan, struct resolver *resolver, size_t *sh
 		ret = count_events(flags, resolver, *shared, shared, err);
 	for (size_t i = 0; !ret && i < flags->events.count; i++)
 		ret = option_join(flags->events.items[i], &plan->event_text, err);
-	if (!flags->events.count && !flags->metrics && !flags->no_events)
+	if (!flags->events.count && !flags->common.metrics && !flags->no_events)
 		ret = add_default_events(plan, err);
 	for (size_t i = 0; !ret && i < flags->detail && i < ARRAY_SIZE(detailed_events); i++)
 		ret = option_join(detailed_events[i], &plan->event_text, err);
@@ -124,7 +125,7 @@ static int resolve(struct stat_plan *plan, struct resolver *resolver, size_t *sh
 	if (!ret && !plan->event_text)
 		ret = option_join("duration_time", &plan->event_text, err);
 	ret = ret ?: resolve_metrics(plan, resolver, err);
-	if (!ret && flags->metrics && !plan->events.count)
+	if (!ret && flags->common.metrics && !plan->events.count)
 		ret = resolver_parse(resolver, "duration_time", &plan->events, err);
 	stat_plan_adjust_events(&plan->events, plan);
 	return ret;
@@ -132,7 +133,7 @@ static int resolve(struct stat_plan *plan, struct resolver *resolver, size_t *sh
 
 static int choose_cpus(struct stat_plan *plan, struct coretally_error *err)
 {
-	const char *text = plan->flags->cpus;
+	const char *text = plan->flags->common.cpus;
 	int ret;
 
 	plan->cpus = plan->machine->online;
@@ -190,7 +191,7 @@ int stat_plan_make(struct stat_plan *plan, const struct stat_flags *flags,
 	plan->topology = topology_new(plan->machine, flags->cache_level);
 	ret = plan->topology ? choose_cpus(plan, err) : error_no_memory(err);
 	ret = ret ?: check_cputype(plan, err);
-	ret = ret ?: resolver_open(&resolver, plan->machine, flags->tables, logger, err);
+	ret = ret ?: resolver_open(&resolver, plan->machine, flags->common.tables, logger, err);
 	ret = ret ?: resolve(plan, resolver, &shared, err);
 	resolver_free(resolver);
 	ret = ret ?: stat_plan_lines(plan, err);

@@ -97,7 +97,7 @@ static int expand(struct stat_plan *plan, struct coretally_error *err)
 
 int stat_plan_cgroups(struct stat_plan *plan, size_t shared, struct coretally_error *err)
 {
-	const struct string_list *names = &plan->flags->cgroups;
+	const struct string_list *names = &plan->flags->common.cgroups;
 	int ret = 0;
 
 	if (plan->flags->each_cgroup)

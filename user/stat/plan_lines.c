@@ -98,7 +98,7 @@ static bool is_wanted_on(const struct stat_plan *plan, const struct event *event
 		return opens;
 	cpuset_intersect(&shared, &pmu->cpus);
 	return stat_plan_takes_pmu(plan, pmu) &&
-	       (plan->flags->cputype || !plan->flags->cpus || cpuset_count(&shared));
+	       (plan->flags->cputype || !plan->flags->common.cpus || cpuset_count(&shared));
 }
 
 static int add_other_lines(struct stat_plan *plan, const struct event *event)

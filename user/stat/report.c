@@ -234,19 +234,20 @@ int stat_report_interval(struct stat_report *report, const struct stat_sheet *sh
 
 static void describe_subject(const struct stat_flags *flags, FILE *out)
 {
-	const struct id_list *ids = flags->pids.count ? &flags->pids : &flags->tids;
+	const struct id_list *ids =
+		flags->common.pids.count ? &flags->common.pids : &flags->common.tids;
 
 	if (stat_attaches(flags)) {
-		fputs(flags->pids.count ? "process id '" : "thread id '", out);
+		fputs(flags->common.pids.count ? "process id '" : "thread id '", out);
 		for (size_t i = 0; i < ids->count; i++)
 			fprintf(out, "%s%d", i ? "," : "", ids->ids[i]);
-	} else if (flags->cpus && !flags->all_cpus) {
-		fprintf(out, "'CPU(s) %s", flags->cpus);
+	} else if (flags->common.cpus && !flags->common.all) {
+		fprintf(out, "'CPU(s) %s", flags->common.cpus);
 	} else if (stat_counts_cpus(flags)) {
 		fputs("'system wide", out);
 	} else {
-		for (char **word = flags->command; *word; word++)
-			fprintf(out, "%c%s", word == flags->command ? '\'' : ' ', *word);
+		for (char **word = flags->common.operands; *word; word++)
+			fprintf(out, "%c%s", word == flags->common.operands ? '\'' : ' ', *word);
 	}
 	fputc('\'', out);
 }

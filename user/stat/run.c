@@ -136,10 +136,11 @@ static bool subject_is_gone(struct run *run)
 {
 	const struct stat_flags *flags = run->flags;
 
-	if (flags->command)
+	if (flags->common.operands)
 		return reap_command(run);
-	return stat_attaches(flags) && !liveness_any(flags->pids.ids, flags->pids.count, true) &&
-	       !liveness_any(flags->tids.ids, flags->tids.count, false);
+	return stat_attaches(flags) &&
+	       !liveness_any(flags->common.pids.ids, flags->common.pids.count, true) &&
+	       !liveness_any(flags->common.tids.ids, flags->common.tids.count, false);
 }
 
 static int sleep_once(struct run *run, uint64_t ns, bool take_orders, struct coretally_error *err)
@@ -196,11 +197,11 @@ static int begin(struct run *run, struct stat_outcome *outcome, struct coretally
 		return ret;
 	if (flags->delay_ms)
 		announce(run, false);
-	if (flags->verbose)
+	if (flags->common.verbose)
 		report_note("counting with %s", stat_counters_path(&run->counters));
 	run->start_ns = now_ns();
 	run->collection_due_ns = run->start_ns + COLLECTION_NS;
-	ret = flags->command ? workload_release(&run->workload, err) : 0;
+	ret = flags->common.operands ? workload_release(&run->workload, err) : 0;
 	outcome->exec_failed = ret;
 	if (!ret && flags->delay_ms > 0) {
 		ret = wait_until(run, run->start_ns + (uint64_t)flags->delay_ms * NS_PER_MS, false,
@@ -217,7 +218,7 @@ static int begin(struct run *run, struct stat_outcome *outcome, struct coretally
 
 static bool has_all_intervals(const struct run *run)
 {
-	return run->flags->interval_count && run->intervals == run->flags->interval_count;
+	return run->flags->common.count && run->intervals == run->flags->common.count;
 }
 
 static int count_intervals(struct run *run, struct coretally_error *err)
@@ -270,7 +271,7 @@ static int count(struct run *run, struct stat_outcome *outcome, struct coretally
 	ret = ret ?: wait_for_command(run, err);
 
 	if (run->workload.signal)
-		psignal(run->workload.signal, flags->command[0]);
+		psignal(run->workload.signal, flags->common.operands[0]);
 	outcome->status = timed_out && run->workload.signal == SIGTERM ? 0 : run->workload.status;
 	outcome->has_usage = stat_counts_command(flags) && !run->workload.pid;
 	outcome->usage = run->workload.usage;
@@ -281,7 +282,9 @@ int stat_run(struct stat_job *job, struct stat_sheet *sheet, struct stat_outcome
 	     struct coretally_error *err)
 {
 	struct run run = { .job = job, .flags = &job->flags, .total = sheet };
-	int ret = run.flags->command ? workload_fork(&run.workload, run.flags->command, err) : 0;
+	int ret = run.flags->common.operands ?
+			  workload_fork(&run.workload, run.flags->common.operands, err) :
+			  0;
 
 	*outcome = (struct stat_outcome){ 0 };
 	if (!ret && stat_cputime_open(&run.cputime, &job->plan, &run.workload))
@@ -296,6 +299,6 @@ int stat_run(struct stat_job *job, struct stat_sheet *sheet, struct stat_outcome
 	workload_abandon(&run.workload);
 	if (run.workload.pid)
 		kill(run.workload.pid, SIGTERM);
-	outcome->ended_by_us = !run.flags->command || run.abandoned;
+	outcome->ended_by_us = !run.flags->common.operands || run.abandoned;
 	return ret;
 }

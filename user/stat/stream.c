@@ -11,7 +11,7 @@
 
 static bool goes_to_file(const struct stat_flags *flags)
 {
-	return !flags->quiet && flags->output && strcmp(flags->output, "-") != 0;
+	return !flags->quiet && flags->common.output && strcmp(flags->common.output, "-") != 0;
 }
 
 void stat_report_init(struct stat_report *report, const struct stat_flags *flags)
@@ -36,13 +36,14 @@ void stat_report_init(struct stat_report *report, const struct stat_flags *flags
 static int open_file(struct stat_report *report, struct coretally_error *err)
 {
 	const struct stat_flags *flags = report->flags;
-	FILE *out = fopen(flags->output, flags->append ? "ae" : "we");
+	FILE *out = fopen(flags->common.output, flags->append ? "ae" : "we");
 	time_t now = time(NULL);
 	char date[32];
 
 	if (!out)
-		return error_hint(err, error_set(err, errno, "cannot write %s: %m", flags->output),
-				  "give -o a file in a folder that you can write to");
+		return error_hint(
+			err, error_set(err, errno, "cannot write %s: %m", flags->common.output),
+			"give -o a file in a folder that you can write to");
 	if (!flags->json)
 		fprintf(out, "# started on %s\n", ctime_r(&now, date));
 	fflush(out);
@@ -101,8 +102,8 @@ void stat_aside(struct stat_report *report, const char *format, ...)
 
 	if (report->flags->quiet)
 		return;
-	if (report->on_stderr && report->writer.format != &perf_human && !report->flags->verbose &&
-	    !isatty(STDERR_FILENO))
+	if (report->on_stderr && report->writer.format != &perf_human &&
+	    !report->flags->common.verbose && !isatty(STDERR_FILENO))
 		return;
 	va_start(args, format);
 	if (vasprintf(&text, format, args) < 0)
@@ -117,6 +118,6 @@ void stat_aside(struct stat_report *report, const char *format, ...)
 void stat_report_log(enum coretally_log_level level, const char *message, void *report)
 {
 	if (level == CORETALLY_LOG_WARN ||
-	    (level == CORETALLY_LOG_INFO && ((struct stat_report *)report)->flags->verbose))
+	    (level == CORETALLY_LOG_INFO && ((struct stat_report *)report)->flags->common.verbose))
 		stat_aside(report, "%s", message);
 }
