@@ -2,7 +2,7 @@
 /* The entry points. docs/design.md follows a count from here to a row. */
 #include "bpf/moves.h"
 #include "bpf/names.h"
-#include "bpf/pages.h"
+#include "bpf/buffers.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -55,7 +55,7 @@ int BPF_PROG(on_timer)
 SEC("raw_tp")
 int cut(const struct cut_request *arguments)
 {
-	struct cut_request request = { arguments->action, arguments->page, arguments->base,
+	struct cut_request request = { arguments->action, arguments->buffer, arguments->base,
 				       arguments->capacity, arguments->hotplugs };
 	struct cpu_state *state = this_cpu_state();
 	enum cut_result result;
@@ -64,7 +64,7 @@ int cut(const struct cut_request *arguments)
 		return state ? CUT_BUSY : CUT_HOTPLUGGED;
 	/* On the loader's own CPU, a timer can interrupt this. */
 	hook_begin(state);
-	result = pages_cut(state, &request);
+	result = buffer_cut(state, &request);
 	hook_end(state);
 	return result;
 }
@@ -153,7 +153,7 @@ static __always_inline void note_hotplug(unsigned int cpu, int step, bool going_
 	if (step != active_step() || cpu != bpf_get_smp_processor_id() || !state)
 		return;
 	hook_begin(state);
-	pages_hotplug(state, going_down);
+	buffer_hotplug(state, going_down);
 	if (!going_down)
 		ask_for_cut();
 	hook_end(state);

@@ -11,8 +11,8 @@
 
 /* Made at a fork or an exit. A switch only looks it up, because it must not allocate. */
 struct task_note {
-	struct kin kin;
-	bool has_kin;
+	struct task_identity identity;
+	bool has_identity;
 	__u32 lineage;
 };
 
@@ -175,11 +175,11 @@ static __always_inline void comm_copy(union comm *comm, struct task_struct *task
 }
 
 /* By its last slices a task has lost its namespace's ids, and a thread maybe its leader. */
-static __always_inline const struct kin *saved_kin(struct task_struct *task)
+static __always_inline const struct task_identity *saved_identity(struct task_struct *task)
 {
 	struct task_note *note = task->flags & PF_EXITING ? note_of(task) : NULL;
 
-	return note && note->has_kin ? &note->kin : NULL;
+	return note && note->has_identity ? &note->identity : NULL;
 }
 
 static __always_inline void read_live_ids(struct task_struct *task, struct task_ids *ids)
@@ -191,7 +191,7 @@ static __always_inline void read_live_ids(struct task_struct *task, struct task_
 
 static __always_inline void read_ids(struct task_struct *task, struct task_ids *ids)
 {
-	const struct kin *saved = saved_kin(task);
+	const struct task_identity *saved = saved_identity(task);
 
 	if (saved)
 		*ids = saved->ids;
@@ -199,22 +199,22 @@ static __always_inline void read_ids(struct task_struct *task, struct task_ids *
 		read_live_ids(task, ids);
 }
 
-static __always_inline void read_kin(struct task_struct *task, struct kin *kin)
+static __always_inline void read_identity(struct task_struct *task, struct task_identity *identity)
 {
-	const struct kin *saved = saved_kin(task);
+	const struct task_identity *saved = saved_identity(task);
 	struct task_struct *parent;
 
 	if (saved) {
-		*kin = *saved;
+		*identity = *saved;
 		return;
 	}
-	read_live_ids(task, &kin->ids);
-	kin->execs = task->self_exec_id;
+	read_live_ids(task, &identity->ids);
+	identity->execs = task->self_exec_id;
 	parent = BPF_CORE_READ(task, real_parent);
-	kin->ppid =
+	identity->ppid =
 		settings.in_pid_namespace ? namespace_pid_of(parent) : BPF_CORE_READ(parent, tgid);
-	kin->parent_start_ns = process_start_of(parent);
-	BPF_CORE_READ_INTO(&kin->process_comm.text, task, group_leader, comm);
+	identity->parent_start_ns = process_start_of(parent);
+	BPF_CORE_READ_INTO(&identity->process_comm.text, task, group_leader, comm);
 }
 
 static __always_inline void identity_save_at_exit(struct task_struct *task)
@@ -226,7 +226,7 @@ static __always_inline void identity_save_at_exit(struct task_struct *task)
 	note = note_make(task, MISS_EXIT);
 	if (!note)
 		return;
-	read_kin(task, &note->kin);
+	read_identity(task, &note->identity);
 	barrier();
-	note->has_kin = true;
+	note->has_identity = true;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The ledger: each CPU appends accounts to a page of its own, and finds them through an index.
+ * The ledger: each CPU appends accounts to a buffer of its own, and finds them through an index.
  * A task's account is chosen as it comes on, so its slice goes to the name and cgroup it ran under.
  */
 #pragma once
@@ -9,9 +9,9 @@
 #include "bpf/targets.h"
 
 #define MAX_CHAIN 32 /* past that many accounts in one slot of the index, a task gets another */
-#define ACCOUNT_NEEDED 0xffff /* the task is wanted, and has none on this page */
+#define ACCOUNT_NEEDED 0xffff /* the task is wanted, and has none on this buffer */
 
-/* The loader sizes it, and hands out its pages. */
+/* The loader sizes it, and hands out its buffers. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
@@ -26,9 +26,9 @@ static __always_inline struct account *account_at(const struct cpu_state *state,
 	return bpf_map_lookup_elem(&ledger, &key);
 }
 
-static __always_inline struct page_summary *open_page(struct cpu_state *state)
+static __always_inline struct buffer_summary *buffer_summary_of(struct cpu_state *state)
 {
-	return &state->pages[state->page & 1];
+	return &state->summaries[state->buffer & 1];
 }
 
 static __always_inline __u64 run_delay_of(struct task_struct *task)
@@ -117,15 +117,15 @@ static __always_inline void account_describe(const struct cpu_state *state, stru
 	account->uid = uid_of(task);
 	account->first_run_delay = run_delay_of(task);
 	comm_copy(&account->comm, task);
-	read_kin(task, &account->kin);
-	read_membership(task, &account->kin.ids, &account->targets);
+	read_identity(task, &account->identity);
+	read_membership(task, &account->identity.ids, &account->targets);
 	if (!new_comm)
 		return;
 	account->comm = *new_comm;
-	account->kin.execs +=
+	account->identity.execs +=
 		BPF_CORE_READ_BITFIELD_PROBED(task, in_execve); /* it is raised later */
 	if (task->pid == task->tgid)
-		account->kin.process_comm = *new_comm;
+		account->identity.process_comm = *new_comm;
 }
 
 static __always_inline void account_clear(struct account *account)
@@ -170,18 +170,18 @@ static __always_inline void add_readings(struct reading *sums, const struct read
 	}
 }
 
-/* The ring's lock is the only one in a switch, and only a full page leads here. */
+/* The ring's lock is the only one in a switch, and only a full buffer leads here. */
 static __noinline void ledger_spill(struct cpu_state *state, struct account *account)
 {
 	struct account *unattributed;
 
 	account->cpu = bpf_get_smp_processor_id();
-	account->page = state->page;
+	account->buffer = state->buffer;
 	if (!bpf_ringbuf_output(&ring, account, settings.account_size, ring_flags())) {
-		open_page(state)->spilled++;
+		buffer_summary_of(state)->spilled++;
 		return;
 	}
-	open_page(state)->lost++;
+	buffer_summary_of(state)->lost++;
 	unattributed = account_at(state, ACCOUNT_UNATTRIBUTED);
 	if (!unattributed)
 		return;
@@ -192,15 +192,15 @@ static __noinline void ledger_spill(struct cpu_state *state, struct account *acc
 /* A parent can reap a task from here on, well before its last switch. */
 static __noinline void account_mark_ended(struct account *account, struct task_struct *task)
 {
-	const struct kin *saved = saved_kin(task);
+	const struct task_identity *saved = saved_identity(task);
 
 	account->ended_ns = bpf_ktime_get_boot_ns();
 	account->process_ended = BPF_CORE_READ(task, signal, live.counter) == 0;
 	/* It is now the latest word on the process, so it must have the latest name. */
 	if (saved)
-		account->kin.process_comm = saved->process_comm;
+		account->identity.process_comm = saved->process_comm;
 	else if (task->pid == task->tgid)
-		comm_copy(&account->kin.process_comm, task);
+		comm_copy(&account->identity.process_comm, task);
 }
 
 static __always_inline __u64 switches_of(struct task_struct *task)
@@ -256,7 +256,7 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 	if (unlikely(!ledger_is_current(state, task, leaving)))
 		ledger_catch_up(state, task);
 	account = account_at(state, state->account);
-	if (!account || !account->kin.ids.tid)
+	if (!account || !account->identity.ids.tid)
 		return account; /* not one thread's */
 	/* No tracepoint tells of setuid(), and the work tends to follow it. */
 	if (unlikely(account->uid != quick_uid_of(task))) {

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What the BPF programs and their loader agree on. The includer supplies __u64 and its kin. */
+/* What the BPF programs and their loader agree on. The includer supplies __u64 and the other kernel
+ * types. */
 #pragma once
 
 #define MAX_SLOTS 64	     /* counters on one CPU */
 #define MAX_COUNTER_ARRAYS 8 /* core PMUs */
 #define INDEX_SIZE 1024
 #define OUTSIDE_CGROUPS_SIZE 32
-#define ARRIVALS_SIZE 128
+#define MIGRATIONS_SIZE 128
 #define COMM_SIZE 16
 
 /* What gets an account of its own. */
@@ -33,7 +34,7 @@ struct settings {
 	bool want_cmdline;
 };
 
-/* Why the programs missed something. A slice that finds no room is counted with its page. */
+/* Why the programs missed something. A slice that finds no room is counted with its buffer. */
 enum miss {
 	MISS_SWITCH,
 	MISS_READ,
@@ -69,7 +70,7 @@ struct task_ids {
 	__u64 start_ns; /* the process's */
 };
 
-struct kin {
+struct task_identity {
 	struct task_ids ids;
 	__u64 parent_start_ns;
 	union comm process_comm;
@@ -108,27 +109,27 @@ struct account {
 	__u64 wait_ns;
 	__u64 last_run_delay, first_run_delay;
 
-	struct kin kin;
+	struct task_identity identity;
 	__u64 opened_ns, ended_ns;
 	struct membership targets;
 	__u16 cpu;
-	__u8 page;
+	__u8 buffer;
 	bool process_ended;
 
 	struct reading readings[];
 };
 
-/* The first accounts of each page. */
+/* The first accounts of each buffer. */
 enum {
 	ACCOUNT_TOTAL,
 	ACCOUNT_IDLE,
 	ACCOUNT_FILTERED,
 	ACCOUNT_UNATTRIBUTED,
-	ACCOUNT_SPILL, /* a task's one slice on a full page, bound for the ring */
+	ACCOUNT_SPILL, /* a task's one slice on a full buffer, bound for the ring */
 	ACCOUNT_FIRST,
 };
 
-struct page_summary {
+struct buffer_summary {
 	__u64 closed_ns; /* 0 while it is open */
 	__u64 spilled, lost;
 	__u32 used;
@@ -136,23 +137,23 @@ struct page_summary {
 };
 
 /* Two, since tasks whose ids collide do wait for one CPU together. A free one is 0. */
-union tickets {
+union pending_migrations {
 	__u32 each[2];
 	__u64 any;
 };
 
 struct cpu_state {
-	/* The open page. */
+	/* The open buffer. */
 	bool live;
-	bool busy; /* a hook is at work here, and a cut must not interrupt it */
-	__u8 page; /* 0 or 1 */
+	bool busy;   /* a hook is at work here, and a cut must not interrupt it */
+	__u8 buffer; /* 0 or 1 */
 	__u8 counter_array;
 	bool by_cgroup;
 	__u32 base, capacity, used; /* in accounts */
-	__u32 account;		    /* the running task's, within the page */
+	__u32 account;		    /* the running task's, within the buffer */
 	__u64 task;		    /* the address of the one that came on last */
 	__u64 switches, run_delay;  /* that task's, at the time */
-	struct page_summary pages[2];
+	struct buffer_summary summaries[2];
 
 	/* Hotplug. */
 	__u32 hotplugs;
@@ -164,10 +165,10 @@ struct cpu_state {
 		__u32 index; /* in the counter array */
 	} slots[MAX_SLOTS];
 	__u16 index[INDEX_SIZE];
-	__u64 outside_cgroups[OUTSIDE_CGROUPS_SIZE]; /* seen on this page to be in no target */
+	__u64 outside_cgroups[OUTSIDE_CGROUPS_SIZE]; /* seen on this buffer to be in no target */
 
 	/* Other CPUs use these, so they have cache lines to themselves. */
-	union tickets arrivals[ARRIVALS_SIZE] __attribute__((aligned(64)));
+	union pending_migrations migrations[MIGRATIONS_SIZE] __attribute__((aligned(64)));
 	__u8 core_type;
 	bool watched;
 
@@ -176,14 +177,14 @@ struct cpu_state {
 
 enum cut_action {
 	CUT_START,
-	CUT_TURN,
+	CUT_SWAP,
 	CUT_STOP,
 };
 
 struct cut_request {
 	__u64 action;
-	__u64 page, base, capacity; /* of the page to open, which the loader has cleared */
-	__u64 hotplugs;		    /* for CUT_START: the count before the counters were opened */
+	__u64 buffer, base, capacity; /* of the buffer to open, which the loader has cleared */
+	__u64 hotplugs;		      /* for CUT_START: the count before the counters were opened */
 };
 
 enum cut_result {

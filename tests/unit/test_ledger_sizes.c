@@ -30,7 +30,7 @@ TEST(four_events_take_half_a_megabyte_a_cpu_and_four_more)
 	}
 }
 
-TEST(the_pages_of_any_machine_hold_4000_tasks_before_they_ask_for_a_poll)
+TEST(the_buffers_of_any_machine_hold_4000_tasks_before_they_ask_for_a_poll)
 {
 	for (uint32_t online = 2; online <= 512; online++)
 		assert_in_range(defaults_for(online, online).half_accounts * 3 / 4, 4000,
@@ -42,7 +42,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(four_events_take_half_a_megabyte_a_cpu_and_four_more),
 		cmocka_unit_test(
-			the_pages_of_any_machine_hold_4000_tasks_before_they_ask_for_a_poll),
+			the_buffers_of_any_machine_hold_4000_tasks_before_they_ask_for_a_poll),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

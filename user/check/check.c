@@ -103,7 +103,7 @@ static int check_usual_events(struct checker *checker, struct coretally_error *e
 				probes[j].attr.config |= (uint64_t)site->pmu->type
 							 << PMU_TYPE_SHIFT;
 		}
-		ret = checker_run_trial(checker, session, site, probes, ARRAY_SIZE(probes), err);
+		ret = checker_compare(checker, session, site, probes, ARRAY_SIZE(probes), err);
 	}
 	return ret;
 }
@@ -154,7 +154,7 @@ static int check_named_at(struct checker *checker, struct coretally_session *ses
 	}
 	ret = coretally_catalog_encode(catalog, checker->request->events, use_encoding, &probes,
 				       err);
-	return ret ?: checker_run_trial(checker, session, site, items, count, err);
+	return ret ?: checker_compare(checker, session, site, items, count, err);
 }
 
 /* In a session of their own, so that they do not crowd the usual events off the counters. */

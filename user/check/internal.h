@@ -63,9 +63,9 @@ static inline void free_snapshot(struct coretally_snapshot **snapshot)
 #define autofree_snapshot __attribute__((cleanup(free_snapshot)))
 
 /* Runs the subject at @site and adds a finding for each probe. */
-int checker_run_trial(struct checker *checker, struct coretally_session *session,
-		      const struct site *site, const struct probe *probes, size_t nr_probes,
-		      struct coretally_error *err);
+int checker_compare(struct checker *checker, struct coretally_session *session,
+		    const struct site *site, const struct probe *probes, size_t nr_probes,
+		    struct coretally_error *err);
 
 /* Adds each site's cost of a switch to the verdict. No session may be open. */
 int cost_measure(struct checker *checker, struct coretally_error *err);

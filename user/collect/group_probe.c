@@ -27,10 +27,10 @@ enum result {
 };
 
 /* Enabled from the start, or Arm leaves the leader out when it checks that a group fits. */
-static int open_copy(const struct group_trial *trial, size_t index, bool pinned, int leader)
+static int open_copy(const struct group_probe *probe, size_t index, bool pinned, int leader)
 {
-	const struct event *event = trial->config->events[index];
-	const struct encoding *encoding = event_encoding_on(event, trial->cpu);
+	const struct event *event = probe->config->events[index];
+	const struct encoding *encoding = event_encoding_on(event, probe->cpu);
 	union event_attr attr;
 
 	if (!encoding)
@@ -39,14 +39,14 @@ static int open_copy(const struct group_trial *trial, size_t index, bool pinned,
 	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.perf.disabled = attr.perf.inherit = attr.perf.exclusive = false;
 	attr.perf.pinned = pinned;
-	if (trial->config->schema->events[index].user_only)
+	if (probe->config->schema->events[index].user_only)
 		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
-	return perf_open_event(event, &attr, trial->remote ? -1 : 0, trial->cpu, leader, 0);
+	return perf_open_event(event, &attr, probe->remote ? -1 : 0, probe->cpu, leader, 0);
 }
 
-bool group_trial_opens_alone(const struct group_trial *trial, size_t event)
+bool group_probe_opens_alone(const struct group_probe *probe, size_t event)
 {
-	autoclose int fd = open_copy(trial, event, false, -1);
+	autoclose int fd = open_copy(probe, event, false, -1);
 
 	return fd >= 0;
 }
@@ -55,26 +55,26 @@ bool group_trial_opens_alone(const struct group_trial *trial, size_t event)
  * Returns the leader; -ENOENT if the CPU has none of the events; or another error. They stay open
  * to the end, since x86 sets up the whole PMU for its first event and takes it down after its last.
  */
-static int open_copies(struct group_trial *trial, size_t first, size_t last, bool pinned)
+static int open_copies(struct group_probe *probe, size_t first, size_t last, bool pinned)
 {
 	int leader = -1;
 
 	for (size_t i = first; i <= last; i++) {
-		struct placement *placement = &trial->placements[i];
+		struct placement *placement = &probe->placements[i];
 		int fd, *kept;
 
-		if (placement->first != trial->placements[first].first ||
+		if (placement->first != probe->placements[first].first ||
 		    placement->placing != PLACED_IN_GROUP)
 			continue;
-		fd = open_copy(trial, i, pinned && leader < 0, leader);
+		fd = open_copy(probe, i, pinned && leader < 0, leader);
 		if (leader >= 0 && (fd == -EINVAL || fd == -ENOSPC) &&
-		    group_trial_opens_alone(trial, i))
+		    group_probe_opens_alone(probe, i))
 			placement->placing = PLACED_ALONE;
 		if (fd < 0 && leader < 0 && !perf_lacks_event(fd))
 			return fd;
 		if (fd < 0)
 			continue;
-		kept = array_push(trial->fds, trial->nr_fds);
+		kept = array_push(probe->fds, probe->nr_fds);
 		if (!kept) {
 			close(fd);
 			return -ENOMEM;
@@ -86,7 +86,7 @@ static int open_copies(struct group_trial *trial, size_t first, size_t last, boo
 }
 
 /* Its time before the last member joined says nothing, so only movement counts. */
-static enum result watch(const struct group_trial *trial, int leader, uint64_t wait_ns)
+static enum result watch(const struct group_probe *probe, int leader, uint64_t wait_ns)
 {
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + VISIT_NS;
 	struct raw_count start, now;
@@ -100,61 +100,61 @@ static enum result watch(const struct group_trial *trial, int leader, uint64_t w
 			break;
 		if (clock_ns(CLOCK_MONOTONIC) > deadline)
 			return UNKNOWN;
-		if (trial->remote)
+		if (probe->remote)
 			nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
 	}
-	return size >= 0 && (trial->remote || sched_getcpu() == trial->cpu) ? DID_NOT_RUN : UNKNOWN;
+	return size >= 0 && (probe->remote || sched_getcpu() == probe->cpu) ? DID_NOT_RUN : UNKNOWN;
 }
 
-static enum result run_copies(struct group_trial *trial, size_t first, size_t last, bool pinned,
+static enum result run_copies(struct group_probe *probe, size_t first, size_t last, bool pinned,
 			      uint64_t wait_ns)
 {
-	int leader = open_copies(trial, first, last, pinned);
+	int leader = open_copies(probe, first, last, pinned);
 	enum result result;
 
 	if (leader < 0)
 		return leader == -ENOENT ? RAN : UNKNOWN;
-	result = watch(trial, leader, wait_ns);
+	result = watch(probe, leader, wait_ns);
 	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
 	return result;
 }
 
-bool group_trial_runs_at_once(struct group_trial *trial, size_t first, size_t last)
+bool group_probe_runs_at_once(struct group_probe *probe, size_t first, size_t last)
 {
-	return run_copies(trial, first, last, false, 0) == RAN;
+	return run_copies(probe, first, last, false, 0) == RAN;
 }
 
 /* Without the time to find out, it gets the benefit of the doubt. */
-static bool misses_its_turn(struct group_trial *trial, size_t first, size_t last)
+static bool misses_its_turn(struct group_probe *probe, size_t first, size_t last)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 	bool missed;
 
-	if (!trial->starved && !*trial->wait_budget_ns)
+	if (!probe->starved && !*probe->wait_budget_ns)
 		return false;
-	missed = run_copies(trial, first, last, false, trial->starved ? 0 : WAIT_NS) == DID_NOT_RUN;
-	*trial->wait_budget_ns -= MIN(*trial->wait_budget_ns, clock_ns(CLOCK_MONOTONIC) - start);
-	trial->starved |= missed;
+	missed = run_copies(probe, first, last, false, probe->starved ? 0 : WAIT_NS) == DID_NOT_RUN;
+	*probe->wait_budget_ns -= MIN(*probe->wait_budget_ns, clock_ns(CLOCK_MONOTONIC) - start);
+	probe->starved |= missed;
 	return missed;
 }
 
-bool group_trial_starves(struct group_trial *trial, size_t first, size_t last)
+bool group_probe_starves(struct group_probe *probe, size_t first, size_t last)
 {
-	if (trial->remote)
-		return misses_its_turn(trial, first, last);
-	if (group_trial_runs_at_once(trial, first, last))
+	if (probe->remote)
+		return misses_its_turn(probe, first, last);
+	if (group_probe_runs_at_once(probe, first, last))
 		return false;
 	/* A pinned copy would push aside the CPU's events, to which a task's real ones yield. */
-	if (trial->on_tasks && (trial->starved || *trial->wait_budget_ns))
-		return misses_its_turn(trial, first, last);
-	return run_copies(trial, first, last, true, 0) == DID_NOT_RUN;
+	if (probe->on_tasks && (probe->starved || *probe->wait_budget_ns))
+		return misses_its_turn(probe, first, last);
+	return run_copies(probe, first, last, true, 0) == DID_NOT_RUN;
 }
 
-bool group_trial_hold(struct group_trial *trial, size_t first, size_t last)
+bool group_probe_hold(struct group_probe *probe, size_t first, size_t last)
 {
-	int leader = trial->remote ? -1 : open_copies(trial, first, last, true);
+	int leader = probe->remote ? -1 : open_copies(probe, first, last, true);
 
-	return leader < 0 || watch(trial, leader, 0) != DID_NOT_RUN;
+	return leader < 0 || watch(probe, leader, 0) != DID_NOT_RUN;
 }
 
 struct visit {
@@ -191,19 +191,19 @@ static int start_thread(pthread_t *thread, int cpu, struct visit *visit)
 	return ret;
 }
 
-void group_trial_visit(struct group_trial *trial, void (*run)(void *ctx), void *ctx)
+void group_probe_visit(struct group_probe *probe, void (*run)(void *ctx), void *ctx)
 {
 	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + VISIT_NS);
 	struct visit visit = { run, ctx };
 	struct cpuset here = { 0 };
 	pthread_t thread;
 
-	trial->remote = false;
-	if (start_thread(&thread, trial->cpu, &visit)) {
-		trial->remote = true;
+	probe->remote = false;
+	if (start_thread(&thread, probe->cpu, &visit)) {
+		probe->remote = true;
 		run(ctx);
 	} else if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline)) {
-		/* A real-time task may never yield that CPU. Elsewhere, the trial finds no fault.
+		/* A real-time task may never yield that CPU. Elsewhere, the probe finds no fault.
 		 */
 		cpuset_add(&here, MAX(sched_getcpu(), 0));
 		pthread_setaffinity_np(thread, sizeof(here), (cpu_set_t *)&here);
@@ -211,9 +211,9 @@ void group_trial_visit(struct group_trial *trial, void (*run)(void *ctx), void *
 	}
 }
 
-void group_trial_end(struct group_trial *trial)
+void group_probe_end(struct group_probe *probe)
 {
-	while (trial->nr_fds)
-		close(trial->fds[--trial->nr_fds]);
-	free(take_ptr(trial->fds));
+	while (probe->nr_fds)
+		close(probe->fds[--probe->nr_fds]);
+	free(take_ptr(probe->fds));
 }

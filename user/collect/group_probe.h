@@ -4,7 +4,7 @@
 
 #include "collect/groups.h"
 
-struct group_trial {
+struct group_probe {
 	const struct backend_config *config;
 	struct placement *placements;
 	int cpu;
@@ -22,18 +22,18 @@ struct group_trial {
  */
 
 /* Whether there is room for them right now. If not, they may still get their turn. */
-bool group_trial_runs_at_once(struct group_trial *trial, size_t first, size_t last);
+bool group_probe_runs_at_once(struct group_probe *probe, size_t first, size_t last);
 
 /* Whether they are sure never to run while the other users of the PMU stay. */
-bool group_trial_starves(struct group_trial *trial, size_t first, size_t last);
+bool group_probe_starves(struct group_probe *probe, size_t first, size_t last);
 
-/* Pins them until the trial ends. Returns false if that found no room. */
-bool group_trial_hold(struct group_trial *trial, size_t first, size_t last);
+/* Pins them until the probe ends. Returns false if that found no room. */
+bool group_probe_hold(struct group_probe *probe, size_t first, size_t last);
 
 /* Whether @event can do without its group, as Intel's top-down events cannot. */
-bool group_trial_opens_alone(const struct group_trial *trial, size_t event);
+bool group_probe_opens_alone(const struct group_probe *probe, size_t event);
 
-/* Calls @run in a thread on the trial's CPU; or here and remotely, if no thread can go there. */
-void group_trial_visit(struct group_trial *trial, void (*run)(void *ctx), void *ctx);
+/* Calls @run in a thread on the probe's CPU; or here and remotely, if no thread can go there. */
+void group_probe_visit(struct group_probe *probe, void (*run)(void *ctx), void *ctx);
 
-void group_trial_end(struct group_trial *trial);
+void group_probe_end(struct group_probe *probe);

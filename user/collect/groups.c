@@ -9,15 +9,15 @@
 #include "collect/group_probe.h"
 #include "collect/holders.h"
 
-/* One trial serves all the threads or cgroups that are opened in one go. */
+/* One probe serves all the threads or cgroups that are opened in one go. */
 #define FRESH_NS NS_PER_SEC
-/* All the trials of one go together wait no longer than this for rotation. */
+/* All the probes of one go together wait no longer than this for rotation. */
 #define WAIT_BUDGET_NS (150 * NS_PER_MS)
 /* An event has missed its turn after this long, or after a round of the slowest rotation. */
 #define PATIENCE_NS NS_PER_SEC
 #define TURN_NS (10 * NS_PER_MS)
 
-/* What a trial found of the group that an event is the first of. */
+/* What a probe found of the group that an event is the first of. */
 enum finding {
 	FINE,
 	DOUBTFUL,
@@ -51,7 +51,7 @@ struct groups {
 
 struct attempt {
 	struct groups *groups;
-	struct group_trial trial;
+	struct group_probe probe;
 	enum finding *findings;
 };
 
@@ -91,13 +91,13 @@ static size_t first_of(const struct groups *groups, const struct placement *plac
 	return index;
 }
 
-static bool needs_counters(const struct group_trial *trial, size_t first, size_t last)
+static bool needs_counters(const struct group_probe *probe, size_t first, size_t last)
 {
 	for (size_t i = first; i <= last; i++) {
 		const struct encoding *encoding =
-			event_encoding_on(trial->config->events[i], trial->cpu);
+			event_encoding_on(probe->config->events[i], probe->cpu);
 
-		if (trial->placements[i].first == first && encoding && encoding->pmu->is_core)
+		if (probe->placements[i].first == first && encoding && encoding->pmu->is_core)
 			return true;
 	}
 	return false;
@@ -107,22 +107,22 @@ static bool needs_counters(const struct group_trial *trial, size_t first, size_t
 static bool is_pinned(const struct attempt *attempt, size_t index)
 {
 	const struct encoding *encoding =
-		event_encoding_on(attempt->groups->config->events[index], attempt->trial.cpu);
+		event_encoding_on(attempt->groups->config->events[index], attempt->probe.cpu);
 
 	return attempt->groups->backend == CORETALLY_BACKEND_PERF && encoding &&
 	       encoding->attr.perf.pinned;
 }
 
 /* Keeps each event that fits beside those before it. Returns false if that is none. */
-static bool shrink(struct group_trial *trial, size_t first, size_t last)
+static bool shrink(struct group_probe *probe, size_t first, size_t last)
 {
-	struct placement *placements = trial->placements;
+	struct placement *placements = probe->placements;
 	bool kept = false;
 
 	for (size_t i = first; i <= last; i++) {
-		if (placements[i].placing != PLACED_IN_GROUP || !group_trial_opens_alone(trial, i))
+		if (placements[i].placing != PLACED_IN_GROUP || !group_probe_opens_alone(probe, i))
 			continue;
-		if (group_trial_starves(trial, first, i))
+		if (group_probe_starves(probe, first, i))
 			placements[i].placing = PLACED_NOWHERE;
 		else
 			kept = true;
@@ -132,56 +132,56 @@ static bool shrink(struct group_trial *trial, size_t first, size_t last)
 	return kept;
 }
 
-static enum finding settle(struct group_trial *trial, size_t first, size_t last)
+static enum finding settle(struct group_probe *probe, size_t first, size_t last)
 {
-	const struct event *event = trial->config->events[first];
+	const struct event *event = probe->config->events[first];
 
-	if (!group_trial_starves(trial, first, last))
+	if (!group_probe_starves(probe, first, last))
 		return FINE;
 	if (first == last || (event->group >= 0 && !event->weak_group))
 		return STARVED;
-	if (trial->config->has_default_events)
-		return shrink(trial, first, last) ? SHRUNK : SPLIT;
+	if (probe->config->has_default_events)
+		return shrink(probe, first, last) ? SHRUNK : SPLIT;
 	for (size_t i = first + 1; i <= last; i++)
-		if (trial->placements[i].first == first && group_trial_opens_alone(trial, i))
-			trial->placements[i].placing = PLACED_ALONE;
+		if (probe->placements[i].first == first && group_probe_opens_alone(probe, i))
+			probe->placements[i].placing = PLACED_ALONE;
 	return SPLIT;
 }
 
 static void settle_doubts(void *ctx)
 {
 	struct attempt *attempt = ctx;
-	struct group_trial *trial = &attempt->trial;
+	struct group_probe *probe = &attempt->probe;
 	size_t nr_events = attempt->groups->nr_events;
 
 	for (size_t i = 0; i < nr_events; i++) {
-		size_t last = last_member(trial->placements, i, nr_events);
+		size_t last = last_member(probe->placements, i, nr_events);
 
 		if (attempt->findings[i] == DOUBTFUL && is_pinned(attempt, i))
-			attempt->findings[i] = group_trial_hold(trial, i, last) ? FINE : STARVED;
+			attempt->findings[i] = group_probe_hold(probe, i, last) ? FINE : STARVED;
 	}
 	for (size_t i = 0; i < nr_events; i++)
 		if (attempt->findings[i] == DOUBTFUL)
 			attempt->findings[i] =
-				settle(trial, i, last_member(trial->placements, i, nr_events));
+				settle(probe, i, last_member(probe->placements, i, nr_events));
 }
 
 /* The usual case, which needs no thread and no wait. Returns whether any group is in doubt. */
 static bool try_remotely(struct attempt *attempt, bool singles_too)
 {
-	struct group_trial *trial = &attempt->trial;
+	struct group_probe *probe = &attempt->probe;
 	size_t nr_events = attempt->groups->nr_events;
 	bool pins = false, doubts = false;
 
 	for (size_t i = 0; i < nr_events; i++)
 		pins |= is_pinned(attempt, i);
 	for (size_t i = 0; i < nr_events; i++) {
-		size_t last = last_member(trial->placements, i, nr_events);
+		size_t last = last_member(probe->placements, i, nr_events);
 
-		if (trial->placements[i].first != i || !needs_counters(trial, i, last))
+		if (probe->placements[i].first != i || !needs_counters(probe, i, last))
 			continue;
 		if (pins ||
-		    ((last > i || singles_too) && !group_trial_runs_at_once(trial, i, last))) {
+		    ((last > i || singles_too) && !group_probe_runs_at_once(probe, i, last))) {
 			attempt->findings[i] = DOUBTFUL;
 			doubts = true;
 		}
@@ -196,12 +196,12 @@ static void name_holders(struct groups *groups)
 	groups->said_holders = true;
 }
 
-static void tell(struct groups *groups, const struct group_trial *trial, size_t first,
+static void tell(struct groups *groups, const struct group_probe *probe, size_t first,
 		 enum finding finding)
 {
 	const struct event *const *events = groups->config->events;
 	const struct logger *logger = groups->config->logger;
-	size_t last = last_member(trial->placements, first, groups->nr_events);
+	size_t last = last_member(probe->placements, first, groups->nr_events);
 	bool *said = last > first ? &groups->said[first] : &groups->said_single;
 
 	if (*said)
@@ -209,19 +209,19 @@ static void tell(struct groups *groups, const struct group_trial *trial, size_t 
 	*said = true;
 	if (last == first)
 		log_say(logger, CORETALLY_LOG_WARN, "%s gets no counter on CPU %d",
-			events[first]->name, trial->cpu);
+			events[first]->name, probe->cpu);
 	else if (finding != SHRUNK)
 		log_say(logger, CORETALLY_LOG_WARN,
 			"the group {%s,...} needs more counters than are free on CPU %d, so %s",
-			events[first]->name, trial->cpu,
+			events[first]->name, probe->cpu,
 			finding == SPLIT ?
 				"its events are counted singly" :
 				"it is not counted; split it, or make it weak with {...}:W");
 	for (size_t i = first; i <= last; i++)
-		if (trial->placements[i].placing == PLACED_NOWHERE)
+		if (probe->placements[i].placing == PLACED_NOWHERE)
 			log_say(logger, CORETALLY_LOG_WARN,
 				"no counter is free on CPU %d for the default event %s, so it is left out",
-				trial->cpu, events[i]->name);
+				probe->cpu, events[i]->name);
 	name_holders(groups);
 }
 
@@ -258,7 +258,7 @@ static const struct placement *try_site(struct groups *groups, struct site *site
 			(struct placement){ first_of(groups, site->placements, i, cpu),
 					    PLACED_IN_GROUP };
 	attempt = (struct attempt){ .groups = groups,
-				    .trial = { .config = groups->config,
+				    .probe = { .config = groups->config,
 					       .placements = site->placements,
 					       .cpu = cpu,
 					       .on_tasks = on_tasks,
@@ -266,11 +266,11 @@ static const struct placement *try_site(struct groups *groups, struct site *site
 					       .wait_budget_ns = &groups->wait_budget_ns },
 				    .findings = findings };
 	if (try_remotely(&attempt, is_first_of_type(groups, cpu) || on_tasks))
-		group_trial_visit(&attempt.trial, settle_doubts, &attempt);
-	group_trial_end(&attempt.trial);
+		group_probe_visit(&attempt.probe, settle_doubts, &attempt);
+	group_probe_end(&attempt.probe);
 	for (size_t i = 0; i < groups->nr_events; i++)
 		if (findings[i] != FINE)
-			tell(groups, &attempt.trial, i, findings[i]);
+			tell(groups, &attempt.probe, i, findings[i]);
 	site->tried_ns = groups->latest_ns = clock_ns(CLOCK_MONOTONIC);
 	return site->placements;
 }

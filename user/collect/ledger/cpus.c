@@ -157,21 +157,21 @@ static int cut_cpu(struct watched_cpus *cpus, int cpu, const struct cut_request 
 	if (request->action != CUT_STOP) {
 		memset(programs_account(cpus->programs, request->base), 0,
 		       ACCOUNT_FIRST * cpus->programs->ledger.stride);
-		state->pages[request->page] = (struct page_summary){ 0 };
+		state->summaries[request->buffer] = (struct buffer_summary){ 0 };
 	}
 	result = run_cut(cpus, cpu, request);
 	if (result < 0)
 		return result;
-	if (watched->has_page) {
-		watched->retired = state->pages[!request->page];
+	if (watched->has_buffer) {
+		watched->retired = state->summaries[!request->buffer];
 		watched->retired_base = watched->base;
 		watched->nr_retired = watched->retired.used;
 		watched->retired_is_spoiled = watched->is_spoiled;
 		watched->is_spoiled = false;
 	}
-	watched->has_page = result == CUT_DONE && request->action != CUT_STOP;
+	watched->has_buffer = result == CUT_DONE && request->action != CUT_STOP;
 	watched->base = (uint32_t)request->base;
-	state->watched = watched->has_page;
+	state->watched = watched->has_buffer;
 	if (!cpus->programs->settings.has_read_value)
 		counters_read_times(&watched->counters);
 	return 0;
@@ -184,7 +184,7 @@ static bool make_ready(struct watched_cpus *cpus, int cpu)
 	struct watched_cpu *watched = &cpus->cpus[cpu];
 	struct coretally_error err;
 
-	memset(state->arrivals, 0, sizeof(state->arrivals));
+	memset(state->migrations, 0, sizeof(state->migrations));
 	if (!watched->counters_dead) {
 		counters_enable(&watched->counters, true);
 		return true;
@@ -201,8 +201,8 @@ static bool make_ready(struct watched_cpus *cpus, int cpu)
 }
 
 /*
- * Nothing tells when the counters went wrong, so the pages that were just retired are spoiled, and
- * those just opened too. Another cut follows at once, and reopens every counter.
+ * Nothing tells when the counters went wrong, so the buffers that were just retired are spoiled,
+ * and those just opened too. Another cut follows at once, and reopens every counter.
  */
 static void notice_suspend(struct watched_cpus *cpus)
 {
@@ -212,7 +212,7 @@ static void notice_suspend(struct watched_cpus *cpus)
 		struct watched_cpu *watched = &cpus->cpus[cpu];
 
 		watched->counters_dead = watched->retired_is_spoiled = true;
-		watched->is_spoiled = watched->has_page;
+		watched->is_spoiled = watched->has_buffer;
 	}
 	cpus->programs->skeleton->bss->cut_is_wanted = true;
 }
@@ -248,17 +248,17 @@ static void report_blind_time(struct watched_cpus *cpus, int cpu)
 	watched->blind_ns = blind_ns;
 }
 
-static struct cut_request plan_pages(const struct watched_cpus *cpus, struct cpuset *counting)
+static struct cut_request plan_buffers(const struct watched_cpus *cpus, struct cpuset *counting)
 {
 	const struct programs *programs = cpus->programs;
 
 	cpuset_for_each(cpu, cpus->config->cpus)
-		if (cpus->cpus[cpu].has_page || should_count(cpus, cpu))
+		if (cpus->cpus[cpu].has_buffer || should_count(cpus, cpu))
 			cpuset_add(counting, cpu);
 	return (struct cut_request){
-		.page = cpus->page,
-		.base = (__u64)cpus->page * programs->sizes.half_accounts,
-		.capacity = MIN(programs->sizes.page_accounts,
+		.buffer = cpus->buffer,
+		.base = (__u64)cpus->buffer * programs->sizes.half_accounts,
+		.capacity = MIN(programs->sizes.buffer_accounts,
 				programs->sizes.half_accounts /
 					(uint32_t)MAX(cpuset_count(counting), 1)),
 	};
@@ -279,17 +279,17 @@ int cpus_cut(struct watched_cpus *cpus, bool go_on, struct coretally_error *err)
 		return 0;
 	if (!cpus->counting)
 		notice_suspend(cpus);
-	cpus->page = !cpus->page;
-	request = plan_pages(cpus, &counting);
+	cpus->buffer = !cpus->buffer;
+	request = plan_buffers(cpus, &counting);
 	cpuset_for_each(cpu, &counting) {
 		struct watched_cpu *watched = &cpus->cpus[cpu];
 
-		request.action = go_on && !watched->is_spoiled ? CUT_TURN : CUT_STOP;
+		request.action = go_on && !watched->is_spoiled ? CUT_SWAP : CUT_STOP;
 		request.hotplugs = watched->hotplugs;
-		if (watched->has_page)
+		if (watched->has_buffer)
 			ret = cut_cpu(cpus, cpu, &request);
 		request.action = CUT_START;
-		if (!ret && go_on && !watched->has_page && should_count(cpus, cpu) &&
+		if (!ret && go_on && !watched->has_buffer && should_count(cpus, cpu) &&
 		    make_ready(cpus, cpu))
 			ret = cut_cpu(cpus, cpu, &request);
 		if (ret)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The watched CPUs: their counters, their pages, and the cuts that turn them. */
+/* The watched CPUs: their counters, their buffers, and the cuts that turn them. */
 #pragma once
 
 #include "collect/ledger/counters.h"
@@ -12,14 +12,14 @@ struct watched_cpu {
 	uint32_t hotplugs;  /* the programs' count when the counters were opened */
 	bool counters_dead; /* or never opened */
 	bool warned;
-	bool has_page;	 /* it is writing one, unless a hotplug has closed it */
-	bool is_spoiled; /* that page began before a suspend was noticed */
+	bool has_buffer; /* it is writing one, unless a hotplug has closed it */
+	bool is_spoiled; /* that buffer began before a suspend was noticed */
 	uint32_t base;
 	uint64_t blind_ns; /* as much as has been reported */
 
-	/* The page that the last cut retired; nr_retired is 0 if there is none. */
+	/* The buffer that the last cut retired; nr_retired is 0 if there is none. */
 	uint32_t retired_base, nr_retired;
-	struct page_summary retired;
+	struct buffer_summary retired;
 	bool retired_is_spoiled;
 };
 
@@ -27,7 +27,7 @@ struct watched_cpus {
 	const struct backend_config *config;
 	const struct programs *programs;
 	struct watched_cpu *cpus; /* by number */
-	uint8_t page;		  /* the half of the ledger that is being written */
+	uint8_t buffer;		  /* the half of the ledger that is being written */
 	bool counting;
 	struct suspend_watch suspend;
 	uint64_t cut_ns; /* the last one's time, by the clock that stops in a suspend */
@@ -39,7 +39,7 @@ int cpus_open(struct watched_cpus *cpus, const struct backend_config *config,
 void cpus_close(struct watched_cpus *cpus);
 
 /*
- * Retires every page. If @go_on, counting goes on or starts, in the other half of the ledger and
+ * Retires every buffer. If @go_on, counting goes on or starts, in the other half of the ledger and
  * also on CPUs that have come online. Reports blind time to the sink.
  */
 int cpus_cut(struct watched_cpus *cpus, bool go_on, struct coretally_error *err);

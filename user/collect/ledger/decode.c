@@ -16,24 +16,24 @@ static void decode_owner(struct drain *drain, const struct account *account,
 			 struct decoded *decoded)
 {
 	struct coretally_owner *owner = &decoded->owner;
-	const struct kin *kin = &account->kin;
+	const struct task_identity *identity = &account->identity;
 
 	owner->cgroup = cgroup_names_path(&drain->cgroups, account->cgroup_id);
 	owner->as_of_ns = MAX(account->opened_ns, account->ended_ns);
-	if (!kin->ids.tid)
+	if (!identity->ids.tid)
 		return; /* a whole cgroup's account */
-	owner->pid = (pid_t)kin->ids.pid;
-	owner->tid = (pid_t)kin->ids.tid;
-	owner->ppid = (pid_t)kin->ppid;
+	owner->pid = (pid_t)identity->ids.pid;
+	owner->tid = (pid_t)identity->ids.tid;
+	owner->ppid = (pid_t)identity->ppid;
 	owner->uid = account->uid;
-	owner->start_ns = kin->ids.start_ns;
+	owner->start_ns = identity->ids.start_ns;
 	owner->thread_start_ns = account->thread_start_ns;
-	owner->parent_start_ns = kin->parent_start_ns;
+	owner->parent_start_ns = identity->parent_start_ns;
 	owner->end_ns = account->process_ended ? account->ended_ns : 0;
 	owner->thread_end_ns = account->ended_ns;
-	owner->comm = terminated(decoded->comm, &kin->process_comm);
+	owner->comm = terminated(decoded->comm, &identity->process_comm);
 	owner->thread_comm = terminated(decoded->thread_comm, &account->comm);
-	commands_describe(&drain->commands, kin, owner);
+	exec_names_describe(&drain->exec_names, identity, owner);
 }
 
 void decode_account(struct drain *drain, int cpu, enum coretally_account kind,

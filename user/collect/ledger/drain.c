@@ -52,8 +52,8 @@ static void deliver_unowned(struct drain *drain, int cpu, enum coretally_account
 
 static void keep_spill(struct drain *drain, const struct account *account)
 {
-	drain->spills_read[account->page]++;
-	if (account_list_add(drain, &drain->spills[account->page], account))
+	drain->spills_read[account->buffer]++;
+	if (account_list_add(drain, &drain->spills[account->buffer], account))
 		return;
 	deliver_unowned(drain, account->cpu, CORETALLY_ACCOUNT_UNATTRIBUTED, account);
 	report_lost(drain, 1);
@@ -69,7 +69,7 @@ static int on_record(void *ctx, void *record, size_t size)
 		break;
 	case RECORD_EXE:
 	case RECORD_CMDLINE:
-		commands_note_exec(&drain->commands, record);
+		exec_names_note(&drain->exec_names, record);
 		break;
 	case RECORD_CGROUP_MADE:
 	case RECORD_CGROUP_REMOVED:
@@ -92,7 +92,7 @@ static int read_ring(struct drain *drain, uint64_t nr_spilled, struct coretally_
 	for (;;) {
 		drain->ring_bytes_read = 0;
 		ring_buffer__consume(drain->ring);
-		if (drain->spills_read[!drain->cpus->page] >= nr_spilled)
+		if (drain->spills_read[!drain->cpus->buffer] >= nr_spilled)
 			return 0;
 		if (clock_ns(CLOCK_MONOTONIC) > deadline)
 			return error_set(err, ETIMEDOUT,
@@ -103,7 +103,7 @@ static int read_ring(struct drain *drain, uint64_t nr_spilled, struct coretally_
 
 static void for_each_task_account(struct drain *drain, account_fn visit)
 {
-	const struct account_list *spills = &drain->spills[!drain->cpus->page];
+	const struct account_list *spills = &drain->spills[!drain->cpus->buffer];
 
 	cpuset_for_each(cpu, drain->cpus->config->cpus) {
 		const struct watched_cpu *watched = &drain->cpus->cpus[cpu];
@@ -127,13 +127,13 @@ static void erase_if_spoiled(struct drain *drain, int cpu, struct account *accou
 	account->wait_ns = account->last_run_delay = 0;
 	memset(account->readings, 0,
 	       drain->cpus->programs->settings.nr_slots * sizeof(*account->readings));
-	census_clear(&drain->waits);
+	task_cache_clear(&drain->waits);
 }
 
 static void note_wait(struct drain *drain, int cpu, struct account *account)
 {
 	(void)cpu;
-	if (account->last_run_delay && account->kin.ids.tid)
+	if (account->last_run_delay && account->identity.ids.tid)
 		waits_note(&drain->waits, account);
 }
 
@@ -225,14 +225,14 @@ static void report_misses(struct drain *drain)
 int drain_run(struct drain *drain, struct coretally_error *err)
 {
 	const struct watched_cpus *cpus = drain->cpus;
-	struct account_list *spills = &drain->spills[!cpus->page];
+	struct account_list *spills = &drain->spills[!cpus->buffer];
 	uint64_t nr_spilled = 0, first_cut_ns = UINT64_MAX;
 	int ret;
 
 	cpuset_for_each(cpu, cpus->config->cpus) {
 		const struct watched_cpu *watched = &cpus->cpus[cpu];
 
-		if (watched->has_page)
+		if (watched->has_buffer)
 			first_cut_ns =
 				MIN(first_cut_ns,
 				    programs_account(cpus->programs, watched->base)->opened_ns);
@@ -250,16 +250,16 @@ int drain_run(struct drain *drain, struct coretally_error *err)
 	for_each_task_account(drain, deliver_task);
 	free(spills->accounts);
 	*spills = (struct account_list){ 0 };
-	drain->spills_read[!cpus->page] = 0;
+	drain->spills_read[!cpus->buffer] = 0;
 	slices_release(drain, first_cut_ns);
 
 	cgroup_names_expire(&drain->cgroups);
-	census_sweep(&drain->commands.processes);
+	task_cache_sweep(&drain->exec_names.processes);
 	/* What a thread waits while counting is paused is none of ours. */
 	if (cpus->counting)
-		census_sweep(&drain->waits);
+		task_cache_sweep(&drain->waits);
 	else
-		census_clear(&drain->waits);
+		task_cache_clear(&drain->waits);
 	return ret;
 }
 
@@ -276,7 +276,7 @@ int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledg
 				 .targets = targets,
 				 .follows_waits =
 					 programs->counts_wait && !cpuset_count(&unwatched) };
-	commands_init(&drain->commands, cpus->config->opts);
+	exec_names_init(&drain->exec_names, cpus->config->opts);
 	waits_init(&drain->waits);
 	failure = cgroup_names_init(&drain->cgroups, programs, err);
 	if (failure)
@@ -297,6 +297,6 @@ void drain_close(struct drain *drain)
 	free(drain->spills[1].accounts);
 	free(drain->slices.accounts);
 	cgroup_names_clear(&drain->cgroups);
-	census_clear(&drain->commands.processes);
-	census_clear(&drain->waits);
+	task_cache_clear(&drain->exec_names.processes);
+	task_cache_clear(&drain->waits);
 }

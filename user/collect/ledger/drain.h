@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads retired pages and the ring, and delivers their accounts to the sink. */
+/* Reads retired buffers and the ring, and delivers their accounts to the sink. */
 #pragma once
 
 #include "collect/ledger/cgroup_names.h"
@@ -19,12 +19,12 @@ struct drain {
 	struct ring_buffer *ring;
 	size_t ring_bytes_read;
 	struct account_list
-		spills[2]; /* by page: a CPU may be spilling from its next one already */
+		spills[2]; /* by buffer: a CPU may be spilling from its next one already */
 	size_t spills_read[2];
 	struct account_list slices; /* until no CPU can still report an earlier one */
 	struct cgroup_names cgroups;
-	struct commands commands;
-	struct census waits;
+	struct exec_names exec_names;
+	struct task_cache waits;
 	bool follows_waits;
 	uint64_t misses[NR_MISSES], skipped; /* as many as have been reported */
 };

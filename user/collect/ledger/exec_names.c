@@ -10,8 +10,8 @@
 /* So that a process's threads share one look in each collection. */
 #define TITLE_LIFE_NS (5 * NS_PER_MS)
 
-struct command_names {
-	struct census_entry entry;
+struct process_names {
+	struct task_cache_entry entry;
 	char comm[COMM_SIZE];
 	uint32_t execs; /* the kernel's count at the exec that we saw, or 0 */
 	bool is_from_procfs;
@@ -22,16 +22,16 @@ struct command_names {
 
 static void release_names(void *value)
 {
-	struct command_names *names = value;
+	struct process_names *names = value;
 
 	free(names->exe);
 	free(names->cmdline);
 }
 
-void commands_init(struct commands *commands, const struct coretally_session_opts *opts)
+void exec_names_init(struct exec_names *exec_names, const struct coretally_session_opts *opts)
 {
-	*commands = (struct commands){
-		.processes = { .table.value_size = sizeof(struct command_names),
+	*exec_names = (struct exec_names){
+		.processes = { .table.value_size = sizeof(struct process_names),
 			       .release = release_names },
 		.want_exe = opts->exe,
 		.want_cmdline = opts->cmdline,
@@ -57,17 +57,17 @@ static char *join_path(const char *last_name_first, size_t length)
 }
 
 /* Returns whether the process was still there to ask. */
-static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t start_ns,
-		       struct command_names *names)
+static bool ask_procfs(const struct exec_names *exec_names, pid_t pid, uint64_t start_ns,
+		       struct process_names *names)
 {
-	struct command_names found = { 0 };
+	struct process_names found = { 0 };
 	struct process_stat stat;
 
-	if (!commands->can_ask_procfs)
+	if (!exec_names->can_ask_procfs)
 		return false;
-	found.exe = commands->want_exe && !names->exe ? process_exe(pid) : NULL;
-	found.cmdline = commands->want_cmdline && !names->cmdline ?
-				process_cmdline(pid, commands->cmdline_bytes) :
+	found.exe = exec_names->want_exe && !names->exe ? process_exe(pid) : NULL;
+	found.cmdline = exec_names->want_cmdline && !names->cmdline ?
+				process_cmdline(pid, exec_names->cmdline_bytes) :
 				NULL;
 	found.uid = process_effective_uid(pid);
 	/* Checked afterwards, so that what was read cannot be a successor's. */
@@ -87,10 +87,10 @@ static bool ask_procfs(const struct commands *commands, pid_t pid, uint64_t star
 	return true;
 }
 
-void commands_note_exec(struct commands *commands, const struct exec_record *record)
+void exec_names_note(struct exec_names *exec_names, const struct exec_record *record)
 {
-	struct command_names *names = census_insert(&commands->processes, (pid_t)record->ids.pid,
-						    record->ids.start_ns, NULL);
+	struct process_names *names = task_cache_insert(
+		&exec_names->processes, (pid_t)record->ids.pid, record->ids.start_ns, NULL);
 
 	if (!names)
 		return;
@@ -103,31 +103,32 @@ void commands_note_exec(struct commands *commands, const struct exec_record *rec
 	names->execs = record->execs;
 	if (record->record_kind == RECORD_CMDLINE) {
 		free(names->cmdline);
-		names->cmdline = process_join_arguments(record->text, record->length,
-							commands->cmdline_bytes, record->truncated);
+		names->cmdline = process_join_arguments(
+			record->text, record->length, exec_names->cmdline_bytes, record->truncated);
 		names->title_read_ns = 0;
 		return;
 	}
 	free(names->exe);
 	names->exe = record->truncated ? NULL : join_path(record->text, record->length);
 	if (!names->exe)
-		ask_procfs(commands, (pid_t)record->ids.pid, record->ids.start_ns, names);
+		ask_procfs(exec_names, (pid_t)record->ids.pid, record->ids.start_ns, names);
 }
 
 /* A child that died without an exec ran its parent's program, as their common name confirms. */
-static void inherit(struct commands *commands, const struct kin *kin, struct command_names *names)
+static void inherit(struct exec_names *exec_names, const struct task_identity *identity,
+		    struct process_names *names)
 {
-	struct command_names *parent;
+	struct process_names *parent;
 	bool added;
 
-	parent = kin->ppid ? census_insert(&commands->processes, (pid_t)kin->ppid,
-					   kin->parent_start_ns, &added) :
-			     NULL;
+	parent = identity->ppid ? task_cache_insert(&exec_names->processes, (pid_t)identity->ppid,
+						    identity->parent_start_ns, &added) :
+				  NULL;
 	if (!parent)
 		return;
 	if (added)
-		ask_procfs(commands, (pid_t)kin->ppid, kin->parent_start_ns, parent);
-	if (strncmp(parent->comm, kin->process_comm.text, COMM_SIZE) != 0)
+		ask_procfs(exec_names, (pid_t)identity->ppid, identity->parent_start_ns, parent);
+	if (strncmp(parent->comm, identity->process_comm.text, COMM_SIZE) != 0)
 		return;
 	memcpy(names->comm, parent->comm, COMM_SIZE);
 	names->exe = parent->exe ? strdup(parent->exe) : NULL;
@@ -135,36 +136,37 @@ static void inherit(struct commands *commands, const struct kin *kin, struct com
 }
 
 /* Names are of one exec, and the program before or after it may be another user's. */
-static bool belong_to(const struct command_names *names, const struct kin *kin, uid_t uid)
+static bool belong_to(const struct process_names *names, const struct task_identity *identity,
+		      uid_t uid)
 {
 	if (names->execs)
-		return kin->execs == names->execs;
+		return identity->execs == names->execs;
 	/* procfs does not say which exec it shows. Root may know of any. */
 	return !names->is_from_procfs || uid == names->uid || uid == 0;
 }
 
 /* Whether procfs shows @owner as it ran, and not a later program, user or process with its pid. */
-static bool is_still(const struct coretally_owner *owner, const struct kin *kin)
+static bool is_still(const struct coretally_owner *owner, const struct task_identity *identity)
 {
 	struct process_stat stat;
 
 	return !process_stat(owner->pid, &stat) && process_started_at(&stat, owner->start_ns) &&
-	       strncmp(stat.comm, kin->process_comm.text, COMM_SIZE) == 0 &&
+	       strncmp(stat.comm, identity->process_comm.text, COMM_SIZE) == 0 &&
 	       process_effective_uid(owner->pid) == owner->uid;
 }
 
 /* A process writes its title into its own memory, so nothing tells of a change. */
-static void read_title(const struct commands *commands, const struct kin *kin,
-		       const struct coretally_owner *owner, struct command_names *names)
+static void read_title(const struct exec_names *exec_names, const struct task_identity *identity,
+		       const struct coretally_owner *owner, struct process_names *names)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	autofree char *title = NULL;
 
 	if (owner->end_ns || now_ns - names->title_read_ns < TITLE_LIFE_NS)
 		return;
-	title = process_cmdline(owner->pid, commands->cmdline_bytes);
+	title = process_cmdline(owner->pid, exec_names->cmdline_bytes);
 	if (title && (!names->cmdline || strcmp(title, names->cmdline) != 0)) {
-		if (!is_still(owner, kin))
+		if (!is_still(owner, identity))
 			return;
 		free(names->cmdline);
 		names->cmdline = take_ptr(title);
@@ -172,29 +174,29 @@ static void read_title(const struct commands *commands, const struct kin *kin,
 	names->title_read_ns = now_ns;
 }
 
-void commands_describe(struct commands *commands, const struct kin *kin,
-		       struct coretally_owner *owner)
+void exec_names_describe(struct exec_names *exec_names, const struct task_identity *identity,
+			 struct coretally_owner *owner)
 {
-	struct command_names *names;
+	struct process_names *names;
 	bool added;
 
-	if (!commands->want_exe && !commands->want_cmdline)
+	if (!exec_names->want_exe && !exec_names->want_cmdline)
 		return;
-	names = census_insert(&commands->processes, owner->pid, owner->start_ns, &added);
+	names = task_cache_insert(&exec_names->processes, owner->pid, owner->start_ns, &added);
 	if (!names)
 		return;
-	if (added && !ask_procfs(commands, owner->pid, owner->start_ns, names))
-		inherit(commands, kin, names);
+	if (added && !ask_procfs(exec_names, owner->pid, owner->start_ns, names))
+		inherit(exec_names, identity, names);
 	/* A worker that gives up root was first seen as another user. */
-	if (!names->execs && !belong_to(names, kin, owner->uid) && is_still(owner, kin)) {
+	if (!names->execs && !belong_to(names, identity, owner->uid) && is_still(owner, identity)) {
 		free(take_ptr(names->exe));
 		free(take_ptr(names->cmdline));
-		ask_procfs(commands, owner->pid, owner->start_ns, names);
+		ask_procfs(exec_names, owner->pid, owner->start_ns, names);
 	}
-	if (!belong_to(names, kin, owner->uid))
+	if (!belong_to(names, identity, owner->uid))
 		return;
-	if (commands->want_cmdline && commands->can_ask_procfs)
-		read_title(commands, kin, owner, names);
+	if (exec_names->want_cmdline && exec_names->can_ask_procfs)
+		read_title(exec_names, identity, owner, names);
 	owner->exe = names->exe;
 	owner->cmdline = names->cmdline;
 }

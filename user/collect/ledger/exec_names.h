@@ -10,16 +10,16 @@
 #include "collect/ledger/abi.h"
 #include "collect/ledger/task_cache.h"
 
-struct commands {
-	struct census processes;
+struct exec_names {
+	struct task_cache processes;
 	bool want_exe, want_cmdline;
 	size_t cmdline_bytes;
 	bool can_ask_procfs;
 };
 
-void commands_init(struct commands *commands, const struct coretally_session_opts *opts);
-void commands_note_exec(struct commands *commands, const struct exec_record *record);
+void exec_names_init(struct exec_names *exec_names, const struct coretally_session_opts *opts);
+void exec_names_note(struct exec_names *exec_names, const struct exec_record *record);
 
 /* Sets the owner's exe and cmdline. They last until the next call, record or sweep. */
-void commands_describe(struct commands *commands, const struct kin *kin,
-		       struct coretally_owner *owner);
+void exec_names_describe(struct exec_names *exec_names, const struct task_identity *identity,
+			 struct coretally_owner *owner);

@@ -13,9 +13,9 @@
 #define BUDGET_BYTES_PER_CPU 500000
 #define PROGRAMS_BYTES 400000 /* with their small maps */
 
-/* A page that holds every task that runs between two polls never asks for one of its own. */
-#define LEAST_PAGE_ACCOUNTS 896
-#define AMPLE_PAGE_ACCOUNTS 3072
+/* A buffer that holds every task that runs between two polls never asks for one of its own. */
+#define LEAST_BUFFER_ACCOUNTS 896
+#define AMPLE_BUFFER_ACCOUNTS 3072
 #define LEAST_RING_BYTES (256 << 10)
 #define AMPLE_RING_BYTES (1 << 20)
 #define AMPLE_RING_BYTES_PER_CPU (256 << 10)
@@ -43,24 +43,26 @@ static uint32_t ring_size_within(int64_t bytes)
 }
 
 /* CPUs that come online later share this out; at worst each spills every slice. */
-static uint32_t half_for(const struct sizes_request *request, uint32_t page_accounts)
+static uint32_t half_for(const struct sizes_request *request, uint32_t buffer_accounts)
 {
-	return MAX(request->nr_watched_online * page_accounts, request->nr_watched * ACCOUNT_FIRST);
+	return MAX(request->nr_watched_online * buffer_accounts,
+		   request->nr_watched * ACCOUNT_FIRST);
 }
 
-/* The least pages come first, then an ample ring, and the pages get what is left. */
+/* The least buffers come first, then an ample ring, and the buffers get what is left. */
 static void share_budget(struct sizes *sizes, const struct sizes_request *request)
 {
 	const int64_t online = MAX(request->nr_watched_online, 1);
 	const int64_t both_halves = 2LL * with_readings(sizeof(struct account), BUDGET_SLOTS);
 	const int64_t budget = BUDGET_BYTES + online * BUDGET_BYTES_PER_CPU - PROGRAMS_BYTES -
 			       (int64_t)request->nr_cpus * state_bytes(BUDGET_SLOTS);
-	int64_t ring = MAX(AMPLE_RING_BYTES, online * AMPLE_RING_BYTES_PER_CPU), page;
+	int64_t ring = MAX(AMPLE_RING_BYTES, online * AMPLE_RING_BYTES_PER_CPU), buffer;
 
-	ring = MIN(ring, budget - half_for(request, LEAST_PAGE_ACCOUNTS) * both_halves);
+	ring = MIN(ring, budget - half_for(request, LEAST_BUFFER_ACCOUNTS) * both_halves);
 	sizes->ring_bytes = ring_size_within(MAX(ring, LEAST_RING_BYTES));
-	page = (budget - sizes->ring_bytes) / (online * both_halves);
-	sizes->page_accounts = (uint32_t)MAX(MIN(page, AMPLE_PAGE_ACCOUNTS), LEAST_PAGE_ACCOUNTS);
+	buffer = (budget - sizes->ring_bytes) / (online * both_halves);
+	sizes->buffer_accounts =
+		(uint32_t)MAX(MIN(buffer, AMPLE_BUFFER_ACCOUNTS), LEAST_BUFFER_ACCOUNTS);
 }
 
 int sizes_choose(struct sizes *sizes, const struct sizes_request *request,
@@ -69,18 +71,18 @@ int sizes_choose(struct sizes *sizes, const struct sizes_request *request,
 	const uint32_t entries = request->ledger_entries, spill_bytes = request->spill_bytes;
 
 	if (entries && (entries < MIN_LEDGER_ENTRIES || entries > MAX_LEDGER_ENTRIES))
-		return error_input(err, "a ledger page holds from %d to %d entries, not %u",
+		return error_input(err, "a CPU's ledger buffer holds from %d to %d entries, not %u",
 				   MIN_LEDGER_ENTRIES, MAX_LEDGER_ENTRIES, entries);
 	if (spill_bytes && (spill_bytes < MIN_RING_BYTES || spill_bytes > MAX_RING_BYTES))
 		return error_input(err, "the spill ring holds from %u to %u bytes, not %u",
 				   MIN_RING_BYTES, MAX_RING_BYTES, spill_bytes);
 	share_budget(sizes, request);
 	if (entries)
-		sizes->page_accounts = ACCOUNT_FIRST + entries;
+		sizes->buffer_accounts = ACCOUNT_FIRST + entries;
 	if (spill_bytes)
 		sizes->ring_bytes = ring_size_within(spill_bytes);
 	sizes->account_bytes = with_readings(sizeof(struct account), request->nr_slots);
 	sizes->state_bytes = state_bytes(request->nr_slots);
-	sizes->half_accounts = half_for(request, sizes->page_accounts);
+	sizes->half_accounts = half_for(request, sizes->buffer_accounts);
 	return 0;
 }

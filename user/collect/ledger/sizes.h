@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How the kernel's memory is shared out between the CPUs' pages and the ring. */
+/* How the kernel's memory is shared out between the CPUs' buffers and the ring. */
 #pragma once
 
 #include <stdint.h>
@@ -15,8 +15,8 @@ struct sizes_request {
 
 struct sizes {
 	uint32_t account_bytes, state_bytes;
-	uint32_t page_accounts; /* the most that a CPU gets */
-	uint32_t half_accounts; /* the ledger is two halves: one is written while one is read */
+	uint32_t buffer_accounts; /* the most that a CPU gets */
+	uint32_t half_accounts;	  /* the ledger is two halves: one is written while one is read */
 	uint32_t ring_bytes;
 };
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 struct thread_wait {
-	struct census_entry entry;
+	struct task_cache_entry entry;
 	uint64_t first_run_delay, last_run_delay;
 	uint64_t credited_ns;
 	bool first_is_settled;
@@ -12,19 +12,19 @@ struct thread_wait {
 
 static uint64_t generation_of(const struct account *account)
 {
-	return account->thread_start_ns + account->kin.execs;
+	return account->thread_start_ns + account->identity.execs;
 }
 
-void waits_init(struct census *waits)
+void waits_init(struct task_cache *waits)
 {
-	*waits = (struct census){ .table.value_size = sizeof(struct thread_wait) };
+	*waits = (struct task_cache){ .table.value_size = sizeof(struct thread_wait) };
 }
 
-void waits_note(struct census *waits, const struct account *account)
+void waits_note(struct task_cache *waits, const struct account *account)
 {
 	bool added;
-	struct thread_wait *thread =
-		census_insert(waits, (pid_t)account->kin.ids.tid, generation_of(account), &added);
+	struct thread_wait *thread = task_cache_insert(waits, (pid_t)account->identity.ids.tid,
+						       generation_of(account), &added);
 
 	if (!thread)
 		return;
@@ -35,10 +35,10 @@ void waits_note(struct census *waits, const struct account *account)
 	thread->credited_ns += account->wait_ns;
 }
 
-uint64_t waits_claim_rest(struct census *waits, const struct account *account)
+uint64_t waits_claim_rest(struct task_cache *waits, const struct account *account)
 {
 	struct thread_wait *thread =
-		census_find(waits, (pid_t)account->kin.ids.tid, generation_of(account));
+		task_cache_find(waits, (pid_t)account->identity.ids.tid, generation_of(account));
 	uint64_t covered_to;
 
 	if (!thread || account->last_run_delay != thread->last_run_delay)

@@ -8,8 +8,8 @@
 #include "collect/ledger/abi.h"
 #include "collect/ledger/task_cache.h"
 
-void waits_init(struct census *waits);
+void waits_init(struct task_cache *waits);
 
 /* Show it all of a poll's accounts, and then ask about each. */
-void waits_note(struct census *waits, const struct account *account);
-uint64_t waits_claim_rest(struct census *waits, const struct account *account);
+void waits_note(struct task_cache *waits, const struct account *account);
+uint64_t waits_claim_rest(struct task_cache *waits, const struct account *account);

@@ -16,7 +16,7 @@ struct perf_backend {
 	struct backend base;
 	struct backend_config session;
 	struct set_config config;
-	struct pulses pulses; /* once there is a source on CPUs */
+	struct hotplug hotplug; /* once there is a source on CPUs */
 	struct source **sources;
 	size_t nr_sources;
 	struct suspend_watch suspend;
@@ -123,7 +123,7 @@ static void recover_from_suspend(struct perf_backend *perf)
 	if (jumped && perf->enabled)
 		log_say(perf->session.logger, CORETALLY_LOG_WARN,
 			"a suspend upset a task's counters, so their counts since the last reading are left out");
-	pulses_stop(&perf->pulses);
+	hotplug_mark_all_dead(&perf->hotplug);
 }
 
 static int reopen_cpu(struct perf_backend *perf, int cpu, uint64_t blind_ns,
@@ -144,15 +144,15 @@ static int reopen_cpu(struct perf_backend *perf, int cpu, uint64_t blind_ns,
 
 static int follow_hotplug(struct perf_backend *perf, struct coretally_error *err)
 {
-	for (size_t i = 0; i < perf->pulses.count; i++) {
-		struct pulse *pulse = &perf->pulses.each[i];
+	for (size_t i = 0; i < perf->hotplug.count; i++) {
+		struct sentinel *sentinel = &perf->hotplug.each[i];
 		uint64_t blind_ns;
-		int ret = pulse_take(pulse, &blind_ns, err);
+		int ret = hotplug_check_cpu(sentinel, &blind_ns, err);
 
 		if (ret > 0)
-			ret = reopen_cpu(perf, pulse->cpu, blind_ns, err);
+			ret = reopen_cpu(perf, sentinel->cpu, blind_ns, err);
 		if (ret)
-			close_fd(&pulse->fd); /* so that the next collection tries again */
+			close_fd(&sentinel->fd); /* so that the next collection tries again */
 		if (ret && ret != -ENODEV)
 			return ret;
 	}
@@ -165,7 +165,7 @@ static int perf_collect(struct backend *backend, struct coretally_error *err)
 	bool slept;
 	int ret = 0;
 
-	pulses_clear_news(&perf->pulses);
+	hotplug_drain(&perf->hotplug);
 	for (size_t i = 0; !ret && i < perf->nr_sources; i++)
 		ret = read_source(perf->sources[i], err);
 	slept = !ret && suspend_watch_check(&perf->suspend);
@@ -221,11 +221,11 @@ static int open_on_cpus(struct perf_backend *perf, struct source *source,
 			return error_set(err, errno, "cannot open %s: %m", folder);
 	}
 	ret = machine_refresh(perf->session.machine, err);
-	if (!ret && !perf->pulses.count)
-		ret = pulses_open(&perf->pulses, perf->session.cpus, perf->base.fd, err);
-	for (size_t i = 0; !ret && i < perf->pulses.count; i++)
-		if (perf->pulses.each[i].fd >= 0)
-			ret = source_open_cpu(source, &perf->config, perf->pulses.each[i].cpu,
+	if (!ret && !perf->hotplug.count)
+		ret = hotplug_open(&perf->hotplug, perf->session.cpus, perf->base.fd, err);
+	for (size_t i = 0; !ret && i < perf->hotplug.count; i++)
+		if (perf->hotplug.each[i].fd >= 0)
+			ret = source_open_cpu(source, &perf->config, perf->hotplug.each[i].cpu,
 					      false, err);
 	return ret;
 }
@@ -363,9 +363,9 @@ static void perf_close(struct backend *backend)
 		return;
 	for (size_t i = 0; i < perf->nr_sources; i++)
 		source_free(perf->sources[i]);
-	pulses_close(&perf->pulses);
+	hotplug_close(&perf->hotplug);
 	close_fd(&backend->fd);
-	trial_clear(&perf->config);
+	probe_clear(&perf->config);
 	free(perf->sources);
 	free(perf);
 }
@@ -389,15 +389,15 @@ static int perf_start(struct backend **backend, const struct backend_config *con
 		return error_no_memory(err);
 	perf->base =
 		(struct backend){ .ops = &perf_backend_ops, .fd = epoll_create1(EPOLL_CLOEXEC) };
-	perf->pulses.news_fd = perf->pulses.resume_fd = -1;
+	perf->hotplug.uevent_fd = perf->hotplug.resume_fd = -1;
 	suspend_watch_init(&perf->suspend);
 	perf->session = *config;
 	perf->config.backend = &perf->session;
 	if (perf->base.fd < 0)
 		ret = perf_open_error(err, -errno, "a descriptor to poll", -1);
 	else
-		ret = trial_run(&perf->config, err);
-	/* Only now, since the trial of the events cannot know whether tasks or cgroups will follow.
+		ret = probe_events(&perf->config, err);
+	/* Only now, since the probe of the events cannot know whether tasks or cgroups will follow.
 	 */
 	perf->config.groups = config->groups;
 	if (!ret && on_machine)

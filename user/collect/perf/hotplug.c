@@ -16,7 +16,7 @@
 #define WORD(a, b, c, d) ((a) << 24 | (b) << 16 | (c) << 8 | (d))
 
 /* Returns -1 where uevents are forbidden; hotplug is then noticed at the next collection. */
-static int listen_for_news(int epoll_fd)
+static int listen_for_uevents(int epoll_fd)
 {
 	struct sock_filter online_or_offline[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -61,27 +61,28 @@ static void drain(int fd)
 		;
 }
 
-void pulses_clear_news(struct pulses *pulses)
+void hotplug_drain(struct hotplug *hotplug)
 {
-	drain(pulses->news_fd);
-	drain(pulses->resume_fd);
+	drain(hotplug->uevent_fd);
+	drain(hotplug->resume_fd);
 }
 
-void pulses_stop(struct pulses *pulses)
+void hotplug_mark_all_dead(struct hotplug *hotplug)
 {
-	for (size_t i = 0; i < pulses->count; i++)
-		close_fd(&pulses->each[i].fd);
+	for (size_t i = 0; i < hotplug->count; i++)
+		close_fd(&hotplug->each[i].fd);
 }
 
-static uint64_t enabled_ns(const struct pulse *pulse)
+static uint64_t enabled_ns(const struct sentinel *sentinel)
 {
 	uint64_t count_and_time[2] = { 0 };
 
-	return read(pulse->fd, count_and_time, sizeof(count_and_time)) > 0 ? count_and_time[1] : 0;
+	return read(sentinel->fd, count_and_time, sizeof(count_and_time)) > 0 ? count_and_time[1] :
+										0;
 }
 
 /* Returns 1, or 0 if the CPU is offline, or an error. */
-static int start(struct pulse *pulse, struct coretally_error *err)
+static int start(struct sentinel *sentinel, struct coretally_error *err)
 {
 	const union event_attr attr = { .perf = {
 						.size = sizeof(attr.perf),
@@ -89,60 +90,60 @@ static int start(struct pulse *pulse, struct coretally_error *err)
 						.config = PERF_COUNT_SW_DUMMY,
 						.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 					} };
-	int fd = perf_open(&attr, -1, pulse->cpu, -1, 0);
+	int fd = perf_open(&attr, -1, sentinel->cpu, -1, 0);
 
-	pulse->enabled_ns = 0;
-	pulse->taken_ns = clock_ns(CLOCK_MONOTONIC);
+	sentinel->enabled_ns = 0;
+	sentinel->checked_ns = clock_ns(CLOCK_MONOTONIC);
 	if (fd < 0)
-		return fd == -ENODEV ? 0 : perf_open_error(err, fd, "a perf event", pulse->cpu);
-	pulse->fd = fd;
+		return fd == -ENODEV ? 0 : perf_open_error(err, fd, "a perf event", sentinel->cpu);
+	sentinel->fd = fd;
 	return 1;
 }
 
-int pulses_open(struct pulses *pulses, const struct cpuset *cpus, int epoll_fd,
-		struct coretally_error *err)
+int hotplug_open(struct hotplug *hotplug, const struct cpuset *cpus, int epoll_fd,
+		 struct coretally_error *err)
 {
-	pulses->news_fd = listen_for_news(epoll_fd);
-	pulses->resume_fd = listen_for_resume(epoll_fd);
+	hotplug->uevent_fd = listen_for_uevents(epoll_fd);
+	hotplug->resume_fd = listen_for_resume(epoll_fd);
 	cpuset_for_each(cpu, cpus) {
-		struct pulse *pulse = array_push(pulses->each, pulses->count);
+		struct sentinel *sentinel = array_push(hotplug->each, hotplug->count);
 		int ret;
 
-		if (pulse)
-			*pulse = (struct pulse){ .cpu = cpu, .fd = -1 };
-		ret = pulse ? start(pulse, err) : error_no_memory(err);
+		if (sentinel)
+			*sentinel = (struct sentinel){ .cpu = cpu, .fd = -1 };
+		ret = sentinel ? start(sentinel, err) : error_no_memory(err);
 		if (ret < 0) {
-			pulses_close(pulses);
+			hotplug_close(hotplug);
 			return ret;
 		}
 	}
 	return 0;
 }
 
-void pulses_close(struct pulses *pulses)
+void hotplug_close(struct hotplug *hotplug)
 {
-	while (pulses->count)
-		close_fd(&pulses->each[--pulses->count].fd);
-	free(take_ptr(pulses->each));
-	close_fd(&pulses->news_fd);
-	close_fd(&pulses->resume_fd);
+	while (hotplug->count)
+		close_fd(&hotplug->each[--hotplug->count].fd);
+	free(take_ptr(hotplug->each));
+	close_fd(&hotplug->uevent_fd);
+	close_fd(&hotplug->resume_fd);
 }
 
-int pulse_take(struct pulse *pulse, uint64_t *blind_ns, struct coretally_error *err)
+int hotplug_check_cpu(struct sentinel *sentinel, uint64_t *blind_ns, struct coretally_error *err)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), elapsed = now - pulse->taken_ns, lived = 0;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), elapsed = now - sentinel->checked_ns, lived = 0;
 
-	if (pulse->fd >= 0) {
-		uint64_t enabled = enabled_ns(pulse);
+	if (sentinel->fd >= 0) {
+		uint64_t enabled = enabled_ns(sentinel);
 
-		if (enabled_ns(pulse) != enabled) {
-			pulse->enabled_ns = enabled;
-			pulse->taken_ns = now;
+		if (enabled_ns(sentinel) != enabled) {
+			sentinel->enabled_ns = enabled;
+			sentinel->checked_ns = now;
 			return 0;
 		}
-		lived = enabled - pulse->enabled_ns;
-		close_fd(&pulse->fd);
+		lived = enabled - sentinel->enabled_ns;
+		close_fd(&sentinel->fd);
 	}
 	*blind_ns = elapsed > lived ? elapsed - lived : 0;
-	return start(pulse, err);
+	return start(sentinel, err);
 }

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "collect/perf/source.h"
 
-#define MAX_FOREBEARS 1024 /* pids are reused, so a walk through procfs could go round */
+#define MAX_ANCESTORS 1024 /* pids are reused, so a walk through procfs could go round */
 
 static bool has_cgroups_below(const struct cgroup_ref *cgroup)
 {
@@ -68,13 +68,13 @@ int source_identify(struct source *source, struct coretally_error *err)
 	if (process_stat(target->pid, &source->process) ||
 	    (target->kind == CORETALLY_TARGET_TID && process_stat(target->tid, &source->thread)))
 		return error_set(err, ESRCH, "task %d has exited", target->tid ?: target->pid);
-	for (child = source->process; child.ppid > 0 && source->nr_forebears < MAX_FOREBEARS;) {
-		struct forebear *forebear = array_push(source->forebears, source->nr_forebears);
+	for (child = source->process; child.ppid > 0 && source->nr_ancestors < MAX_ANCESTORS;) {
+		struct ancestor *ancestor = array_push(source->ancestors, source->nr_ancestors);
 
-		if (!forebear)
+		if (!ancestor)
 			return error_no_memory(err);
-		*forebear = (struct forebear){ child.ppid, child.start_ns };
-		if (process_stat(forebear->pid, &child))
+		*ancestor = (struct ancestor){ child.ppid, child.start_ns };
+		if (process_stat(ancestor->pid, &child))
 			break;
 	}
 	return 0;
@@ -179,9 +179,9 @@ static bool covers_tasks(const struct source *source, const struct source *other
 		return (ours->descendants || !theirs->descendants) &&
 		       (ours->kind == CORETALLY_TARGET_PID ||
 			(theirs->kind == CORETALLY_TARGET_TID && ours->tid == theirs->tid));
-	for (size_t i = 0; ours->descendants && i < other->nr_forebears; i++)
-		if (other->forebears[i].pid == ours->pid)
-			return started_since(other->forebears[i].forked_ns, ours->added_ns);
+	for (size_t i = 0; ours->descendants && i < other->nr_ancestors; i++)
+		if (other->ancestors[i].pid == ours->pid)
+			return started_since(other->ancestors[i].forked_ns, ours->added_ns);
 	return false;
 }
 

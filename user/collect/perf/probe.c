@@ -97,7 +97,7 @@ static void keep_tracepoints(struct set_config *config, const struct set *set)
 	}
 }
 
-int trial_run(struct set_config *config, struct coretally_error *err)
+int probe_events(struct set_config *config, struct coretally_error *err)
 {
 	const struct backend_config *backend = config->backend;
 	bool on_tasks = backend->opts->scope == CORETALLY_SCOPE_TARGETS;
@@ -138,7 +138,7 @@ int trial_run(struct set_config *config, struct coretally_error *err)
 	return 0;
 }
 
-void trial_clear(struct set_config *config)
+void probe_clear(struct set_config *config)
 {
 	while (config->nr_tracepoint_fds)
 		close_fd(&config->tracepoint_fds[--config->nr_tracepoint_fds]);

@@ -4,6 +4,6 @@
 
 #include "collect/perf/set.h"
 
-/* Fills in the rest of @config, which trial_clear() frees, and the session's schema. */
-int trial_run(struct set_config *config, struct coretally_error *err);
-void trial_clear(struct set_config *config);
+/* Fills in the rest of @config, which probe_clear() frees, and the session's schema. */
+int probe_events(struct set_config *config, struct coretally_error *err);
+void probe_clear(struct set_config *config);

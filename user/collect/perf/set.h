@@ -18,7 +18,7 @@ struct set_config {
 	bool *user_only;	 /* by event: the kernel's share is forbidden, so leave it out */
 	bool count_switches;	 /* the clocks count them too */
 	bool inherits_by_thread; /* new threads can be followed without new processes */
-	int *tracepoint_fds;	 /* see trial.c */
+	int *tracepoint_fds;	 /* see probe.c */
 	size_t nr_tracepoint_fds;
 };
 

@@ -126,7 +126,7 @@ void source_free(struct source *source)
 		return;
 	source_close_sets(source);
 	close_fd(&source->cgroup_fd);
-	free(source->forebears);
+	free(source->ancestors);
 	free(source->cmdline);
 	free(source->exe);
 	free(source);

@@ -5,8 +5,8 @@
 #include "collect/perf/set.h"
 #include "machine/process.h"
 
-/* A forebear of a process, and when it started the child that leads there. */
-struct forebear {
+/* An ancestor of a process, and when it started the child that leads there. */
+struct ancestor {
 	pid_t pid;
 	uint64_t forked_ns;
 };
@@ -24,8 +24,8 @@ struct source {
 	struct process_stat process, thread;
 	char *exe, *cmdline;
 	uint64_t named_ns, end_ns;
-	struct forebear *forebears;
-	size_t nr_forebears;
+	struct ancestor *ancestors;
+	size_t nr_ancestors;
 };
 
 static inline bool source_is_tasks(const struct source *source)

@@ -11,7 +11,7 @@
 /* A host that pauses a virtual CPU in mid-switch spoils one attempt; a fault spoils them all. */
 #define ATTEMPTS 3
 
-struct trial {
+struct comparison {
 	const struct site *site;
 	const struct probe *probes;
 	size_t nr_probes;
@@ -64,32 +64,33 @@ static struct witness witness_read(const struct probe *probe, int fd)
 	return (struct witness){ 0, values[0], values[1], values[2], probe->sees_switches };
 }
 
-static void trial_clear(struct trial *trial)
+static void comparison_clear(struct comparison *comparison)
 {
-	for (size_t i = 0; trial->fds && i < trial->nr_probes; i++)
-		close_fd(&trial->fds[i]);
-	free(trial->fds);
-	child_end(&trial->subject);
-	coretally_snapshot_free(trial->snapshot);
+	for (size_t i = 0; comparison->fds && i < comparison->nr_probes; i++)
+		close_fd(&comparison->fds[i]);
+	free(comparison->fds);
+	child_end(&comparison->subject);
+	coretally_snapshot_free(comparison->snapshot);
 }
 
-static int trial_measure(struct trial *trial, struct coretally_session *session,
-			 struct coretally_error *err)
+static int comparison_measure(struct comparison *comparison, struct coretally_session *session,
+			      struct coretally_error *err)
 {
 	int ret;
 
-	trial->subject = subject_start(trial->site->cpu, err);
-	if (trial->subject < 0)
-		return trial->subject;
-	trial->fds = calloc(trial->nr_probes, sizeof(*trial->fds));
-	if (!trial->fds)
+	comparison->subject = subject_start(comparison->site->cpu, err);
+	if (comparison->subject < 0)
+		return comparison->subject;
+	comparison->fds = calloc(comparison->nr_probes, sizeof(*comparison->fds));
+	if (!comparison->fds)
 		return error_no_memory(err);
-	for (size_t i = 0; i < trial->nr_probes; i++)
-		trial->fds[i] = witness_open(trial->probes[i], trial->subject, trial->site->cpu);
+	for (size_t i = 0; i < comparison->nr_probes; i++)
+		comparison->fds[i] = witness_open(comparison->probes[i], comparison->subject,
+						  comparison->site->cpu);
 	ret = coretally_session_reset(session, err);
 	if (!ret)
-		ret = subject_run(trial->subject, err);
-	return ret ?: coretally_session_snapshot(session, NULL, &trial->snapshot, err);
+		ret = subject_run(comparison->subject, err);
+	return ret ?: coretally_session_snapshot(session, NULL, &comparison->snapshot, err);
 }
 
 static struct coretally_count quantity_of(const struct coretally_row *row,
@@ -107,17 +108,18 @@ static struct coretally_count quantity_of(const struct coretally_row *row,
 }
 
 /* The subject must have exactly one row, on its site's core type. Otherwise @finding says why. */
-static const struct coretally_row *find_row(const struct trial *trial, struct finding *finding)
+static const struct coretally_row *find_row(const struct comparison *comparison,
+					    struct finding *finding)
 {
 	const struct coretally_row *row, *found = NULL;
 
-	for (size_t i = 0; (row = coretally_snapshot_row(trial->snapshot, i)); i++) {
+	for (size_t i = 0; (row = coretally_snapshot_row(comparison->snapshot, i)); i++) {
 		const char *type =
-			coretally_snapshot_core_type(trial->snapshot, row->core_type)->name;
+			coretally_snapshot_core_type(comparison->snapshot, row->core_type)->name;
 
-		if (row->owner->pid != trial->subject)
+		if (row->owner->pid != comparison->subject)
 			continue;
-		if (strcmp(type, trial->site->core_type) != 0) {
+		if (strcmp(type, comparison->site->core_type) != 0) {
 			finding_conclude(finding, OUTCOME_FAILED, "the loop has a row on %s", type);
 			return NULL;
 		}
@@ -128,19 +130,19 @@ static const struct coretally_row *find_row(const struct trial *trial, struct fi
 	return found;
 }
 
-static int trial_judge(const struct trial *trial, struct verdict *verdict,
-		       struct coretally_error *err)
+static int comparison_judge(const struct comparison *comparison, struct verdict *verdict,
+			    struct coretally_error *err)
 {
-	const struct site *site = trial->site;
+	const struct site *site = comparison->site;
 	struct finding finding = finding_about("row", site->core_type, site->cpu);
-	const struct coretally_row *row = find_row(trial, &finding);
+	const struct coretally_row *row = find_row(comparison, &finding);
 	int ret = 0;
 
 	if (!row)
 		return verdict_add(verdict, &finding, err);
-	for (size_t i = 0; i < trial->nr_probes && !ret; i++) {
-		const struct probe *probe = &trial->probes[i];
-		struct witness witness = witness_read(probe, trial->fds[i]);
+	for (size_t i = 0; i < comparison->nr_probes && !ret; i++) {
+		const struct probe *probe = &comparison->probes[i];
+		struct witness witness = witness_read(probe, comparison->fds[i]);
 		struct coretally_count ours = quantity_of(row, probe);
 
 		finding = finding_about(probe->name, site->core_type, site->cpu);
@@ -186,24 +188,25 @@ static void audit(struct checker *checker, const struct coretally_snapshot *snap
 	checker->lost += summary->lost;
 }
 
-int checker_run_trial(struct checker *checker, struct coretally_session *session,
-		      const struct site *site, const struct probe *probes, size_t nr_probes,
-		      struct coretally_error *err)
+int checker_compare(struct checker *checker, struct coretally_session *session,
+		    const struct site *site, const struct probe *probes, size_t nr_probes,
+		    struct coretally_error *err)
 {
 	struct verdict *verdict = checker->verdict;
 	size_t nr_failed = verdict_count(verdict, OUTCOME_FAILED), nr_kept = verdict->nr_findings;
 
 	for (int attempt = 1;; attempt++) {
-		struct trial trial __attribute__((cleanup(trial_clear))) = {
+		struct comparison comparison __attribute__((cleanup(comparison_clear))) = {
 			.site = site,
 			.probes = probes,
 			.nr_probes = nr_probes,
 		};
-		int ret = trial_measure(&trial, session, err) ?: trial_judge(&trial, verdict, err);
+		int ret = comparison_measure(&comparison, session, err) ?:
+				  comparison_judge(&comparison, verdict, err);
 
 		if (ret)
 			return ret;
-		audit(checker, trial.snapshot);
+		audit(checker, comparison.snapshot);
 		if (attempt == ATTEMPTS || verdict_count(verdict, OUTCOME_FAILED) == nr_failed)
 			return 0;
 		verdict->nr_findings = nr_kept;

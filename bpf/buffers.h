@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Opening and closing a CPU's page. Its total is the last readings less the first, so it owes
+ * Opening and closing a CPU's buffer. Its total is the last readings less the first, so it owes
  * nothing to the accounts that must add up to it.
  */
 #pragma once
 
 #include "bpf/ledger.h"
 
-static __always_inline void page_open(struct cpu_state *state, const struct cut_request *request)
+static __always_inline void buffer_open(struct cpu_state *state, const struct cut_request *request)
 {
 	struct account *total;
 
-	state->page = request->page;
+	state->buffer = request->buffer;
 	state->base = request->base;
 	state->capacity = request->capacity;
 	state->used = ACCOUNT_FIRST;
@@ -29,7 +29,7 @@ static __always_inline void page_open(struct cpu_state *state, const struct cut_
 	state->live = true;
 }
 
-static __always_inline void page_close(struct cpu_state *state)
+static __always_inline void buffer_close(struct cpu_state *state)
 {
 	struct account *total = account_at(state, ACCOUNT_TOTAL);
 
@@ -38,8 +38,8 @@ static __always_inline void page_close(struct cpu_state *state)
 	ledger_settle_current(state);
 	add_readings(total->readings, state->last);
 	state->live = false;
-	open_page(state)->used = state->used;
-	open_page(state)->closed_ns = bpf_ktime_get_boot_ns();
+	buffer_summary_of(state)->used = state->used;
+	buffer_summary_of(state)->closed_ns = bpf_ktime_get_boot_ns();
 }
 
 static __always_inline void stop_blind_clock(struct cpu_state *state)
@@ -52,8 +52,8 @@ static __always_inline void stop_blind_clock(struct cpu_state *state)
 }
 
 /* Runs on the CPU itself, where no switch can come between its steps: one exact cut. */
-static __always_inline enum cut_result pages_cut(struct cpu_state *state,
-						 const struct cut_request *request)
+static __always_inline enum cut_result buffer_cut(struct cpu_state *state,
+						  const struct cut_request *request)
 {
 	if (request->action == CUT_START) {
 		struct account *scrap;
@@ -67,20 +67,20 @@ static __always_inline enum cut_result pages_cut(struct cpu_state *state,
 			counters_read(state, scrap->readings);
 		stop_blind_clock(state);
 	} else if (state->live) {
-		page_close(state);
+		buffer_close(state);
 	} else {
 		return CUT_HOTPLUGGED;
 	}
 	if (request->action != CUT_STOP)
-		page_open(state, request);
+		buffer_open(state, request);
 	return CUT_DONE;
 }
 
-/* Counters die with their CPU and stay dead, so it closes its own page while they still work. */
-static __always_inline void pages_hotplug(struct cpu_state *state, bool going_down)
+/* Counters die with their CPU and stay dead, so it closes its own buffer while they still work. */
+static __always_inline void buffer_hotplug(struct cpu_state *state, bool going_down)
 {
 	if (state->live)
-		page_close(state);
+		buffer_close(state);
 	stop_blind_clock(state);
 	state->hotplugs++;
 	state->going_down = going_down;

@@ -7,14 +7,15 @@
 #include "machine/process.h"
 #include "testing.h"
 
-static struct commands commands;
+static struct exec_names exec_names;
 static struct task_ids ids;
 
 static int start(void **state __attribute__((unused)))
 {
 	struct process_stat stat;
 
-	commands_init(&commands, &(struct coretally_session_opts){ .exe = true, .cmdline = true });
+	exec_names_init(&exec_names,
+			&(struct coretally_session_opts){ .exe = true, .cmdline = true });
 	if (process_stat(getpid(), &stat))
 		return -1;
 	ids = (struct task_ids){ (__u32)getpid(), (__u32)getpid(), stat.start_ns };
@@ -23,7 +24,7 @@ static int start(void **state __attribute__((unused)))
 
 static int finish(void **state __attribute__((unused)))
 {
-	census_clear(&commands.processes);
+	task_cache_clear(&exec_names.processes);
 	return 0;
 }
 
@@ -35,7 +36,7 @@ static void send_record(enum record_kind kind, uint32_t execs, const char *text)
 		.record_kind = kind, .length = strlen(text) + 1, .execs = execs, .ids = ids
 	};
 	memcpy(record->text, text, record->length);
-	commands_note_exec(&commands, record);
+	exec_names_note(&exec_names, record);
 	test_free(record);
 }
 
@@ -43,7 +44,8 @@ static struct coretally_owner described(uint32_t execs, uid_t uid)
 {
 	struct coretally_owner owner = { .pid = getpid(), .start_ns = ids.start_ns, .uid = uid };
 
-	commands_describe(&commands, &(struct kin){ .ids = ids, .execs = execs }, &owner);
+	exec_names_describe(&exec_names, &(struct task_identity){ .ids = ids, .execs = execs },
+			    &owner);
 	return owner;
 }
 
@@ -63,7 +65,7 @@ TEST(names_go_to_their_own_exec_alone)
 TEST(what_procfs_shows_goes_to_no_earlier_user_of_the_process)
 {
 	assert_null(described(1, geteuid() + 1).cmdline);
-	assert_non_null(strstr(described(2, geteuid()).cmdline, "test_ledger_commands"));
+	assert_non_null(strstr(described(2, geteuid()).cmdline, "test_ledger_exec_names"));
 }
 
 int main(void)
