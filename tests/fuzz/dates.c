@@ -14,12 +14,12 @@ static void fuzz_text(char *text)
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 0);
 	units_parse_duration(text, &ns, &err);
 	units_parse_size(text, &ns);
-	moment_parse(text, NOW, NOW / 2, &moment, &err);
-	if (moment_parse(text, NOW, 0, &moment, &err))
+	timestamp_parse(text, NOW, NOW / 2, &moment, &err);
+	if (timestamp_parse(text, NOW, 0, &moment, &err))
 		return;
 	assert(moment >= 0);
 	/* What we print reads back, unless summer time makes it ambiguous. */
-	if (!moment_parse(moment_format(moment).text, NOW, 0, &again, &err))
+	if (!timestamp_parse(timestamp_format(moment).text, NOW, 0, &again, &err))
 		assert(again == moment - moment % (int64_t)NS_PER_SEC);
 	else
 		assert(strstr(err.message, "twice"));

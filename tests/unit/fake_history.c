@@ -194,7 +194,7 @@ int64_t fake_sql(const char *sql)
 	struct db *db;
 	int64_t value;
 
-	assert_int_equal(layout_open_reader(&db, scratch_folder(), NULL), 0);
+	assert_int_equal(history_open_reader(&db, scratch_folder(), NULL), 0);
 	value = db_run(db, sql);
 	assert_int_equal(db_end(db, "read", NULL), 0);
 	db_close(db);

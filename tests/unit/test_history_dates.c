@@ -63,12 +63,13 @@ TEST(moments_as_people_type_them)
 	int64_t moment;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		if (moment_parse(cases[i].text, NOW * SECOND, 0, &moment, &err))
+		if (timestamp_parse(cases[i].text, NOW * SECOND, 0, &moment, &err))
 			fail_msg("%s", err.message);
 		if (moment != cases[i].seconds * SECOND)
-			fail_msg("'%s' is not %s", cases[i].text, moment_format(moment).text);
+			fail_msg("'%s' is not %s", cases[i].text, timestamp_format(moment).text);
 	}
-	assert_int_equal(moment_parse("2026-12-25T03:00:00.25", NOW * SECOND, 0, &moment, NULL), 0);
+	assert_int_equal(timestamp_parse("2026-12-25T03:00:00.25", NOW * SECOND, 0, &moment, NULL),
+			 0);
 	assert_int_equal(moment, THREE * SECOND + SECOND / 4);
 }
 
@@ -76,10 +77,11 @@ TEST(an_end_follows_its_beginning)
 {
 	int64_t moment;
 
-	assert_int_equal(moment_parse("14:00", NOW * SECOND, THREE * SECOND, &moment, NULL), 0);
+	assert_int_equal(timestamp_parse("14:00", NOW * SECOND, THREE * SECOND, &moment, NULL), 0);
 	assert_int_equal(moment, (NOW + 1800) * SECOND);
 	assert_int_equal(
-		moment_parse("02:00", NOW * SECOND, (THREE - 3 * DAY) * SECOND, &moment, NULL), 0);
+		timestamp_parse("02:00", NOW * SECOND, (THREE - 3 * DAY) * SECOND, &moment, NULL),
+		0);
 	assert_int_equal(moment, (THREE - 2 * DAY - 3600) * SECOND);
 }
 
@@ -109,7 +111,7 @@ TEST(what_is_unclear_is_refused)
 	int64_t moment = 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		if (moment_parse(texts[i], NOW * SECOND, 0, &moment, &err) != -EINVAL ||
+		if (timestamp_parse(texts[i], NOW * SECOND, 0, &moment, &err) != -EINVAL ||
 		    !strstr(err.message, texts[i]))
 			fail_msg("'%s' was not refused by name", texts[i]);
 	assert_int_equal(moment, 1);

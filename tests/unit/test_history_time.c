@@ -240,19 +240,19 @@ TEST(a_cut_under_an_open_connection_is_an_error_and_no_bus_error)
 	char index[PATH_MAX];
 
 	snprintf(index, sizeof(index), "%s/" HISTORY_FILE "-shm", scratch_folder());
-	assert_int_equal(layout_open_writer(&writer, scratch_folder(), NULL), 0);
-	assert_int_equal(layout_open_reader(&reader, scratch_folder(), NULL), 0);
+	assert_int_equal(history_open_writer(&writer, scratch_folder(), NULL), 0);
+	assert_int_equal(history_open_reader(&reader, scratch_folder(), NULL), 0);
 	db_run(writer, "BEGIN IMMEDIATE");
 	assert_int_equal(truncate(index, 0), 0);
 	db_run(writer, "INSERT INTO boots VALUES (1, 'after the cut', 0)");
 	assert_int_equal(db_end(writer, "write", NULL), -ESTALE);
 	db_close(writer);
 	/* The reader still has the old mapping, which a new connection would share. */
-	assert_int_equal(layout_open_writer(&writer, scratch_folder(), NULL), -ESTALE);
+	assert_int_equal(history_open_writer(&writer, scratch_folder(), NULL), -ESTALE);
 	db_run(reader, "SELECT count(*) FROM parts");
 	assert_int_equal(db_end(reader, "read", NULL), -ESTALE);
 	db_close(reader);
-	assert_int_equal(layout_open_writer(&writer, scratch_folder(), NULL), 0);
+	assert_int_equal(history_open_writer(&writer, scratch_folder(), NULL), 0);
 	assert_int_equal(db_run(writer, "SELECT quick_check = 'ok' FROM pragma_quick_check"), 1);
 	db_close(writer);
 }
@@ -263,19 +263,19 @@ TEST(migrations_run_once_and_all_or_not_at_all)
 	struct db *db;
 	int version;
 
-	assert_int_equal(layout_open_writer(&db, scratch_folder(), NULL), 0);
+	assert_int_equal(history_open_writer(&db, scratch_folder(), NULL), 0);
 	version = (int)db_run(db, "PRAGMA user_version");
 	steps[version] = "ALTER TABLE parts ADD nice";
 	steps[version + 1] = "a mistake";
-	layout_migrate(db, steps, version + 2);
+	history_migrate(db, steps, version + 2);
 	assert_int_not_equal(db_end(db, "migrate", NULL), 0);
 	assert_int_equal(db_run(db, "PRAGMA user_version"), version);
 	for (int again = 0; again < 2; again++)
-		layout_migrate(db, steps, version + 1);
+		history_migrate(db, steps, version + 1);
 	assert_int_equal(db_run(db, "SELECT count(nice) + 1 FROM parts"), 1);
 	assert_int_equal(db_end(db, "migrate", NULL), 0);
 	db_close(db);
-	assert_int_equal(layout_open_writer(&db, scratch_folder(), NULL), -EPROTO);
+	assert_int_equal(history_open_writer(&db, scratch_folder(), NULL), -EPROTO);
 }
 
 int main(void)

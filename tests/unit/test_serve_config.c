@@ -264,7 +264,7 @@ TEST(isolated_may_stand_anywhere_in_a_list)
 		autofree char *text = NULL;
 		struct cpuset cpus;
 
-		assert_int_equal(plan_cpus(&config, &cpus, &err), 0);
+		assert_int_equal(session_opts_cpus(&config, &cpus, &err), 0);
 		text = cpuset_format(&cpus);
 		assert_string_equal(text, "8000,8003");
 	}

@@ -39,15 +39,6 @@ static int choose_cpus(struct coretally_session *session, struct coretally_error
 	return online ? error_hint(err, ret, "the online CPUs are %s", online) : ret;
 }
 
-struct cpuset session_cpus_of_type(const struct coretally_session *session, size_t type)
-{
-	struct cpuset cpus = session->machine->types[type].cpus;
-
-	cpuset_intersect(&cpus, &session->cpus);
-	cpuset_intersect(&cpus, &session->machine->online);
-	return cpus;
-}
-
 static int open_with(struct coretally_session *session, const struct backend_ops *ops,
 		     struct coretally_error *err)
 {
@@ -187,20 +178,6 @@ void coretally_session_close(struct coretally_session *session)
 	event_list_clear(&session->events);
 	machine_free(session->machine);
 	free(session);
-}
-
-int session_check_call(const struct coretally_session *session,
-		       const struct coretally_target *target, struct coretally_error *err)
-{
-	/* A forked child shares the counters and the ledger, and would take its parent's counts. */
-	if (getpid() != session->creator)
-		return error_hint(err,
-				  error_set(err, ECHILD, "this session belongs to process %d",
-					    session->creator),
-				  "after a fork, close it and open another");
-	if (target && target->session != session)
-		return error_input(err, "the target belongs to another session");
-	return 0;
 }
 
 enum coretally_backend coretally_session_backend(const struct coretally_session *session)

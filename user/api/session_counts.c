@@ -1,9 +1,34 @@
 // SPDX-License-Identifier: MIT
 /* A session's counts: starting, pausing, collecting and taking them. */
+#include <unistd.h>
+
 #include "api/reading.h"
 #include "api/session.h"
 #include "base/clock.h"
 #include "collect/groups.h"
+
+int session_check_call(const struct coretally_session *session,
+		       const struct coretally_target *target, struct coretally_error *err)
+{
+	/* A forked child shares the counters and the ledger, and would take its parent's counts. */
+	if (getpid() != session->creator)
+		return error_hint(err,
+				  error_set(err, ECHILD, "this session belongs to process %d",
+					    session->creator),
+				  "after a fork, close it and open another");
+	if (target && target->session != session)
+		return error_input(err, "the target belongs to another session");
+	return 0;
+}
+
+struct cpuset session_cpus_of_type(const struct coretally_session *session, size_t type)
+{
+	struct cpuset cpus = session->machine->types[type].cpus;
+
+	cpuset_intersect(&cpus, &session->cpus);
+	cpuset_intersect(&cpus, &session->machine->online);
+	return cpus;
+}
 
 static void on_credit(void *ctx, const struct credit *credit,
 		      const struct backend_target *const *targets, size_t nr_targets)

@@ -187,13 +187,13 @@ static int parse_times(const struct request *request, struct history_query *quer
 	int ret = 0;
 
 	if (request->since)
-		ret = moment_parse(request->since, query->now, 0, &query->since, err);
+		ret = timestamp_parse(request->since, query->now, 0, &query->since, err);
 	if (!ret && request->until)
-		ret = moment_parse(request->until, query->now, query->since, &query->until, err);
+		ret = timestamp_parse(request->until, query->now, query->since, &query->until, err);
 	if (!ret && query->until <= query->since)
 		return error_input(err, "--until (%s) is not after --since (%s)",
-				   moment_format(query->until).text,
-				   moment_format(query->since).text);
+				   timestamp_format(query->until).text,
+				   timestamp_format(query->since).text);
 	/* Steps begin at round local times. */
 	localtime_r(&now, &local);
 	query->step_origin = -local.tm_gmtoff * (int64_t)NS_PER_SEC;

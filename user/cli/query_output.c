@@ -50,7 +50,7 @@ int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_e
 	if (++output->nr_gaps <= MAX_GAP_NOTES)
 		report_note("gap of %s from %s to %s: %s",
 			    format_duration((uint64_t)gap->until - (uint64_t)gap->since).text,
-			    moment_format(gap->since).text, moment_format(gap->until).text,
+			    timestamp_format(gap->since).text, timestamp_format(gap->until).text,
 			    explain_cause(gap->cause));
 	if (output->printer.format != FORMAT_JSON)
 		return 0;
@@ -161,7 +161,8 @@ static void note_resolution(const struct query_output *output)
 
 	if (output->nr_rows && extra > MAX(1, asked * UNREMARKABLE_EXCESS))
 		report_note("history is not that fine: this covers %s to %s",
-			    moment_format(output->since).text, moment_format(output->until).text);
+			    timestamp_format(output->since).text,
+			    timestamp_format(output->until).text);
 }
 
 /* The causes that no table has explained, then the totals if the tables told less. */

@@ -8,8 +8,8 @@
 #include "history/period.h"
 #include "machine/process.h"
 
-/* Stores @who if it is still alive, and moves on to its parent. Else @who is 0. */
-static int add_sleeper(struct period *period, struct process_key *who)
+/* Stores @who if it is still alive, and sets it to its parent. Otherwise its pid becomes 0. */
+static int add_ancestor(struct period *period, struct process_key *who)
 {
 	struct coretally_owner owner = { .pid = (pid_t)who->pid, .start_ns = who->start_ns };
 	struct process_stat self, parent = { 0 };
@@ -35,17 +35,27 @@ static int add_sleeper(struct period *period, struct process_key *who)
 	return 0;
 }
 
-int period_add_sleepers(struct period *period, const struct coretally_owner *child)
+static int add_ancestors_of(struct period *period, const struct coretally_owner *child)
 {
 	struct process_key who = { child->ppid, child->parent_start_ns };
 	bool is_new = true;
 	int ret = 0;
 
 	while (!ret && is_new && who.pid > 1 && who.start_ns < period->run.start_ns) {
-		if (!table_insert(&period->elders, &who, sizeof(who), &is_new))
+		if (!table_insert(&period->old_parents, &who, sizeof(who), &is_new))
 			return -ENOMEM;
 		is_new = is_new && !table_find(&period->processes, &who, sizeof(who));
-		ret = is_new ? add_sleeper(period, &who) : 0;
+		ret = is_new ? add_ancestor(period, &who) : 0;
 	}
+	return ret;
+}
+
+int period_add_ancestors(struct period *period, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_row *row;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && (row = coretally_snapshot_row(snapshot, i)); i++)
+		ret = add_ancestors_of(period, row->owner);
 	return ret;
 }

@@ -97,7 +97,7 @@ static int open_file(struct archive *archive, struct coretally_error *err)
 		return err->code;
 	}
 	archive->damage.code = 0;
-	ret = layout_open_writer(&archive->db, archive->folder, err);
+	ret = history_open_writer(&archive->db, archive->folder, err);
 	if (ret)
 		return ret;
 	store_prepare(archive->db);
@@ -113,7 +113,7 @@ static void forget_part_ids(struct period *period)
 
 	table_for_each(part, &period->parts)
 		part->id = 0;
-	table_clear(&period->elders);
+	table_clear(&period->old_parents);
 	period->span = 0;
 }
 
@@ -283,7 +283,8 @@ void archive_add(struct archive *archive, const struct coretally_snapshot *snaps
 		ret = period_begin_run(period, snapshot, archive->boot_id,
 				       take_ptr(archive->break_cause) ?: cause);
 	}
-	if (ret || period_add(period, snapshot, archive->settings.cmdline)) {
+	if (ret || period_add(period, snapshot, archive->settings.cmdline) ||
+	    period_add_ancestors(period, snapshot)) {
 		error_no_memory(&err);
 		drop_period(archive, &err);
 	} else if (ends_period(archive, summary) && !is_pausing(archive)) {
@@ -318,7 +319,7 @@ int archive_view(struct archive *archive, struct history_view *view, struct core
 		view->end_cause = CAUSE_WRITE_FAILURE;
 	if (period->start_ns == period->end_ns)
 		return 0;
-	ret = layout_open_scratch(&unwritten, err);
+	ret = history_open_scratch(&unwritten, err);
 	if (ret)
 		return ret;
 	view->files[view->nr_files++] = unwritten;

@@ -26,7 +26,8 @@ void db_close(struct db *db);
 void db_fail(struct db *db, int code, const char *message);
 void db_script(struct db *db, const char *sql);
 
-/* Moves the write-ahead log into the file. It does not wait: -EAGAIN while a reader needs it. */
+/* Checkpoints and truncates the write-ahead log. It does not wait: -EAGAIN while a reader needs it.
+ */
 int db_empty_log(struct db *db);
 
 /* Commits, or rolls back and returns the error, which it clears. @action fits "cannot ...". */

@@ -41,7 +41,7 @@ static bool is_same(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* It moves when another connection changes the database or empties its log. */
+/* It changes when another connection changes the database or empties its log. */
 static int64_t read_data_version(struct db *db)
 {
 	return db_run(db, "PRAGMA data_version");

@@ -79,7 +79,7 @@ static const char *const migrations[] = {
 
 #define VERSION ((int)ARRAY_SIZE(migrations))
 
-void layout_migrate(struct db *db, const char *const *steps, int nr_steps)
+void history_migrate(struct db *db, const char *const *steps, int nr_steps)
 {
 	char stamp[96];
 
@@ -164,7 +164,7 @@ static void make_files_private(const char *path)
 	}
 }
 
-int layout_open_writer(struct db **writer, const char *folder, struct coretally_error *err)
+int history_open_writer(struct db **writer, const char *folder, struct coretally_error *err)
 {
 	char path[PATH_MAX];
 	struct db *db;
@@ -185,7 +185,7 @@ int layout_open_writer(struct db **writer, const char *folder, struct coretally_
 	if (ret >= 0) {
 		make_files_private(path);
 		tune_writer(db);
-		layout_migrate(db, migrations, VERSION);
+		history_migrate(db, migrations, VERSION);
 		ret = db_end(db, "write", err);
 	}
 	if (ret)
@@ -206,7 +206,7 @@ static struct db *migrated_copy(struct db *old)
 		if (!backup || sqlite3_backup_step(backup, -1) != SQLITE_DONE)
 			db_fail(copy, EIO, "no room for a temporary copy of an older file");
 		sqlite3_backup_finish(backup);
-		layout_migrate(copy, migrations, VERSION);
+		history_migrate(copy, migrations, VERSION);
 	}
 	db_close(old);
 	return copy;
@@ -232,7 +232,7 @@ static int try_reader(struct db **reader, const char *path, const char *paramete
 	return *reader ? 0 : error_no_memory(err);
 }
 
-int layout_open_reader(struct db **db, const char *folder, struct coretally_error *err)
+int history_open_reader(struct db **db, const char *folder, struct coretally_error *err)
 {
 	char path[PATH_MAX], log[PATH_MAX];
 	int ret;
@@ -255,14 +255,14 @@ int layout_open_reader(struct db **db, const char *folder, struct coretally_erro
 	return ret;
 }
 
-int layout_open_scratch(struct db **scratch, struct coretally_error *err)
+int history_open_scratch(struct db **scratch, struct coretally_error *err)
 {
 	struct db *db = db_open(":memory:", SQLITE_OPEN_READWRITE);
 	int ret;
 
 	if (!db)
 		return error_no_memory(err);
-	layout_migrate(db, migrations, VERSION);
+	history_migrate(db, migrations, VERSION);
 	ret = db_end(db, "copy", err);
 	if (ret)
 		db_close(db);

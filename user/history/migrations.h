@@ -13,13 +13,13 @@ enum span_level {
 };
 
 /* Creates or migrates the file. -EPROTO if it is newer or a stranger's: that stays untouched. */
-int layout_open_writer(struct db **writer, const char *folder, struct coretally_error *err);
+int history_open_writer(struct db **writer, const char *folder, struct coretally_error *err);
 
 /* Opens the file as it is at this moment, in a transaction. -ENOENT if there is no history. */
-int layout_open_reader(struct db **db, const char *folder, struct coretally_error *err);
+int history_open_reader(struct db **db, const char *folder, struct coretally_error *err);
 
 /* An empty history in memory. */
-int layout_open_scratch(struct db **scratch, struct coretally_error *err);
+int history_open_scratch(struct db **scratch, struct coretally_error *err);
 
 /* Takes a file from its version to @nr_steps, in one transaction. */
-void layout_migrate(struct db *db, const char *const *steps, int nr_steps);
+void history_migrate(struct db *db, const char *const *steps, int nr_steps);

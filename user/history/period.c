@@ -173,9 +173,6 @@ int period_add(struct period *period, const struct coretally_snapshot *snapshot,
 		owner = credit.owner;
 		part_add(period, part, &credit);
 	}
-	for (size_t i = 0; i < summary->nr_rows; i++)
-		if (period_add_sleepers(period, coretally_snapshot_row(snapshot, i)->owner))
-			return -ENOMEM;
 	return 0;
 }
 
@@ -219,7 +216,7 @@ void period_clear(struct period *period)
 		period_remove_part(period, part);
 	table_clear(&period->parts);
 	table_clear(&period->processes);
-	table_clear(&period->elders);
+	table_clear(&period->old_parents);
 	schema_unref(period->run.schema);
 	for (size_t i = 0; i < MAX_CORE_TYPES; i++)
 		free(period->run.cpus[i]);

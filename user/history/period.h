@@ -66,7 +66,7 @@ struct period {
 	uint64_t span_start_ns;
 	size_t nr_groups;
 	struct table parts, processes; /* kept while they stay active, to remember their ids */
-	struct table elders;	       /* parents older than the run that have been looked for */
+	struct table old_parents;      /* parents older than the run that have been looked for */
 };
 
 /* Empties the period and begins a run with @snapshot, which is yet to be added. */
@@ -77,8 +77,8 @@ void period_clear(struct period *period);
 /* Returns 0, or -ENOMEM after adding only a part of it. */
 int period_add(struct period *period, const struct coretally_snapshot *snapshot, bool cmdline);
 
-/* Adds the ancestors of @child that have not run since the run began. Returns 0 or -ENOMEM. */
-int period_add_sleepers(struct period *period, const struct coretally_owner *child);
+/* After that: adds its rows' ancestors that have not run since the run began. May give -ENOMEM. */
+int period_add_ancestors(struct period *period, const struct coretally_snapshot *snapshot);
 
 /* Starts the next period where this one ends. */
 void period_advance(struct period *period, bool ends_span);

@@ -29,7 +29,7 @@ int history_view_open(struct history_view *view, const char *folder, struct core
 	int ret;
 
 	*view = (struct history_view){ 0 };
-	ret = layout_open_reader(&view->files[0], folder, err);
+	ret = history_open_reader(&view->files[0], folder, err);
 	view->nr_files = !ret;
 	return ret;
 }
@@ -52,7 +52,7 @@ static int emit(struct scan *scan, struct history_item item)
 	return scan->visit(&item, scan->ctx, scan->err);
 }
 
-/* Tells of @who, if it is known and may be shown, and moves on to its parent. Else @who is 0. */
+/* Emits @who, if it is known and may be shown, and sets it to its parent. Else its pid is 0. */
 static int emit_ancestor(struct scan *scan, struct identity *who)
 {
 	struct process_key wanted = who->process;

@@ -112,66 +112,6 @@ static void store_run(struct db *db, const struct period *period, struct run *ru
 	store_columns(db, run);
 }
 
-/* Binds ?1 to ?9. */
-static sqlite3_stmt *prepare_for_part(struct db *db, const char *sql, int64_t boot,
-				      const struct coretally_owner *owner)
-{
-	sqlite3_stmt *statement = db_prepare(db, sql, boot, owner->pid, owner->start_ns,
-					     owner->ppid, owner->parent_start_ns, owner->uid);
-
-	db_bind_name(db, statement, 7, owner->comm);
-	db_bind_name(db, statement, 8, owner->thread_comm);
-	db_bind_name(db, statement, 9, owner->cgroup);
-	return statement;
-}
-
-int64_t store_find_part(struct db *db, int64_t boot, const struct coretally_owner *owner)
-{
-	static const char sql[] =
-		"SELECT id FROM parts INDEXED BY parts_by_pid WHERE boot = ?1 AND pid = ?2"
-		" AND start_ns = ?3 AND ppid = ?4 AND parent_start_ns = ?5 AND uid = ?6"
-		" AND comm = ?7 AND thread_comm = ?8 AND cgroup IS ?9";
-
-	return db_finish(db, prepare_for_part(db, sql, boot, owner));
-}
-
-static int64_t insert_part(struct db *db, int64_t boot, const struct part *part)
-{
-	static const char sql[] =
-		"INSERT INTO parts (boot, pid, start_ns, ppid, parent_start_ns, uid, comm,"
-		" thread_comm, cgroup, exe, cmdline, end_ns)"
-		" VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, 0))";
-	sqlite3_stmt *insert = prepare_for_part(db, sql, boot, &part->owner);
-
-	db_bind_name(db, insert, 10, part->owner.exe);
-	db_bind_name(db, insert, 11, part->owner.cmdline);
-	sqlite3_bind_int64(insert, 12, (int64_t)part->process->end_ns);
-	db_finish(db, insert);
-	return sqlite3_last_insert_rowid(db->handle);
-}
-
-/* @id is 0 if it is not known yet. */
-static int64_t store_part(struct db *db, int64_t boot, const struct part *part, int64_t id)
-{
-	sqlite3_stmt *update;
-
-	if (!id)
-		id = store_find_part(db, boot, &part->owner);
-	if (!id)
-		return insert_part(db, boot, part);
-	if (part->changed) {
-		update = db_prepare(
-			db,
-			"UPDATE parts SET exe = coalesce(?2, exe), cmdline = coalesce(?3, cmdline)"
-			" WHERE id = ?1",
-			id);
-		db_bind_name(db, update, 2, part->owner.exe);
-		db_bind_name(db, update, 3, part->owner.cmdline);
-		db_finish(db, update);
-	}
-	return id;
-}
-
 static void store_counts(struct db *db, const struct period *period, int64_t span, int64_t id,
 			 const struct part *part)
 {

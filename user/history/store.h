@@ -29,6 +29,9 @@ void store_merge_past(struct db *db, const struct period *period);
 /* The id that @owner's part has in the file, or 0. */
 int64_t store_find_part(struct db *db, int64_t boot, const struct coretally_owner *owner);
 
+/* Adds or updates a part, and returns its id. @id is 0 if that is not known yet. */
+int64_t store_part(struct db *db, int64_t boot, const struct part *part, int64_t id);
+
 /* Sums up the minutes and hours that are over once @period has begun. */
 void store_roll_up(struct db *db, const struct period *period);
 

@@ -272,8 +272,8 @@ static bool parse_ago(char *text, uint64_t *ago_ns)
 	return units_parse_duration(text + (*text == '-'), ago_ns, NULL) == 0;
 }
 
-int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
-		 struct coretally_error *err)
+int timestamp_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
+		    struct coretally_error *err)
 {
 	static const char space[] = " \t\r\n";
 	char text[MAX_TEXT] = "", scrap[MAX_TEXT] = "";
@@ -302,10 +302,10 @@ int moment_parse(const char *typed, int64_t now, int64_t after, int64_t *moment,
 	return 0;
 }
 
-struct moment_text moment_format(int64_t moment)
+struct timestamp_text timestamp_format(int64_t moment)
 {
 	time_t seconds = moment / SECOND;
-	struct moment_text out = { "" };
+	struct timestamp_text out = { "" };
 	struct tm fields;
 
 	if (localtime_r(&seconds, &fields))

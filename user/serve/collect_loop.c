@@ -10,8 +10,8 @@
 
 /* However many clients ask, collecting for them takes at most this share of a CPU. */
 #define CLIENT_SHARE_DIVISOR 20
-#define MIN_REST_NS (5 * NS_PER_MS)
-#define MAX_REST_NS NS_PER_SEC
+#define MIN_PAUSE_NS (5 * NS_PER_MS)
+#define MAX_PAUSE_NS NS_PER_SEC
 /* In a storm, tasks would pile up in the session until the interval ends. */
 #define MAX_PILE_UP_NS (250 * NS_PER_MS)
 
@@ -40,7 +40,8 @@ static void note_outcome(struct server *server, int ret, const struct coretally_
 		log_say(server->logger, CORETALLY_LOG_INFO, "collection works again");
 	server->failing = ret;
 	server->stats.collection_failures += server->failing;
-	server->desk.healthy_until_ns = ret ? 0 : next_due_ns(server) + STALL_SECONDS * NS_PER_SEC;
+	server->scrapes.healthy_until_ns =
+		ret ? 0 : next_due_ns(server) + STALL_SECONDS * NS_PER_SEC;
 }
 
 /* Each cause is explained the first time that it occurs. The metrics count the rest. */
@@ -59,7 +60,7 @@ static struct page *render(struct server *server, const struct coretally_snapsho
 {
 	struct page *page;
 
-	server->stats.evictions = server->desk.evictions;
+	server->stats.evictions = server->scrapes.evictions;
 	if (server->recorder)
 		server->stats.recorder = recorder_stats(server->recorder);
 	page = exposition_render(&server->registry, snapshot, &server->stats);
@@ -68,18 +69,18 @@ static struct page *render(struct server *server, const struct coretally_snapsho
 	return page;
 }
 
-static void rest_after(struct server *server, uint64_t cost_ns)
+static void limit_rate(struct server *server, uint64_t cost_ns)
 {
-	uint64_t rest_ns = MAX(cost_ns * (CLIENT_SHARE_DIVISOR - 1), MIN_REST_NS);
+	uint64_t pause_ns = MAX(cost_ns * (CLIENT_SHARE_DIVISOR - 1), MIN_PAUSE_NS);
 
 	server->stats.collection_cpu_ns += cost_ns;
-	server->rested_ns = clock_ns(CLOCK_MONOTONIC) + MIN(rest_ns, MAX_REST_NS);
+	server->next_allowed_ns = clock_ns(CLOCK_MONOTONIC) + MIN(pause_ns, MAX_PAUSE_NS);
 }
 
 void server_collect(struct server *server)
 {
 	uint64_t began_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	bool scraped = desk_begin_round(&server->desk);
+	bool scraped = scrape_queue_begin_round(&server->scrapes);
 	struct coretally_snapshot *snapshot = NULL;
 	struct coretally_error err;
 	struct page *page = NULL;
@@ -97,17 +98,17 @@ void server_collect(struct server *server)
 	if (!ret && scraped && !(page = render(server, snapshot)))
 		ret = error_no_memory(&err);
 	note_outcome(server, ret, &err);
-	desk_answer(&server->desk, page);
+	scrape_queue_answer(&server->scrapes, page);
 	page_unref(page);
 	if (snapshot && server->recorder)
 		recorder_submit(server->recorder, snapshot);
 	else
 		coretally_snapshot_free(snapshot);
-	rest_after(server, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns);
+	limit_rate(server, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns);
 }
 
 /* Empties the kernel's side, which is cheaper than a whole collection. */
-static void relieve_session(struct server *server)
+static void drain_session(struct server *server)
 {
 	struct coretally_error err;
 
@@ -125,7 +126,7 @@ static int wait_until(const struct server *server, uint64_t due_ns, bool asked,
 
 	fds[WAIT_SIGNAL].fd = server->signal_fd;
 	fds[WAIT_SESSION].fd = server->failing ? -1 : coretally_session_fd(server->session);
-	fds[WAIT_SCRAPE].fd = asked ? -1 : server->desk.bell;
+	fds[WAIT_SCRAPE].fd = asked ? -1 : server->scrapes.wake_fd;
 	fds[WAIT_RECORDER].fd = asked || !server->recorder ? -1 : recorder_fd(server->recorder);
 	for (int i = 0; i < NR_WAITS; i++)
 		fds[i].events = POLLIN;
@@ -139,8 +140,8 @@ int server_await_signal(struct server *server)
 	for (;;) {
 		struct pollfd fds[NR_WAITS];
 		struct signalfd_siginfo received;
-		int ret = wait_until(server, asked ? server->rested_ns : next_due_ns(server), asked,
-				     fds);
+		int ret = wait_until(server, asked ? server->next_allowed_ns : next_due_ns(server),
+				     asked, fds);
 
 		if (ret)
 			return ret;
@@ -149,11 +150,11 @@ int server_await_signal(struct server *server)
 			return (int)received.ssi_signo;
 		asked = asked || fds[WAIT_SCRAPE].revents || fds[WAIT_RECORDER].revents;
 		if (clock_ns(CLOCK_MONOTONIC) >=
-		    (asked ? server->rested_ns : next_due_ns(server))) {
+		    (asked ? server->next_allowed_ns : next_due_ns(server))) {
 			server_collect(server);
 			asked = false;
 		} else if (fds[WAIT_SESSION].revents) {
-			relieve_session(server);
+			drain_session(server);
 		}
 	}
 }

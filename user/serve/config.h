@@ -58,6 +58,9 @@ bool config_same_text(const char *a, const char *b);
 int config_set(struct config *config, const char *key, const char *value, int line,
 	       struct coretally_error *err);
 
+/* The same for a flag's "KEY=VALUE". */
+int config_set_flag(struct config *config, const char *text, struct coretally_error *err);
+
 /* The first line that sets @key, FROM_FLAG, or 0. */
 int config_line(const struct config *config, const char *key);
 

@@ -65,7 +65,7 @@ int confine_capabilities(const struct config *config, struct coretally_error *er
 	    !process_is_capable(CAP_BPF))
 		kept |= BIT(CAP_SYS_ADMIN);
 	/* To read the executable's path of a process that was there before us. */
-	if (plan_needs_exe(config))
+	if (session_opts_needs_exe(config))
 		kept |= BIT(CAP_SYS_PTRACE);
 	/* Out of effect first, to see what still works. */
 	ret = set_capabilities(CAP_EFFECTIVE, kept);

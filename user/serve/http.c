@@ -28,7 +28,7 @@ struct client {
 
 struct http {
 	struct MHD_Daemon *daemon;
-	struct desk *desk;
+	struct scrape_queue *queue;
 	pthread_mutex_t lock; /* for the clients */
 	struct client clients[MAX_CLIENTS];
 };
@@ -60,7 +60,7 @@ static struct client *evict_client(struct http *http)
 		}
 	}
 	shutdown(victim->fd, SHUT_RDWR);
-	http->desk->evictions++;
+	http->queue->evictions++;
 	return victim;
 }
 
@@ -130,9 +130,9 @@ static enum MHD_Result send_stalled(struct MHD_Connection *connection)
 }
 
 /* Old counts would read as a machine at rest, so a stall is an error. */
-static enum MHD_Result send_metrics(struct MHD_Connection *connection, struct desk *desk)
+static enum MHD_Result send_metrics(struct MHD_Connection *connection, struct scrape_queue *queue)
 {
-	struct page *page = desk_ask(desk);
+	struct page *page = scrape_queue_wait(queue);
 	struct MHD_Response *response;
 
 	if (!page)
@@ -172,15 +172,17 @@ static enum MHD_Result on_request(void *ctx, struct MHD_Connection *connection, 
 	}
 	note_request(http, connection);
 	if (strcmp(path, "/metrics") == 0)
-		return send_metrics(connection, http->desk);
+		return send_metrics(connection, http->queue);
 	if (strcmp(path, "/healthz") == 0)
-		return desk_is_healthy(http->desk) ? send_text(connection, MHD_HTTP_OK, "ok\n") :
-						     send_stalled(connection);
+		return scrape_queue_is_healthy(http->queue) ?
+			       send_text(connection, MHD_HTTP_OK, "ok\n") :
+			       send_stalled(connection);
 	return send_text(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
 			 "coretally serves /metrics and /healthz\n");
 }
 
-int http_start(struct http **started, int fd, struct desk *desk, struct coretally_error *err)
+int http_start(struct http **started, int fd, struct scrape_queue *queue,
+	       struct coretally_error *err)
 {
 	/* With MHD_USE_ITC no thread needs a timer to learn that it should stop. */
 	const unsigned int flags =
@@ -191,7 +193,7 @@ int http_start(struct http **started, int fd, struct desk *desk, struct coretall
 		close(fd);
 		return error_no_memory(err);
 	}
-	http->desk = desk;
+	http->queue = queue;
 	pthread_mutex_init(&http->lock, NULL);
 	/* clang-format off */
 	http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http,

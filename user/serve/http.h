@@ -9,7 +9,8 @@
 struct http;
 
 /* Takes the listening socket @fd, whatever the result. */
-int http_start(struct http **started, int fd, struct desk *desk, struct coretally_error *err);
+int http_start(struct http **started, int fd, struct scrape_queue *queue,
+	       struct coretally_error *err);
 
-/* Close the desk first, or this waits for those who wait there. */
+/* Close the queue first, or this waits for those who wait there. */
 void http_stop(struct http *http);

@@ -14,7 +14,7 @@ struct server {
 	struct coretally_session *session;
 	struct registry registry;
 	struct recorder *recorder; /* NULL with neither history nor socket */
-	struct desk desk;
+	struct scrape_queue scrapes;
 	struct http *http;
 	struct daemon_stats stats;
 	struct address address;
@@ -25,9 +25,9 @@ struct server {
 	bool confined;		       /* to fewer than those */
 	bool may_read_exe;
 	/* On the monotonic clock: */
-	uint64_t collected_ns; /* the end of the latest collection */
-	uint64_t rested_ns;    /* clients get none before this */
-	bool failing;	       /* the latest one failed */
+	uint64_t collected_ns;	  /* the end of the latest collection */
+	uint64_t next_allowed_ns; /* clients get none before this */
+	bool failing;		  /* the latest one failed */
 };
 
 /* Collects, adds up, answers the scrapes that wait, and records. Failures are logged. */

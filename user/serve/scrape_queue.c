@@ -16,22 +16,22 @@ struct request {
 	struct page *page;
 };
 
-int desk_init(struct desk *desk)
+int scrape_queue_init(struct scrape_queue *queue)
 {
 	pthread_mutexattr_t inheriting;
 
-	*desk = (struct desk){ .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
-	if (desk->bell < 0)
+	*queue = (struct scrape_queue){ .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	if (queue->wake_fd < 0)
 		return -errno;
 	/* On a saturated machine, a holder that was preempted must not keep the collector out. */
 	pthread_mutexattr_init(&inheriting);
 	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
-	return -pthread_mutex_init(&desk->lock, &inheriting);
+	return -pthread_mutex_init(&queue->lock, &inheriting);
 }
 
-void desk_clear(struct desk *desk)
+void scrape_queue_clear(struct scrape_queue *queue)
 {
-	close_fd(&desk->bell);
+	close_fd(&queue->wake_fd);
 }
 
 void page_unref(void *pointer)
@@ -44,76 +44,76 @@ void page_unref(void *pointer)
 	}
 }
 
-static bool join_queue(struct desk *desk, struct request *request)
+static bool join_queue(struct scrape_queue *queue, struct request *request)
 {
 	bool open;
 
-	pthread_mutex_lock(&desk->lock);
-	open = !desk->closed;
+	pthread_mutex_lock(&queue->lock);
+	open = !queue->closed;
 	if (open) {
-		request->round = desk->round;
-		request->next = desk->requests;
-		desk->requests = request;
+		request->round = queue->round;
+		request->next = queue->requests;
+		queue->requests = request;
 	}
-	pthread_mutex_unlock(&desk->lock);
+	pthread_mutex_unlock(&queue->lock);
 	return open;
 }
 
-static void leave_queue(struct desk *desk, struct request *request)
+static void leave_queue(struct scrape_queue *queue, struct request *request)
 {
-	struct request **link = &desk->requests;
+	struct request **link = &queue->requests;
 
-	pthread_mutex_lock(&desk->lock);
+	pthread_mutex_lock(&queue->lock);
 	while (*link && *link != request)
 		link = &(*link)->next;
 	if (*link) {
 		*link = request->next;
-		desk->healthy_until_ns = 0;
+		queue->healthy_until_ns = 0;
 	}
-	pthread_mutex_unlock(&desk->lock);
+	pthread_mutex_unlock(&queue->lock);
 }
 
-struct page *desk_ask(struct desk *desk)
+struct page *scrape_queue_wait(struct scrape_queue *queue)
 {
 	struct timespec limit =
 		timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + STALL_SECONDS * NS_PER_SEC);
 	struct request request = { 0 };
 
 	sem_init(&request.answered, 0, 0);
-	if (join_queue(desk, &request)) {
-		eventfd_write(desk->bell, 1);
+	if (join_queue(queue, &request)) {
+		eventfd_write(queue->wake_fd, 1);
 		if (TEMP_FAILURE_RETRY(sem_clockwait(&request.answered, CLOCK_MONOTONIC, &limit)))
-			leave_queue(desk, &request);
+			leave_queue(queue, &request);
 	}
 	sem_destroy(&request.answered);
 	return request.page;
 }
 
-bool desk_is_healthy(const struct desk *desk)
+bool scrape_queue_is_healthy(const struct scrape_queue *queue)
 {
-	return clock_ns(CLOCK_MONOTONIC) < desk->healthy_until_ns;
+	return clock_ns(CLOCK_MONOTONIC) < queue->healthy_until_ns;
 }
 
-bool desk_begin_round(struct desk *desk)
+bool scrape_queue_begin_round(struct scrape_queue *queue)
 {
-	eventfd_t rings;
+	eventfd_t wakes;
 	bool wanted;
 
-	eventfd_read(desk->bell, &rings);
-	pthread_mutex_lock(&desk->lock);
-	desk->round++;
-	wanted = desk->requests;
-	pthread_mutex_unlock(&desk->lock);
+	eventfd_read(queue->wake_fd, &wakes);
+	pthread_mutex_lock(&queue->lock);
+	queue->round++;
+	wanted = queue->requests;
+	pthread_mutex_unlock(&queue->lock);
 	return wanted;
 }
 
-void desk_answer(struct desk *desk, struct page *page)
+void scrape_queue_answer(struct scrape_queue *queue, struct page *page)
 {
-	pthread_mutex_lock(&desk->lock);
-	for (struct request **link = &desk->requests; *link;) {
+	pthread_mutex_lock(&queue->lock);
+	for (struct request **link = &queue->requests; *link;) {
 		struct request *request = *link;
 
-		if (request->round == desk->round) {
+		if (request->round == queue->round) {
 			link = &request->next;
 			continue;
 		}
@@ -123,14 +123,14 @@ void desk_answer(struct desk *desk, struct page *page)
 			page->references++;
 		sem_post(&request->answered);
 	}
-	pthread_mutex_unlock(&desk->lock);
+	pthread_mutex_unlock(&queue->lock);
 }
 
-void desk_close(struct desk *desk)
+void scrape_queue_close(struct scrape_queue *queue)
 {
-	pthread_mutex_lock(&desk->lock);
-	desk->closed = true;
-	desk->round++;
-	pthread_mutex_unlock(&desk->lock);
-	desk_answer(desk, NULL);
+	pthread_mutex_lock(&queue->lock);
+	queue->closed = true;
+	queue->round++;
+	pthread_mutex_unlock(&queue->lock);
+	scrape_queue_answer(queue, NULL);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Where the threads that answer HTTP meet the one that collects. They ask for a page and wait;
- * it never waits for them.
+ * The scrapes that wait for a collection. HTTP threads add a request and sleep until the collecting
+ * thread answers it; that thread never waits for them.
  */
 #pragma once
 
@@ -23,8 +23,8 @@ struct page {
 
 struct request;
 
-struct desk {
-	int bell; /* an eventfd that turns readable when someone asks */
+struct scrape_queue {
+	int wake_fd; /* an eventfd that turns readable when someone asks */
 	_Atomic uint64_t healthy_until_ns;
 	_Atomic uint64_t evictions; /* connections closed to make room for newer ones */
 	/* private */
@@ -34,21 +34,21 @@ struct desk {
 	bool closed;
 };
 
-int desk_init(struct desk *desk);
-void desk_clear(struct desk *desk);
+int scrape_queue_init(struct scrape_queue *queue);
+void scrape_queue_clear(struct scrape_queue *queue);
 
 /* A page from a collection that begins after this call. NULL if that fails or has stalled. */
-struct page *desk_ask(struct desk *desk);
-bool desk_is_healthy(const struct desk *desk);
+struct page *scrape_queue_wait(struct scrape_queue *queue);
+bool scrape_queue_is_healthy(const struct scrape_queue *queue);
 
 /* The collector calls this before it collects. Returns whether anyone waits. */
-bool desk_begin_round(struct desk *desk);
+bool scrape_queue_begin_round(struct scrape_queue *queue);
 
 /* Gives @page, which may be NULL, to those who asked before the round began. */
-void desk_answer(struct desk *desk, struct page *page);
+void scrape_queue_answer(struct scrape_queue *queue, struct page *page);
 
 /* Turns away all who wait, now or later. */
-void desk_close(struct desk *desk);
+void scrape_queue_close(struct scrape_queue *queue);
 
 /* Takes a struct page, or NULL. */
 void page_unref(void *pointer);

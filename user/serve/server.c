@@ -24,7 +24,9 @@ int server_check(const struct config_source *source, const struct logger *logger
 
 	if (ret)
 		return ret;
-	ret = plan_check(config, err) ?: plan_try(config, err) ?: config_check_places(config, err);
+	ret = session_opts_check(config, err)	    ?:
+		      session_opts_try(config, err) ?:
+						      config_check_places(config, err);
 	if (!ret)
 		config_warn(config, logger);
 	config_free(config);
@@ -70,14 +72,14 @@ static int open_recorder(struct server *server, struct coretally_error *err)
 
 static int open_parts(struct server *server, struct coretally_error *err)
 {
-	int ret = desk_init(&server->desk);
+	int ret = scrape_queue_init(&server->scrapes);
 
 	if (ret)
 		return error_set(err, ret, "cannot set up the server's threads: %m");
 	ret = open_signals(server, err) ?: config_load(&server->config, server->source, err);
 	if (ret)
 		return ret;
-	ret = plan_open(server->config, server->logger, &server->session, err);
+	ret = session_opts_open(server->config, server->logger, &server->session, err);
 	if (ret)
 		return ret;
 	if (cgroup_mount_point(&server->cgroup_mount, NULL))
@@ -142,7 +144,7 @@ static void apply_config(struct server *server)
 	registry_configure(&server->registry, &settings);
 	if (server->recorder)
 		recorder_reconfigure(server->recorder, &config->history);
-	if ((confined || server->confined) && !plan_cpus(config, &cpus, &err))
+	if ((confined || server->confined) && !session_opts_cpus(config, &cpus, &err))
 		confine_to_cpus(&server->allowed_cpus, &cpus);
 	server->confined = confined;
 	/* Loading BPF programs and event tables leaves megabytes free behind it. */
@@ -179,7 +181,7 @@ static int refuse_fixed_settings(const struct server *server, const struct confi
 			  old->realtime != new->realtime	      ? "realtime" :
 									NULL;
 
-	if (plan_needs_exe(new) && !server->may_read_exe)
+	if (session_opts_needs_exe(new) && !server->may_read_exe)
 		return error_hint(
 			err,
 			error_input(
@@ -198,8 +200,8 @@ static int prepare_reload(struct server *server, const struct config *config,
 {
 	int ret = refuse_fixed_settings(server, config, err);
 
-	if (!ret && !plan_is_same(server->config, config))
-		ret = plan_open(config, server->logger, session, err);
+	if (!ret && !session_opts_is_same(server->config, config))
+		ret = session_opts_open(config, server->logger, session, err);
 	if (ret)
 		return ret;
 	/* What was counted under the old settings goes where they say. */
@@ -244,7 +246,7 @@ static int start(struct server *server, struct coretally_error *err)
 	int ret = confine_capabilities(server->config, err);
 	bool is_ipv6 = strchr(address->host, ':');
 
-	server->may_read_exe = plan_needs_exe(server->config);
+	server->may_read_exe = session_opts_needs_exe(server->config);
 	apply_config(server);
 	if (!ret && server->recorder)
 		ret = recorder_start(server->recorder, err);
@@ -254,7 +256,7 @@ static int start(struct server *server, struct coretally_error *err)
 		return ret;
 	server_collect(server);
 	warn_if_waits_are_missing(server);
-	ret = http_start(&server->http, take_fd(&server->listen_fd), &server->desk, err);
+	ret = http_start(&server->http, take_fd(&server->listen_fd), &server->scrapes, err);
 	if (ret)
 		return ret;
 	log_say(server->logger, CORETALLY_LOG_INFO,
@@ -283,13 +285,13 @@ int server_close(struct server *server)
 
 	if (!server)
 		return 0;
-	desk_close(&server->desk);
+	scrape_queue_close(&server->scrapes);
 	ret = recorder_close(server->recorder);
 	http_stop(server->http);
 	coretally_session_close(server->session);
 	registry_clear(&server->registry);
 	config_free(server->config);
-	desk_clear(&server->desk);
+	scrape_queue_clear(&server->scrapes);
 	close_fd(&server->listen_fd);
 	close_fd(&server->signal_fd);
 	free(server->cgroup_mount);

@@ -60,7 +60,7 @@ static int list_cpus(const struct config *config, struct cpuset *cpus, struct co
 	return 0;
 }
 
-int plan_cpus(const struct config *config, struct cpuset *cpus, struct coretally_error *err)
+int session_opts_cpus(const struct config *config, struct cpuset *cpus, struct coretally_error *err)
 {
 	struct cpuset excluded = { 0 };
 
@@ -116,7 +116,7 @@ static int test_cpus(const struct config *config, struct coretally_error *err)
 
 static int test_excluded(const struct config *config, struct coretally_error *err)
 {
-	return plan_cpus(config, &(struct cpuset){ 0 }, err);
+	return session_opts_cpus(config, &(struct cpuset){ 0 }, err);
 }
 
 static bool is_any_online(const struct config *config)
@@ -124,7 +124,7 @@ static bool is_any_online(const struct config *config)
 	struct cpuset cpus, online = { 0 };
 
 	add_listed_cpus(&online, "online");
-	plan_cpus(config, &cpus, &(struct coretally_error){ 0 });
+	session_opts_cpus(config, &cpus, &(struct coretally_error){ 0 });
 	cpuset_intersect(&cpus, &online);
 	return cpuset_count(&cpus);
 }
@@ -161,7 +161,7 @@ static int test_events(const struct config *config, struct coretally_error *err)
 	return config->events ? encode(config, config->events, err) : 0;
 }
 
-int plan_check(const struct config *config, struct coretally_error *err)
+int session_opts_check(const struct config *config, struct coretally_error *err)
 {
 	if (test_cpus(config, err))
 		return config_blame_list(config, "cpus", test_cpus, err);
@@ -178,7 +178,7 @@ int plan_check(const struct config *config, struct coretally_error *err)
 	return test_events(config, err) ? config_blame_list(config, "events", test_events, err) : 0;
 }
 
-bool plan_needs_exe(const struct config *config)
+bool session_opts_needs_exe(const struct config *config)
 {
 	return config->state || config->socket || groups_use(&config->groups, TRAIT_EXE);
 }
@@ -204,7 +204,7 @@ static struct coretally_session_opts plain_options(const struct config *config)
 		.tables = config->tables,
 		.backend = CORETALLY_BACKEND_BPF,
 		.by = needs_tasks ? CORETALLY_BY_PART : CORETALLY_BY_CGROUP,
-		.exe = plan_needs_exe(config),
+		.exe = session_opts_needs_exe(config),
 		.cmdline = (records && config->history.cmdline) ||
 			   groups_use(&config->groups, TRAIT_CMDLINE),
 		.cmdline_bytes =
@@ -260,7 +260,7 @@ static int open_session(const struct config *config, const struct logger *logger
 	autofree const char **core_types = split_core_types(config);
 	autofree char *cpu_list = NULL;
 	struct cpuset cpus;
-	int ret = plan_cpus(config, &cpus, err);
+	int ret = session_opts_cpus(config, &cpus, err);
 
 	if (ret)
 		return ret;
@@ -287,26 +287,27 @@ static int test_session(const struct config *config, struct coretally_error *err
 	return ret && err->bad_input ? ret : 0;
 }
 
-int plan_try(const struct config *config, struct coretally_error *err)
+int session_opts_try(const struct config *config, struct coretally_error *err)
 {
 	if (!names_events(config) || !test_session(config, err))
 		return 0;
 	return config_blame_list(config, "events", test_session, err);
 }
 
-int plan_open(const struct config *config, const struct logger *logger,
-	      struct coretally_session **session, struct coretally_error *err)
+int session_opts_open(const struct config *config, const struct logger *logger,
+		      struct coretally_session **session, struct coretally_error *err)
 {
 	int ret = open_session(config, logger, session, err);
 	struct coretally_error placed;
 
 	/* The check finds the same mistake, and knows its line. */
-	if (ret && err->bad_input && (plan_check(config, &placed) || plan_try(config, &placed)))
+	if (ret && err->bad_input &&
+	    (session_opts_check(config, &placed) || session_opts_try(config, &placed)))
 		*err = placed;
 	return ret;
 }
 
-bool plan_is_same(const struct config *a, const struct config *b)
+bool session_opts_is_same(const struct config *a, const struct config *b)
 {
 	struct coretally_session_opts one = plain_options(a), other = plain_options(b);
 

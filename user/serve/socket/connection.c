@@ -11,7 +11,7 @@
 /* A collection interrupts every CPU, so only root may cause them at will. */
 #define UNPRIVILEGED_SPACING_NS (50 * NS_PER_MS)
 
-struct conversation {
+struct connection {
 	const struct source *source;
 	uid_t viewer;
 	atomic_bool *has_view;
@@ -30,7 +30,7 @@ static int greet(struct wire *wire, bool sees_all, const struct coretally_error 
 }
 
 /* A new socket has room for these few bytes. */
-void turn_away(int fd, const struct coretally_error *why)
+void connection_refuse(int fd, const struct coretally_error *why)
 {
 	struct wire wire;
 
@@ -38,41 +38,41 @@ void turn_away(int fd, const struct coretally_error *why)
 	greet(&wire, false, why);
 }
 
-static int await_collection(struct conversation *talk, struct coretally_error *err)
+static int await_collection(struct connection *conn, struct coretally_error *err)
 {
-	return feed_await_collection(talk->source->feed, talk->viewer ? UNPRIVILEGED_SPACING_NS : 0,
+	return feed_await_collection(conn->source->feed, conn->viewer ? UNPRIVILEGED_SPACING_NS : 0,
 				     err);
 }
 
-static int answer_interval(struct conversation *talk, struct coretally_error *err)
+static int answer_interval(struct connection *conn, struct coretally_error *err)
 {
-	struct feed *feed = talk->source->feed;
+	struct feed *feed = conn->source->feed;
 	struct backlog backlog;
 	int ret;
 
-	if (!talk->is_live)
-		feed_join(feed, &talk->reader);
-	talk->is_live = true;
-	ret = await_collection(talk, err);
+	if (!conn->is_live)
+		feed_join(feed, &conn->reader);
+	conn->is_live = true;
+	ret = await_collection(conn, err);
 	if (ret)
 		return ret;
-	backlog = feed_take(feed, &talk->reader);
+	backlog = feed_take(feed, &conn->reader);
 	for (size_t i = 0; i < backlog.count; i++)
-		put_snapshot(&talk->stream, backlog.items[i]->snapshot, talk->viewer);
+		put_snapshot(&conn->stream, backlog.items[i]->snapshot, conn->viewer);
 	backlog_clear(&backlog);
 	return 0;
 }
 
 static int send_item(const struct history_item *item, void *ctx, struct coretally_error *err)
 {
-	struct conversation *talk = ctx;
+	struct connection *conn = ctx;
 
-	put_item(&talk->stream, item);
-	return talk->wire.error ? error_set(err, talk->wire.error, "cannot answer: %m") : 0;
+	put_item(&conn->stream, item);
+	return conn->wire.error ? error_set(err, conn->wire.error, "cannot answer: %m") : 0;
 }
 
 /* A scan that matches little sends little, and would not notice that its time or client is gone. */
-static int is_pointless(void *ctx)
+static int should_stop(void *ctx)
 {
 	struct wire *wire = ctx;
 	struct pollfd hangup = { .fd = wire->fd };
@@ -82,61 +82,61 @@ static int is_pointless(void *ctx)
 	return wire->error;
 }
 
-static int answer_query(struct conversation *talk, struct coretally_error *err)
+static int answer_query(struct connection *conn, struct coretally_error *err)
 {
 	struct history_view view = { 0 };
 	struct history_query query;
 	int ret;
 
-	get_query(&talk->wire, &query);
-	wire_set_timeout(&talk->wire, ANSWER_TIMEOUT_NS);
-	ret = talk->wire.error ? error_set(err, talk->wire.error, "bad request: %m") :
-				 await_collection(talk, err);
+	get_query(&conn->wire, &query);
+	wire_set_timeout(&conn->wire, ANSWER_TIMEOUT_NS);
+	ret = conn->wire.error ? error_set(err, conn->wire.error, "bad request: %m") :
+				 await_collection(conn, err);
 	if (!ret)
-		ret = talk->source->open_view(talk->source->ctx, talk->viewer, &view, err);
-	*talk->has_view = !ret;
-	history_view_supervise(&view, is_pointless, &talk->wire);
+		ret = conn->source->open_view(conn->source->ctx, conn->viewer, &view, err);
+	*conn->has_view = !ret;
+	history_view_supervise(&view, should_stop, &conn->wire);
 	if (!ret)
-		ret = history_scan(&view, &query, talk->viewer, send_item, talk, err);
+		ret = history_scan(&view, &query, conn->viewer, send_item, conn, err);
 	history_view_close(&view);
-	*talk->has_view = false;
+	*conn->has_view = false;
 	query_free_lists(&query);
 	return ret;
 }
 
 /* Returns the wire's error. Only a live client may keep silent for long. */
-static int answer_request(struct conversation *talk)
+static int answer_request(struct connection *conn)
 {
-	struct wire *wire = &talk->wire;
+	struct wire *wire = &conn->wire;
 	struct coretally_error err;
 	enum request request;
 	int ret;
 
-	wire_set_timeout(wire, talk->is_live ? 0 : REQUEST_TIMEOUT_NS);
+	wire_set_timeout(wire, conn->is_live ? 0 : REQUEST_TIMEOUT_NS);
 	wire->may_read = MAX_REQUEST_BYTES;
 	request = (enum request)wire_get_up_to(wire, LAST_REQUEST);
 	if (wire->error)
 		return wire->error;
 	if (request == REQUEST_EXTEND) {
-		talk->stream.is_extended = true;
+		conn->stream.is_extended = true;
 		return put_ending(wire, NULL);
 	}
 	wire_set_timeout(wire, request == REQUEST_QUERY ? REQUEST_TIMEOUT_NS : ANSWER_TIMEOUT_NS);
-	ret = request == REQUEST_QUERY ? answer_query(talk, &err) : answer_interval(talk, &err);
-	item_stream_clear(&talk->stream);
+	ret = request == REQUEST_QUERY ? answer_query(conn, &err) : answer_interval(conn, &err);
+	item_stream_clear(&conn->stream);
 	wire_forget(wire);
 	return put_ending(wire, ret ? &err : NULL);
 }
 
-void converse(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view)
+void connection_serve(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view)
 {
-	struct conversation talk = {
-		.source = source, .viewer = viewer, .has_view = has_view, .stream.wire = &talk.wire
+	struct connection conn = {
+		.source = source, .viewer = viewer, .has_view = has_view, .stream.wire = &conn.wire
 	};
 
-	wire_init(&talk.wire, fd);
-	greet(&talk.wire, viewer == 0, NULL);
-	while (!answer_request(&talk))
+	wire_init(&conn.wire, fd);
+	greet(&conn.wire, viewer == 0, NULL);
+	while (!answer_request(&conn))
 		;
-	feed_leave(source->feed, &talk.reader);
+	feed_leave(source->feed, &conn.reader);
 }

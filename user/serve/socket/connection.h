@@ -18,7 +18,7 @@ struct source {
  * Returns once the client hangs up or misbehaves, or @fd is shut down. @has_view is true while it
  * has history open.
  */
-void converse(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view);
+void connection_serve(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view);
 
 /* Tells a new client why it is not served. Never waits. */
-void turn_away(int fd, const struct coretally_error *why);
+void connection_refuse(int fd, const struct coretally_error *why);

@@ -9,7 +9,7 @@
 struct recorder {
 	struct logger logger;
 	struct feed *feed;
-	struct local_server *server; /* NULL without a socket */
+	struct socket_server *server; /* NULL without a socket */
 	pthread_t writer;
 	bool has_writer, warned;
 
@@ -52,7 +52,7 @@ static bool trim_log(struct recorder *recorder)
 	if (archive_trim_log(recorder->archive))
 		return true;
 	if (recorder->server)
-		local_server_end_users_queries(recorder->server);
+		socket_server_end_users_queries(recorder->server);
 	return false;
 }
 
@@ -119,7 +119,7 @@ static int open_parts(struct recorder *recorder, const struct recorder_settings 
 	if (!recorder->feed)
 		return error_set(err, errno, "cannot make a timer: %m");
 	if (settings->socket)
-		ret = local_server_open(&recorder->server, settings->socket, &source, err);
+		ret = socket_server_open(&recorder->server, settings->socket, &source, err);
 	return !ret && settings->state ? open_archive(recorder, settings->state, err) : ret;
 }
 
@@ -152,7 +152,7 @@ int recorder_start(struct recorder *recorder, struct coretally_error *err)
 			return error_set(err, ret, "cannot start history's thread: %m");
 		recorder->has_writer = true;
 	}
-	return recorder->server ? local_server_start(recorder->server, err) : 0;
+	return recorder->server ? socket_server_start(recorder->server, err) : 0;
 }
 
 int recorder_fd(const struct recorder *recorder)
@@ -186,7 +186,7 @@ struct recorder_stats recorder_stats(struct recorder *recorder)
 	pthread_mutex_lock(&recorder->exchange_lock);
 	stats.history = recorder->stats;
 	pthread_mutex_unlock(&recorder->exchange_lock);
-	stats.refused_clients = recorder->server ? local_server_refused(recorder->server) : 0;
+	stats.refused_clients = recorder->server ? socket_server_refused(recorder->server) : 0;
 	return stats;
 }
 
@@ -209,7 +209,7 @@ int recorder_close(struct recorder *recorder)
 		feed_stop(recorder->feed);
 	if (recorder->has_writer)
 		pthread_join(recorder->writer, NULL);
-	local_server_close(recorder->server);
+	socket_server_close(recorder->server);
 	if (recorder->archive)
 		catch_up(recorder);
 	ret = archive_close(recorder->archive);

@@ -19,8 +19,8 @@
 #define STACK_BYTES (1 << 20)
 #define RETRY_MS 100
 
-struct seat {
-	struct local_server *server;
+struct slot {
+	struct socket_server *server;
 	int fd; /* -1 while it is free */
 	uid_t uid;
 	atomic_bool has_view;
@@ -28,7 +28,7 @@ struct seat {
 	bool joinable;
 };
 
-struct local_server {
+struct socket_server {
 	struct source source;
 	struct sockaddr_un address;
 	int listener;
@@ -36,8 +36,8 @@ struct local_server {
 	pthread_t thread;
 	atomic_bool stopping;
 	atomic_uint_fast64_t refused;
-	pthread_mutex_t lock; /* of the seats' descriptors */
-	struct seat seats[MAX_CLIENTS];
+	pthread_mutex_t lock; /* of the slots' descriptors */
+	struct slot slots[MAX_CLIENTS];
 };
 
 int start_quiet_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
@@ -61,36 +61,36 @@ int start_quiet_thread(pthread_t *thread, const char *name, void *(*run)(void *)
 
 static void *serve_client(void *argument)
 {
-	struct seat *seat = argument;
+	struct slot *slot = argument;
 
-	converse(&seat->server->source, seat->fd, seat->uid, &seat->has_view);
+	connection_serve(&slot->server->source, slot->fd, slot->uid, &slot->has_view);
 	malloc_trim(0);
-	pthread_mutex_lock(&seat->server->lock);
-	close_fd(&seat->fd);
-	pthread_mutex_unlock(&seat->server->lock);
+	pthread_mutex_lock(&slot->server->lock);
+	close_fd(&slot->fd);
+	pthread_mutex_unlock(&slot->server->lock);
 	return NULL;
 }
 
-static void join_seat(struct seat *seat)
+static void join_slot(struct slot *slot)
 {
-	if (seat->joinable)
-		pthread_join(seat->thread, NULL);
-	seat->joinable = false;
+	if (slot->joinable)
+		pthread_join(slot->thread, NULL);
+	slot->joinable = false;
 }
 
-static struct seat *find_seat(struct local_server *server, uid_t uid)
+static struct slot *find_slot(struct socket_server *server, uid_t uid)
 {
 	size_t unprivileged = 0, same_user = 0;
-	struct seat *vacant = NULL;
+	struct slot *vacant = NULL;
 
 	pthread_mutex_lock(&server->lock);
-	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
-		if (seat->fd < 0) {
-			vacant = vacant ?: seat;
+	for (struct slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++) {
+		if (slot->fd < 0) {
+			vacant = vacant ?: slot;
 			continue;
 		}
-		unprivileged += seat->uid != 0;
-		same_user += seat->uid == uid;
+		unprivileged += slot->uid != 0;
+		same_user += slot->uid == uid;
 	}
 	pthread_mutex_unlock(&server->lock);
 	if (uid && (unprivileged >= MAX_UNPRIVILEGED_CLIENTS || same_user >= MAX_CLIENTS_OF_A_USER))
@@ -98,35 +98,35 @@ static struct seat *find_seat(struct local_server *server, uid_t uid)
 	return vacant;
 }
 
-static void admit(struct local_server *server, int fd)
+static void admit(struct socket_server *server, int fd)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 	struct coretally_error why;
-	struct seat *seat = NULL;
+	struct slot *slot = NULL;
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
-		seat = find_seat(server, peer.uid);
-	if (seat) {
-		join_seat(seat);
-		seat->fd = fd;
-		seat->uid = peer.uid;
-		seat->joinable = !start_quiet_thread(&seat->thread, "client", serve_client, seat);
-		if (seat->joinable)
+		slot = find_slot(server, peer.uid);
+	if (slot) {
+		join_slot(slot);
+		slot->fd = fd;
+		slot->uid = peer.uid;
+		slot->joinable = !start_quiet_thread(&slot->thread, "client", serve_client, slot);
+		if (slot->joinable)
 			return;
-		seat->fd = -1;
+		slot->fd = -1;
 	}
 	server->refused++;
 	error_hint(&why, error_set(&why, EUSERS, "serve has too many clients"),
 		   "try again soon: it takes %d at once, and %d of a user other than root",
 		   MAX_CLIENTS, MAX_CLIENTS_OF_A_USER);
-	turn_away(fd, &why);
+	connection_refuse(fd, &why);
 	close(fd);
 }
 
 static void *listen_for_clients(void *argument)
 {
-	struct local_server *server = argument;
+	struct socket_server *server = argument;
 
 	while (!server->stopping) {
 		int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
@@ -161,7 +161,7 @@ static int remove_stale_socket(const struct sockaddr_un *address, struct coretal
 }
 
 /* Anyone may connect: what they see depends on who they are. */
-static int bind_socket(struct local_server *server, struct coretally_error *err)
+static int bind_socket(struct socket_server *server, struct coretally_error *err)
 {
 	const char *path = server->address.sun_path;
 
@@ -176,10 +176,10 @@ static int bind_socket(struct local_server *server, struct coretally_error *err)
 	return 0;
 }
 
-int local_server_open(struct local_server **opened, const char *path, const struct source *source,
-		      struct coretally_error *err)
+int socket_server_open(struct socket_server **opened, const char *path, const struct source *source,
+		       struct coretally_error *err)
 {
-	struct local_server *server = calloc(1, sizeof(*server));
+	struct socket_server *server = calloc(1, sizeof(*server));
 	int ret;
 
 	if (!server)
@@ -188,20 +188,20 @@ int local_server_open(struct local_server **opened, const char *path, const stru
 	server->listener = -1;
 	pthread_mutex_init(&server->lock, NULL);
 	for (size_t i = 0; i < MAX_CLIENTS; i++)
-		server->seats[i] = (struct seat){ .server = server, .fd = -1 };
+		server->slots[i] = (struct slot){ .server = server, .fd = -1 };
 	ret = wire_address(path, &server->address, err);
 	if (!ret)
 		ret = remove_stale_socket(&server->address, err);
 	if (!ret)
 		ret = bind_socket(server, err);
 	if (ret)
-		local_server_close(server);
+		socket_server_close(server);
 	else
 		*opened = server;
 	return ret;
 }
 
-int local_server_start(struct local_server *server, struct coretally_error *err)
+int socket_server_start(struct socket_server *server, struct coretally_error *err)
 {
 	int ret = start_quiet_thread(&server->thread, "socket", listen_for_clients, server);
 
@@ -209,7 +209,7 @@ int local_server_start(struct local_server *server, struct coretally_error *err)
 	return ret ? error_set(err, ret, "cannot start the socket's thread: %m") : 0;
 }
 
-void local_server_close(struct local_server *server)
+void socket_server_close(struct socket_server *server)
 {
 	if (!server)
 		return;
@@ -220,31 +220,31 @@ void local_server_close(struct local_server *server)
 		shutdown(server->listener, SHUT_RDWR);
 		pthread_join(server->thread, NULL);
 	}
-	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
+	for (struct slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++) {
 		pthread_mutex_lock(&server->lock);
-		if (seat->fd >= 0)
-			shutdown(seat->fd, SHUT_RDWR);
+		if (slot->fd >= 0)
+			shutdown(slot->fd, SHUT_RDWR);
 		pthread_mutex_unlock(&server->lock);
-		join_seat(seat);
+		join_slot(slot);
 	}
 	close_fd(&server->listener);
 	pthread_mutex_destroy(&server->lock);
 	free(server);
 }
 
-void local_server_end_users_queries(struct local_server *server)
+void socket_server_end_users_queries(struct socket_server *server)
 {
 	pthread_mutex_lock(&server->lock);
-	for (struct seat *seat = server->seats; seat < server->seats + MAX_CLIENTS; seat++) {
-		if (atomic_exchange(&seat->has_view, false) && seat->uid != 0) {
-			shutdown(seat->fd, SHUT_RDWR);
+	for (struct slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++) {
+		if (atomic_exchange(&slot->has_view, false) && slot->uid != 0) {
+			shutdown(slot->fd, SHUT_RDWR);
 			server->refused++;
 		}
 	}
 	pthread_mutex_unlock(&server->lock);
 }
 
-uint64_t local_server_refused(const struct local_server *server)
+uint64_t socket_server_refused(const struct socket_server *server)
 {
 	return server->refused;
 }

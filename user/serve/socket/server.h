@@ -4,20 +4,20 @@
 
 #include "serve/socket/connection.h"
 
-struct local_server;
+struct socket_server;
 
 /* Replaces a socket that a dead serve left behind, and nothing else. */
-int local_server_open(struct local_server **opened, const char *path, const struct source *source,
-		      struct coretally_error *err);
-int local_server_start(struct local_server *server, struct coretally_error *err);
+int socket_server_open(struct socket_server **opened, const char *path, const struct source *source,
+		       struct coretally_error *err);
+int socket_server_start(struct socket_server *server, struct coretally_error *err);
 
 /* Stop the feed first. NULL is allowed. */
-void local_server_close(struct local_server *server);
+void socket_server_close(struct socket_server *server);
 
 /* Hangs up on those who have history open and are not root. */
-void local_server_end_users_queries(struct local_server *server);
+void socket_server_end_users_queries(struct socket_server *server);
 
-uint64_t local_server_refused(const struct local_server *server);
+uint64_t socket_server_refused(const struct socket_server *server);
 
 /* Starts a thread of normal priority that takes no signals. Returns 0 or a negative errno. */
 int start_quiet_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
