@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Sheets with numbers that no quiet machine gives: shared counters and losses. */
+/* Reports of numbers that no quiet machine gives: shared counters and losses. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ struct bench {
 	struct event event;
 	struct stat_line line;
 	struct stat_plan plan;
-	struct stat_sheet sheet;
+	struct stat_counts counts;
 };
 
 static void prepare(struct bench *bench)
@@ -30,33 +30,32 @@ static void prepare(struct bench *bench)
 			  .nr_lines = 1 },
 	};
 	assert_int_equal(metric_set_from_names(&bench->plan.metrics, NULL, 0), 0);
-	stat_sheet_init(&bench->sheet, &bench->plan);
+	stat_counts_init(&bench->counts, &bench->plan);
 }
 
 static void finish(struct bench *bench)
 {
-	stat_sheet_clear(&bench->sheet);
+	stat_counts_clear(&bench->counts);
 	metric_set_free(bench->plan.metrics);
 }
 
 static void add_interval(struct bench *bench, size_t type, struct stat_cell cell)
 {
-	struct stat_sheet part;
+	struct stat_counts part;
 
-	stat_sheet_init(&part, &bench->plan);
-	stat_sheet_place(&part, (struct place_key){ 0 }, "")->cells[type] = cell;
-	assert_int_equal(stat_sheet_add_interval(&bench->sheet, &part), 0);
-	stat_sheet_clear(&part);
+	stat_counts_init(&part, &bench->plan);
+	stat_counts_aggr(&part, (struct aggr_key){ 0 }, "")->cells[type] = cell;
+	assert_int_equal(stat_counts_add_interval(&bench->counts, &part), 0);
+	stat_counts_clear(&part);
 }
 
-#define CELL(count, enabled, running) \
-	((struct stat_cell){ .raw = (count), .enabled_ns = (enabled), .running_ns = (running) })
+#define CELL(raw, enabled, running) ((struct stat_cell){ .count = { (raw), (enabled), (running) } })
 
 static uint64_t value_of(struct bench *bench)
 {
-	const struct stat_place *place = table_next(&bench->sheet.places, NULL);
+	const struct stat_aggr *aggr = table_next(&bench->counts.aggrs, NULL);
 
-	return stat_sheet_read(&bench->sheet, place, &bench->line, NULL).value;
+	return stat_counts_read(&bench->counts, aggr, &bench->line, NULL).value;
 }
 
 TEST(each_core_type_is_scaled_by_itself)
@@ -103,9 +102,9 @@ static void assert_report(struct bench *bench, const char *expected)
 
 	stat_report_init(&report, &bench->flags);
 	report.writer.out = open_memstream(&text, &size);
-	assert_int_equal(stat_derived_make(&report.derived, &bench->plan), 0);
+	assert_int_equal(stat_metrics_make(&report.metrics, &bench->plan), 0);
 	assert_int_equal(
-		stat_report_totals(&report, &(struct stat_series){ .totals = bench->sheet }, NULL),
+		stat_report_totals(&report, &(struct stat_series){ .totals = bench->counts }, NULL),
 		0);
 	assert_int_equal(stat_report_close(&report), 0);
 	if (!strstr(text, expected))
@@ -130,8 +129,8 @@ TEST(losses_are_told_in_every_format)
 	struct bench bench;
 
 	prepare(&bench);
-	bench.sheet.lost = 3;
-	bench.sheet.blind_ns = 5000000;
+	bench.counts.lost = 3;
+	bench.counts.blind_ns = 5000000;
 	assert_report(&bench, "\n# warning: 3 time slices");
 	bench.flags.json = true;
 	assert_report(&bench, "}\n{\"warning\" : \"CPUs were online");
@@ -142,9 +141,9 @@ TEST(losses_are_told_in_every_format)
 
 static void print_drops(struct stat_report *report, struct bench *bench, enum drop_cause cause)
 {
-	bench->sheet.drops = (struct drops){ 0 };
-	bench->sheet.drops.by[cause] = 2;
-	assert_int_equal(stat_report_interval(report, &bench->sheet, 0), 0);
+	bench->counts.drops = (struct drops){ 0 };
+	bench->counts.drops.by[cause] = 2;
+	assert_int_equal(stat_report_interval(report, &bench->counts, 0), 0);
 }
 
 static void assert_drops(struct bench *bench, const char *start)

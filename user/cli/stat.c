@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "options/messages.h"
 #include "run/signals.h"
-#include "stat/places.h"
+#include "stat/aggr.h"
 #include "stat/run.h"
 #include "run/workload.h"
 
@@ -40,10 +40,10 @@ static int run_hook(const char *option, const char *script)
 static int print_totals(struct stat_job *job, const struct stat_outcome *last,
 			struct coretally_error *err)
 {
-	struct stat_sheet *totals = &job->series.totals;
+	struct stat_counts *totals = &job->series.totals;
 	const struct rusage *usage = last->has_usage ? &last->usage : NULL;
 	bool is_due = totals->runs && (!job->flags.interval_ms || job->flags.summary);
-	int ret = is_due ? stat_places_add_sleepers(totals) : 0;
+	int ret = is_due ? stat_aggrs_add_idle_tasks(totals) : 0;
 
 	if (is_due && !ret)
 		ret = stat_report_totals(&job->report, &job->series, usage);
@@ -55,16 +55,16 @@ static int print_totals(struct stat_job *job, const struct stat_outcome *last,
 
 static int add_run(struct stat_job *job, struct stat_outcome *outcome, struct coretally_error *err)
 {
-	struct stat_sheet sheet;
+	struct stat_counts counts;
 	int ret;
 
 	if (job->flags.sync)
 		sync();
-	stat_sheet_init(&sheet, &job->plan);
-	ret = stat_run(job, &sheet, outcome, err);
-	if (!ret && stat_series_add(&job->series, &sheet, outcome->status))
+	stat_counts_init(&counts, &job->plan);
+	ret = stat_run(job, &counts, outcome, err);
+	if (!ret && stat_series_add(&job->series, &counts, outcome->status))
 		ret = error_no_memory(err);
-	stat_sheet_clear(&sheet);
+	stat_counts_clear(&counts);
 	return ret;
 }
 

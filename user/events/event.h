@@ -81,3 +81,6 @@ void event_list_truncate(struct event_list *list, size_t count);
 
 /* The role of a bare event name, generic or a vendor's. */
 enum event_role event_role_of(const char *name);
+
+/* Whether @event counts what the generic event @name does. Either clock passes for the other. */
+bool event_is_generic(const struct event *event, const char *name);

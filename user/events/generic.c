@@ -151,6 +151,22 @@ static bool is_clock(struct generic generic)
 	return generic.type == PERF_TYPE_SOFTWARE && generic.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+bool event_is_generic(const struct event *event, const char *name)
+{
+	struct generic own, wanted;
+
+	if (event->scope != EVENT_OF_TASKS)
+		return false;
+	if (event->role != ROLE_NONE)
+		return event->role == event_role_of(name);
+	own.type = event->encodings[0].attr.perf.type;
+	own.config = (uint32_t)event->encodings[0].attr.perf.config; /* less the PMU's type */
+	if (own.type == PERF_TYPE_TRACEPOINT || !generic_find(name, &wanted))
+		return false;
+	return is_clock(wanted) ? is_clock(own) :
+				  own.type == wanted.type && own.config == wanted.config;
+}
+
 static int encode_on(struct request *request, struct generic generic, const struct pmu *pmu)
 {
 	struct encoding *encoding = encoding_add(request->event, pmu, "generic", NULL);

@@ -4,6 +4,18 @@
 
 #include "events/resolver.h"
 
+/* A metric that needs no vendor table. A divisor of ROLE_NONE stands for the run time. */
+struct builtin_metric {
+	const char *name, *unit;
+	const char *formula; /* for when it is asked for by name */
+	double scale;
+	enum event_role dividend, divisor; /* for when its events happen to be there; or none */
+	const char *unless;		   /* a metric that says it better then */
+	const char *description;
+};
+
+const struct builtin_metric *builtin_metric_find(const char *name);
+
 /* Never changes once made, and needs neither the resolver nor the machine. */
 struct metric_set;
 

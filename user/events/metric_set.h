@@ -25,18 +25,6 @@ struct metric_set {
 	size_t count, nr_named, nr_machine;
 };
 
-/* Each divides one event by another, or by the run time where that is ROLE_NONE. */
-struct builtin_metric {
-	const char *name, *unit;
-	const char *formula; /* for when it is asked for by name */
-	double scale;
-	enum event_role dividend, divisor; /* for when its events happen to be there; or none */
-	const char *unless;		   /* a metric that says it better then */
-	const char *description;
-};
-
-const struct builtin_metric *builtin_metric_find(const char *name);
-
 /* Adds a way to compute the metric @name. It takes the formula, also when it fails with -ENOMEM. */
 int metric_set_add(struct metric_set *set, const char *name, const char *unit,
 		   struct variant variant);

@@ -7,7 +7,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "stat/places.h"
+#include "stat/aggr.h"
 #include "machine/process.h"
 
 /* How many fields of /proc/PID/stat lie between the name and utime. */
@@ -17,42 +17,37 @@ struct times {
 	uint64_t user_ns, system_ns;
 };
 
-enum account_kind {
+enum source_kind {
 	OF_CPU,
 	OF_PROCESS,
 	OF_THREAD,
 	OF_COMMAND,
 };
 
-struct cputime_account {
-	enum account_kind kind;
+struct cputime_source {
+	enum source_kind kind;
 	int id;
 	struct times last, kept;
 };
 
-static bool is_cputime(const struct stat_line *line)
+static int add_source(struct stat_cputime *cputime, enum source_kind kind, int id)
 {
-	return line->kind == LINE_USER_TIME || line->kind == LINE_SYSTEM_TIME;
-}
+	struct cputime_source *source = array_push(cputime->sources, cputime->count);
 
-static int add_account(struct stat_cputime *cputime, enum account_kind kind, int id)
-{
-	struct cputime_account *account = array_push(cputime->accounts, cputime->count);
-
-	if (!account)
+	if (!source)
 		return -ENOMEM;
-	account->kind = kind;
-	account->id = id;
+	source->kind = kind;
+	source->id = id;
 	return 0;
 }
 
 /* Another PID namespace's /proc has strangers under our ids. A whole command needs no /proc. */
-static bool has_accounts(const struct stat_flags *flags)
+static bool has_sources(const struct stat_flags *flags)
 {
 	if (split_by_task(flags->split) || flags->each_cgroup)
 		return false;
-	return stat_counts_cpus(flags) || process_ids_are_ours() ||
-	       (stat_counts_command(flags) && !flags->interval_ms && !flags->delay_ms &&
+	return stat_targets_cpus(flags) || process_ids_are_ours() ||
+	       (stat_targets_command(flags) && !flags->interval_ms && !flags->delay_ms &&
 		!flags->control);
 }
 
@@ -65,26 +60,26 @@ int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 
 	*cputime = (struct stat_cputime){ .plan = plan, .workload = workload };
 	for (struct stat_line *line = plan->lines; line < plan->lines + plan->nr_lines; line++) {
-		if (is_cputime(line) && line->cgroup == NO_CGROUP && has_accounts(flags))
+		if (stat_line_is_cputime(line) && line->cgroup == NO_CGROUP && has_sources(flags))
 			needed = line->supported = true;
 	}
 	if (!needed)
 		return 0;
-	if (stat_counts_command(flags))
-		return add_account(cputime, OF_COMMAND, 0);
+	if (stat_targets_command(flags))
+		return add_source(cputime, OF_COMMAND, 0);
 	for (size_t i = 0; !ret && i < flags->common.pids.count; i++)
-		ret = add_account(cputime, OF_PROCESS, flags->common.pids.ids[i]);
+		ret = add_source(cputime, OF_PROCESS, flags->common.pids.ids[i]);
 	for (size_t i = 0; !ret && i < flags->common.tids.count; i++)
-		ret = add_account(cputime, OF_THREAD, flags->common.tids.ids[i]);
+		ret = add_source(cputime, OF_THREAD, flags->common.tids.ids[i]);
 	cpuset_for_each(cpu, &plan->cpus)
-		if (!ret && stat_counts_cpus(flags))
-			ret = add_account(cputime, OF_CPU, cpu);
+		if (!ret && stat_targets_cpus(flags))
+			ret = add_source(cputime, OF_CPU, cpu);
 	return ret;
 }
 
 void stat_cputime_close(struct stat_cputime *cputime)
 {
-	free(cputime->accounts);
+	free(cputime->sources);
 }
 
 static uint64_t next_ticks_ns(char **text)
@@ -135,15 +130,15 @@ static uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SEC + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static struct times read_account(const struct stat_cputime *cputime,
-				 const struct cputime_account *account, char *proc_stat)
+static struct times read_source(const struct stat_cputime *cputime,
+				const struct cputime_source *source, char *proc_stat)
 {
 	const struct workload *workload = cputime->workload;
 
-	if (account->kind == OF_CPU)
-		return read_cpu(proc_stat, account->id);
-	if (account->kind != OF_COMMAND)
-		return read_task(account->id, account->kind == OF_THREAD, false);
+	if (source->kind == OF_CPU)
+		return read_cpu(proc_stat, source->id);
+	if (source->kind != OF_COMMAND)
+		return read_task(source->id, source->kind == OF_THREAD, false);
 	if (workload->pid)
 		return read_task(workload->pid, false, true);
 	return (struct times){ timeval_ns(workload->usage.ru_utime),
@@ -162,39 +157,38 @@ void stat_cputime_update(struct stat_cputime *cputime, bool was_counting)
 {
 	autofree char *proc_stat = NULL;
 
-	if (cputime->count && cputime->accounts->kind == OF_CPU)
+	if (cputime->count && cputime->sources->kind == OF_CPU)
 		file_read(&proc_stat, "/proc/stat");
 	for (size_t i = 0; i < cputime->count; i++) {
-		struct cputime_account *account = &cputime->accounts[i];
-		struct times now = read_account(cputime, account, proc_stat);
+		struct cputime_source *source = &cputime->sources[i];
+		struct times now = read_source(cputime, source, proc_stat);
 
-		advance(&account->last.user_ns, &account->kept.user_ns, now.user_ns, was_counting);
-		advance(&account->last.system_ns, &account->kept.system_ns, now.system_ns,
+		advance(&source->last.user_ns, &source->kept.user_ns, now.user_ns, was_counting);
+		advance(&source->last.system_ns, &source->kept.system_ns, now.system_ns,
 			was_counting);
 	}
 }
 
-int stat_cputime_deliver(struct stat_cputime *cputime, struct stat_sheet *sheet)
+int stat_cputime_deliver(struct stat_cputime *cputime, struct stat_counts *counts)
 {
 	const struct stat_plan *plan = cputime->plan;
 
 	for (size_t i = 0; i < cputime->count; i++) {
-		struct cputime_account *account = &cputime->accounts[i];
-		struct stat_place *place = stat_place_of_cpu(sheet, 0, account->id);
+		struct cputime_source *source = &cputime->sources[i];
+		struct stat_aggr *aggr = stat_aggr_of_cpu(counts, 0, source->id);
 
-		if (!place)
+		if (!aggr)
 			return -ENOMEM;
 		for (size_t j = 0; j < plan->nr_lines; j++) {
 			const struct stat_line *line = &plan->lines[j];
-			struct stat_cell *cell = stat_cells(plan, place, line);
+			uint64_t ns = line->kind == LINE_USER_TIME ? source->kept.user_ns :
+								     source->kept.system_ns;
 
-			if (!is_cputime(line) || !line->supported)
-				continue;
-			cell->raw += line->kind == LINE_USER_TIME ? account->kept.user_ns :
-								    account->kept.system_ns;
-			cell->enabled_ns = cell->running_ns = cell->raw;
+			if (stat_line_is_cputime(line) && line->supported)
+				raw_count_add(&stat_cells(plan, aggr, line)->count,
+					      (struct raw_count){ ns, ns, ns });
 		}
-		account->kept = (struct times){ 0 };
+		source->kept = (struct times){ 0 };
 	}
 	return 0;
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* user_time and system_time, from the kernel's own accounts of tasks and CPUs. */
+/* user_time and system_time, from the kernel's own accounting of tasks and CPUs. */
 #pragma once
 
-#include "stat/sheet.h"
+#include "stat/counts.h"
 #include "run/workload.h"
 
 struct stat_cputime {
 	struct stat_plan *plan;
 	const struct workload *workload;
-	struct cputime_account *accounts; /* none if no line needs them */
+	struct cputime_source *sources; /* none if no line needs them */
 	size_t count;
 };
 
@@ -17,8 +17,8 @@ int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 		      const struct workload *workload);
 void stat_cputime_close(struct stat_cputime *cputime);
 
-/* Reads the accounts. The time since the last call is kept if it @was_counting. */
+/* Reads the sources. The time since the last call is kept if it @was_counting. */
 void stat_cputime_update(struct stat_cputime *cputime, bool was_counting);
 
-/* Moves what was kept to @sheet. Returns 0 or -ENOMEM. */
-int stat_cputime_deliver(struct stat_cputime *cputime, struct stat_sheet *sheet);
+/* Moves what was kept to @counts. Returns 0 or -ENOMEM. */
+int stat_cputime_deliver(struct stat_cputime *cputime, struct stat_counts *counts);

@@ -256,9 +256,9 @@ static const char *find_conflict(const struct stat_flags *flags)
 		return "--table needs -r with 2 runs or more";
 	if (flags->all_user && flags->all_kernel)
 		return "--all-user and --all-kernel do not go together: choose one";
-	if (by_cpu && !stat_counts_cpus(flags))
+	if (by_cpu && !stat_targets_cpus(flags))
 		return "lines for each CPU, core, socket or the like need -a or -C, and no -p or -t";
-	if (stat_has_cgroups(flags) && !stat_counts_cpus(flags))
+	if (stat_has_cgroups(flags) && !stat_targets_cpus(flags))
 		return "-G and --for-each-cgroup need -a or -C, and no -p or -t";
 	return NULL;
 }

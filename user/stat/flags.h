@@ -48,16 +48,16 @@ static inline bool stat_attaches(const struct stat_flags *flags)
 }
 
 /* Whether it counts CPUs, or cgroups on them. As in perf, -p and -t win over -a and -C. */
-static inline bool stat_counts_cpus(const struct stat_flags *flags)
+static inline bool stat_targets_cpus(const struct stat_flags *flags)
 {
 	return !stat_attaches(flags) &&
 	       (flags->common.all || flags->common.cpus || !flags->common.operands);
 }
 
 /* Otherwise a command only says for how long to count. */
-static inline bool stat_counts_command(const struct stat_flags *flags)
+static inline bool stat_targets_command(const struct stat_flags *flags)
 {
-	return !stat_attaches(flags) && !stat_counts_cpus(flags);
+	return !stat_attaches(flags) && !stat_targets_cpus(flags);
 }
 
 static inline bool stat_has_cgroups(const struct stat_flags *flags)
@@ -66,8 +66,8 @@ static inline bool stat_has_cgroups(const struct stat_flags *flags)
 }
 
 /* Only then do a device's counts and the CPUs' describe the same work. */
-static inline bool stat_counts_machine(const struct stat_flags *flags)
+static inline bool stat_targets_machine(const struct stat_flags *flags)
 {
-	return stat_counts_cpus(flags) && !flags->common.cpus && !stat_has_cgroups(flags) &&
+	return stat_targets_cpus(flags) && !flags->common.cpus && !stat_has_cgroups(flags) &&
 	       !split_by_task(flags->split);
 }

@@ -53,10 +53,10 @@ static void print_prefix(const struct perf_writer *writer, const struct perf_lin
 	} else if (writer->split == SPLIT_CPU) {
 		field(writer, "CPU%d", line->id);
 	} else if (split_by_topology(writer->split)) {
-		field(writer, "%s", line->place);
+		field(writer, "%s", line->aggr);
 		field(writer, "%d", line->nr_cpus);
 	} else if (split_by_task(writer->split)) {
-		print_name(writer, line->place);
+		print_name(writer, line->aggr);
 		field(writer, "-%d", line->id);
 	}
 }

@@ -31,7 +31,7 @@ static inline bool split_by_topology(enum perf_split split)
 	return split >= SPLIT_CORE && split <= SPLIT_NODE;
 }
 
-/* What headers and JSON keys call a place. */
+/* What headers and JSON keys call the units of a split. */
 static inline const char *split_name(enum perf_split split)
 {
 	static const char *const names[] = {
@@ -73,8 +73,8 @@ struct perf_metric {
 
 struct perf_line {
 	uint64_t time_ns;
-	const char *place; /* the name of the core, socket or task; hostile bytes */
-	int id;		   /* the number of the CPU or task */
+	const char *aggr; /* the name of the core, socket or task; hostile bytes */
+	int id;		  /* the number of the CPU or task */
 	int nr_cpus;
 	const char *core;   /* under SPLIT_CPU, the core that the line is the sum of; or NULL */
 	const char *cgroup; /* hostile bytes, or NULL if the report has no such column */
@@ -93,7 +93,8 @@ struct perf_line {
 struct perf_format {
 	/* One event. All its metrics are known. */
 	void (*count)(const struct perf_writer *writer, const struct perf_line *line);
-	/* With --metric-only: the columns' names (NULL in JSON), and their values for one place. */
+	/* With --metric-only: the columns' names (NULL in JSON), and their values for one of the
+	 * units. */
 	void (*metric_names)(const struct perf_writer *writer, const struct perf_line *line);
 	void (*metric_values)(const struct perf_writer *writer, const struct perf_line *line);
 	/* A remark that belongs with the numbers, in a form that their reader can pass over. */

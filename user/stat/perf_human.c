@@ -51,17 +51,17 @@ static void print_time(const struct perf_writer *writer, uint64_t ns)
 			ns % NS_PER_SEC);
 }
 
-static void print_place(const struct perf_writer *writer, const struct perf_line *line)
+static void print_aggr(const struct perf_writer *writer, const struct perf_line *line)
 {
 	if (line->core) {
 		fprintf(writer->out, "%-*s ", name_widths[SPLIT_CORE], line->core);
 	} else if (writer->split == SPLIT_CPU) {
 		fprintf(writer->out, "CPU%-3d ", line->id);
 	} else if (split_by_topology(writer->split)) {
-		fprintf(writer->out, "%-*s %*d ", name_widths[writer->split], line->place,
+		fprintf(writer->out, "%-*s %*d ", name_widths[writer->split], line->aggr,
 			CPUS_WIDTH, line->nr_cpus);
 	} else if (split_by_task(writer->split)) {
-		print_name(writer->out, line->place, COMM_WIDTH);
+		print_name(writer->out, line->aggr, COMM_WIDTH);
 		fprintf(writer->out, "-%-*d ", ID_WIDTH, line->id);
 	}
 }
@@ -110,7 +110,7 @@ static void print_count(const struct perf_writer *writer, const struct perf_line
 	FILE *out = writer->out;
 
 	print_time(writer, line->time_ns);
-	print_place(writer, line);
+	print_aggr(writer, line);
 	if (line->missing)
 		fprintf(out, "%*s", VALUE_WIDTH, line->missing);
 	else
@@ -127,7 +127,7 @@ static void print_count(const struct perf_writer *writer, const struct perf_line
 		if (i) {
 			fputc('\n', out);
 			print_time(writer, line->time_ns);
-			print_place(writer, line);
+			print_aggr(writer, line);
 			fprintf(out, "%*s", indent, "");
 		}
 		print_metric(out, &line->metrics[i]);
@@ -164,7 +164,7 @@ static void print_metric_names(const struct perf_writer *writer, const struct pe
 static void print_metric_values(const struct perf_writer *writer, const struct perf_line *line)
 {
 	print_time(writer, line->time_ns);
-	print_place(writer, line);
+	print_aggr(writer, line);
 	print_cgroup(writer, line->cgroup);
 	for (size_t i = 0; i < line->nr_metrics; i++) {
 		print_metric_value(writer->out, &line->metrics[i], column_width(&line->metrics[i]));

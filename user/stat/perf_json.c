@@ -59,11 +59,11 @@ static struct object begin(const struct perf_writer *writer, const struct perf_l
 	} else if (writer->split == SPLIT_CPU) {
 		add(&object, "cpu", "\"%d\"", line->id);
 	} else if (split_by_topology(writer->split)) {
-		add_string(&object, split_name(writer->split), line->place);
+		add_string(&object, split_name(writer->split), line->aggr);
 		add(&object, writer->version == PERF_7_3 ? "counters" : "aggregate-number", "%d",
 		    line->nr_cpus);
 	} else if (split_by_task(writer->split)) {
-		snprintf(task, sizeof(task), "%s-%d", line->place, line->id);
+		snprintf(task, sizeof(task), "%s-%d", line->aggr, line->id);
 		add_string(&object, split_name(writer->split), task);
 	}
 	return object;

@@ -34,7 +34,7 @@ static int add_default_events(struct stat_plan *plan, struct coretally_error *er
 	snprintf(text, sizeof(text),
 		 "%s,context-switches,cpu-migrations,page-faults,cycles,%s%s"
 		 "instructions,branches,branch-misses",
-		 stat_counts_cpus(plan->flags) ? "cpu-clock" : "task-clock",
+		 stat_targets_cpus(plan->flags) ? "cpu-clock" : "task-clock",
 		 front ? "stalled-cycles-frontend," : "", back ? "stalled-cycles-backend," : "");
 	return option_join(text, &plan->event_text, err);
 }
@@ -56,6 +56,37 @@ static int count_events(const struct stat_flags *flags, struct resolver *resolve
 	return ret;
 }
 
+static bool is_tracepoint(const struct event *event)
+{
+	return event->nr_encodings && event->encodings[0].attr.perf.type == PERF_TYPE_TRACEPOINT;
+}
+
+static int set_filter(struct event *event, const char *filter, struct coretally_error *err)
+{
+	event->filter = filter;
+	if (is_tracepoint(event))
+		return 0;
+	return error_hint(err, error_input(err, "--filter: %.200s is no tracepoint", event->name),
+			  "a filter is for all the events of the -e before it: use another -e");
+}
+
+void stat_plan_adjust_events(struct event_list *events, const void *ctx)
+{
+	const struct stat_plan *plan = ctx;
+	const struct stat_flags *flags = plan->flags;
+
+	for (size_t i = 0; i < events->count && i < plan->events.count; i++) {
+		struct event *event = &events->events[i];
+
+		event->filter = plan->events.events[i].filter;
+		for (size_t j = 0;
+		     (flags->all_user || flags->all_kernel) && j < event->nr_encodings; j++) {
+			event->encodings[j].attr.perf.exclude_kernel = flags->all_user;
+			event->encodings[j].attr.perf.exclude_user = flags->all_kernel;
+		}
+	}
+}
+
 static int set_filters(struct stat_plan *plan, struct resolver *resolver,
 		       struct coretally_error *err)
 {
@@ -71,7 +102,7 @@ static int set_filters(struct stat_plan *plan, struct resolver *resolver,
 		ret = count_events(flags, resolver, i, &first, err) ?:
 			      count_events(flags, resolver, i + 1, &end, err);
 		for (; !ret && first < end; first++)
-			ret = stat_plan_set_filter(&plan->events.events[first], filter, err);
+			ret = set_filter(&plan->events.events[first], filter, err);
 	}
 	return ret;
 }
@@ -91,7 +122,7 @@ static int resolve_metrics(struct stat_plan *plan, struct resolver *resolver,
 	const struct stat_flags *flags = plan->flags;
 	int ret;
 
-	if (stat_counts_machine(flags))
+	if (stat_targets_machine(flags))
 		resolver_allow_machine_metrics(resolver);
 	ret = metric_set_resolve(&plan->metrics, resolver, flags->common.metrics, &plan->events,
 				 err);
@@ -137,29 +168,13 @@ static int choose_cpus(struct stat_plan *plan, struct coretally_error *err)
 	int ret;
 
 	plan->cpus = plan->machine->online;
-	if (!text || !stat_counts_cpus(plan->flags))
+	if (!text || !stat_targets_cpus(plan->flags))
 		return 0;
 	ret = cpuset_parse(text, &plan->cpus, err);
 	if (!ret && !cpuset_count(&plan->cpus))
 		return error_input(err, "-C needs at least one CPU");
 	cpuset_intersect(&plan->cpus, &plan->machine->online);
 	return ret;
-}
-
-/* In full, or by its last words: atom stands for cpu_atom. */
-static bool pmu_is_called(const struct pmu *pmu, const char *name)
-{
-	for (const char *rest = pmu->name; rest; rest = strchr(rest, '_')) {
-		rest += *rest == '_';
-		if (strcasecmp(rest, name) == 0)
-			return true;
-	}
-	return false;
-}
-
-bool stat_plan_takes_pmu(const struct stat_plan *plan, const struct pmu *pmu)
-{
-	return !plan->flags->cputype || pmu_is_called(pmu, plan->flags->cputype);
 }
 
 static int check_cputype(const struct stat_plan *plan, struct coretally_error *err)

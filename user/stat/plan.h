@@ -28,6 +28,11 @@ struct stat_line {
 	bool renamed;	       /* to say that it counts user space only */
 };
 
+static inline bool stat_line_is_cputime(const struct stat_line *line)
+{
+	return line->kind == LINE_USER_TIME || line->kind == LINE_SYSTEM_TIME;
+}
+
 struct stat_plan {
 	const struct stat_flags *flags;
 	const struct logger *logger;
@@ -63,9 +68,6 @@ int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *lin
 /* What to call the plan's cgroups in a session: as in perf, those of the perf controller first. */
 int stat_cgroup_targets(const struct stat_plan *plan, struct string_list *targets,
 			struct coretally_error *err);
-
-/* Refuses an @event that is no tracepoint. */
-int stat_plan_set_filter(struct event *event, const char *filter, struct coretally_error *err);
 
 /* Applies --filter, --all-user and --all-kernel to a session's @events. @ctx is the plan. */
 void stat_plan_adjust_events(struct event_list *events, const void *ctx);

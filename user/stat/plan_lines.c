@@ -86,6 +86,22 @@ static bool has_line_per_core_pmu(const struct stat_plan *plan, const struct eve
 	       (!plan->flags->hybrid_merge || plan->flags->cputype || event->nr_encodings == 1);
 }
 
+/* In full, or by its last words: atom stands for cpu_atom. */
+static bool pmu_is_called(const struct pmu *pmu, const char *name)
+{
+	for (const char *rest = pmu->name; rest; rest = strchr(rest, '_')) {
+		rest += *rest == '_';
+		if (strcasecmp(rest, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool stat_plan_takes_pmu(const struct stat_plan *plan, const struct pmu *pmu)
+{
+	return !plan->flags->cputype || pmu_is_called(pmu, plan->flags->cputype);
+}
+
 static bool is_wanted_on(const struct stat_plan *plan, const struct event *event,
 			 const struct pmu *pmu)
 {

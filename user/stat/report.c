@@ -6,37 +6,37 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "stat/places.h"
+#include "stat/aggr.h"
 
 #define INTERVALS_PER_HEADER 25
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-/* The places of one cgroup under --for-each-cgroup, or else all. */
-struct page {
+/* The aggrs of one cgroup under --for-each-cgroup, or else all. */
+struct section {
 	struct stat_report *report;
-	const struct stat_sheet *sheet;
+	const struct stat_counts *counts;
 	uint64_t time_ns;
-	const struct stat_place **places;
+	const struct stat_aggr **aggrs;
 	size_t count;
 };
 
-static int cpus_of(const struct stat_plan *plan, const struct stat_place *place,
+static int cpus_of(const struct stat_plan *plan, const struct stat_aggr *aggr,
 		   const struct stat_line *line)
 {
-	return stat_cells(plan, place, line)->nr_cpus;
+	return stat_cells(plan, aggr, line)->nr_cpus;
 }
 
-static struct perf_line begin_line(const struct page *page, const struct stat_place *place,
+static struct perf_line begin_line(const struct section *section, const struct stat_aggr *aggr,
 				   const struct stat_line *line)
 {
-	const struct stat_plan *plan = page->sheet->plan;
-	size_t cgroup = plan->flags->each_cgroup ? place->key.page : line->cgroup;
+	const struct stat_plan *plan = section->counts->plan;
+	size_t cgroup = plan->flags->each_cgroup ? aggr->key.cgroup : line->cgroup;
 	struct perf_line text = {
-		.time_ns = page->time_ns,
-		.place = place->name,
-		.id = place->key.id,
-		.nr_cpus = line->supported ? cpus_of(plan, place, line) : 0,
-		.metrics = page->report->derived.values,
+		.time_ns = section->time_ns,
+		.aggr = aggr->name,
+		.id = aggr->key.id,
+		.nr_cpus = line->supported ? cpus_of(plan, aggr, line) : 0,
+		.metrics = section->report->metrics.values,
 	};
 
 	if (stat_has_cgroups(plan->flags))
@@ -44,21 +44,21 @@ static struct perf_line begin_line(const struct page *page, const struct stat_pl
 	return text;
 }
 
-/* A line is left out where it cannot count, and one that belongs to no place goes to the first. */
-static bool is_shown(const struct page *page, const struct stat_place *place,
+/* A line is left out where it cannot count, and one that belongs to no aggr goes to the first. */
+static bool is_shown(const struct section *section, const struct stat_aggr *aggr,
 		     const struct stat_line *line, const struct coretally_count *count)
 {
-	const struct stat_flags *flags = page->report->flags;
+	const struct stat_flags *flags = section->report->flags;
 
 	if (flags->hide_zero && count->status <= CORETALLY_ESTIMATED && !count->value)
 		return false;
 	if (flags->split == SPLIT_NONE)
 		return true;
 	if (line->kind == LINE_DURATION || (line->kind != LINE_TASKS && !line->supported))
-		return place == page->places[0];
+		return aggr == section->aggrs[0];
 	if (split_by_task(flags->split))
-		return count->raw || !stat_counts_cpus(flags);
-	return count->enabled_ns || cpus_of(page->sheet->plan, place, line);
+		return count->raw || !stat_targets_cpus(flags);
+	return count->enabled_ns || cpus_of(section->counts->plan, aggr, line);
 }
 
 static bool is_first_of_core(const struct stat_plan *plan, int cpu)
@@ -69,44 +69,44 @@ static bool is_first_of_core(const struct stat_plan *plan, int cpu)
 	return false;
 }
 
-static bool ran_anywhere(const struct page *page, const struct stat_place *place)
+static bool ran_anywhere(const struct section *section, const struct stat_aggr *aggr)
 {
-	const struct stat_plan *plan = page->sheet->plan;
+	const struct stat_plan *plan = section->counts->plan;
 
 	for (size_t i = 0; i < plan->nr_lines * plan->machine->nr_types; i++)
-		if (place->cells[i].enabled_ns)
+		if (aggr->cells[i].count.enabled_ns)
 			return true;
 	return false;
 }
 
-static double running_percent(const struct page *page, const struct stat_place *place,
+static double running_percent(const struct section *section, const struct stat_aggr *aggr,
 			      const struct stat_line *line, const struct coretally_count *count)
 {
 	/* Rounding must not make an estimate look exact. */
 	if (count->running_ns < count->enabled_ns)
 		return fmin(100.0 * (double)count->running_ns / (double)count->enabled_ns, 99.99);
-	if (count->status == CORETALLY_NOT_COUNTED && line->pmu && ran_anywhere(page, place))
+	if (count->status == CORETALLY_NOT_COUNTED && line->pmu && ran_anywhere(section, aggr))
 		return 0;
 	return 100;
 }
 
-static void print_count(const struct page *page, const struct stat_place *place,
+static void print_count(const struct section *section, const struct stat_aggr *aggr,
 			const struct stat_line *line)
 {
-	const struct coretally_count count = stat_sheet_read(page->sheet, place, line, NULL);
-	const struct stat_cell *cell = stat_cells(page->sheet->plan, place, line);
-	const struct perf_writer *writer = &page->report->writer;
-	struct perf_line text = begin_line(page, place, line);
-	const struct stat_plan *plan = page->sheet->plan;
+	const struct coretally_count count = stat_counts_read(section->counts, aggr, line, NULL);
+	const struct stat_cell *cell = stat_cells(section->counts->plan, aggr, line);
+	const struct perf_writer *writer = &section->report->writer;
+	struct perf_line text = begin_line(section, aggr, line);
+	const struct stat_plan *plan = section->counts->plan;
 	double scale = line->event->scale;
-	struct place_label core;
+	struct aggr_label core;
 
-	if (!is_shown(page, place, line, &count))
+	if (!is_shown(section, aggr, line, &count))
 		return;
 	if (stat_line_sums_cores(plan, line) && !plan->flags->percore_show_thread) {
-		if (!is_first_of_core(plan, place->key.id))
+		if (!is_first_of_core(plan, aggr->key.id))
 			return;
-		core = stat_label_of_cpu(plan, SPLIT_CORE, place->key.id);
+		core = stat_label_of_cpu(plan, SPLIT_CORE, aggr->key.id);
 		text.core = core.name;
 	}
 	if (count.status == CORETALLY_UNSUPPORTED)
@@ -119,81 +119,84 @@ static void print_count(const struct page *page, const struct stat_place *place,
 	text.decimals = floor(scale) == scale ? 0 : 2;
 	if (cell->mean > 0)
 		text.spread_percent =
-			100 * stat_standard_error(cell->squares, place->runs) / cell->mean;
+			100 * stat_standard_error(cell->squares, aggr->runs) / cell->mean;
 	text.running_ns = count.running_ns;
-	text.running_percent = running_percent(page, place, line, &count);
-	text.nr_metrics = stat_derive_line(&page->report->derived, page->sheet, place, line);
+	text.running_percent = running_percent(section, aggr, line, &count);
+	text.nr_metrics =
+		stat_metrics_of_line(&section->report->metrics, section->counts, aggr, line);
 	writer->format->count(writer, &text);
 }
 
-static void print_counts(const struct page *page)
+static void print_counts(const struct section *section)
 {
-	const struct stat_plan *plan = page->sheet->plan;
-	bool by_place = split_by_topology(plan->flags->split);
+	const struct stat_plan *plan = section->counts->plan;
+	bool by_aggr = split_by_topology(plan->flags->split);
 
-	for (size_t i = 0; i < page->count * plan->nr_lines; i++)
-		print_count(page, page->places[by_place ? i / plan->nr_lines : i % page->count],
-			    &plan->lines[by_place ? i % plan->nr_lines : i / page->count]);
+	for (size_t i = 0; i < section->count * plan->nr_lines; i++)
+		print_count(section,
+			    section->aggrs[by_aggr ? i / plan->nr_lines : i % section->count],
+			    &plan->lines[by_aggr ? i % plan->nr_lines : i / section->count]);
 }
 
-static void print_metrics(const struct page *page, bool with_names)
+static void print_metrics(const struct section *section, bool with_names)
 {
-	const struct perf_writer *writer = &page->report->writer;
-	const struct stat_plan *plan = page->sheet->plan;
+	const struct perf_writer *writer = &section->report->writer;
+	const struct stat_plan *plan = section->counts->plan;
 
-	for (size_t i = 0; plan->nr_lines && i < page->count; i++) {
-		const struct stat_place *place = page->places[i];
-		struct perf_line text = begin_line(page, place, plan->lines);
+	for (size_t i = 0; plan->nr_lines && i < section->count; i++) {
+		const struct stat_aggr *aggr = section->aggrs[i];
+		struct perf_line text = begin_line(section, aggr, plan->lines);
 
-		text.nr_cpus = place->nr_cpus;
-		text.nr_metrics = stat_derive_columns(&page->report->derived, page->sheet, place);
+		text.nr_cpus = aggr->nr_cpus;
+		text.nr_metrics =
+			stat_metrics_columns(&section->report->metrics, section->counts, aggr);
 		if (with_names && i == 0 && writer->format->metric_names)
 			writer->format->metric_names(writer, &text);
 		writer->format->metric_values(writer, &text);
 	}
 }
 
-static int print_sheet(struct stat_report *report, const struct stat_sheet *sheet, uint64_t time_ns,
-		       bool with_names)
+static int print_sections(struct stat_report *report, const struct stat_counts *counts,
+			  uint64_t time_ns, bool with_names)
 {
-	autofree const struct stat_place **sorted = stat_sheet_sort(sheet);
-	struct page page = { report, sheet, time_ns, sorted, 0 };
+	autofree const struct stat_aggr **sorted = stat_counts_sort(counts);
+	struct section section = { report, counts, time_ns, sorted, 0 };
 
 	if (!sorted)
 		return -ENOMEM;
-	for (; *page.places; page.places += page.count) {
-		page.count = 1;
-		while (page.places[page.count] &&
-		       page.places[page.count]->key.page == page.places[0]->key.page)
-			page.count++;
+	for (; *section.aggrs; section.aggrs += section.count) {
+		section.count = 1;
+		while (section.aggrs[section.count] &&
+		       section.aggrs[section.count]->key.cgroup == section.aggrs[0]->key.cgroup)
+			section.count++;
 		if (report->flags->metric_only)
-			print_metrics(&page, with_names && page.places == sorted);
+			print_metrics(&section, with_names && section.aggrs == sorted);
 		else
-			print_counts(&page);
+			print_counts(&section);
 	}
 	return 0;
 }
 
-static void print_shares(const struct stat_report *report, const struct stat_sheet *sheet,
+static void print_shares(const struct stat_report *report, const struct stat_counts *counts,
 			 uint64_t time_ns)
 {
-	const struct machine *machine = sheet->plan->machine;
+	const struct machine *machine = counts->plan->machine;
 
-	if (!stat_sheet_has_shares(sheet))
+	if (!stat_counts_has_shares(counts))
 		return;
 	if (!report->writer.has_time)
 		fputc('\n', report->writer.out);
 	for (size_t type = 0; type < machine->nr_types; type++)
 		perf_human_share(&report->writer, time_ns, machine->types[type].name,
-				 stat_sheet_share(sheet, type));
+				 stat_counts_share(counts, type));
 }
 
 static void finish(struct stat_report *report)
 {
 	fflush(report->writer.out);
-	if (report->derived.any_estimated)
-		stat_aside(report, "some metrics are estimates: their events shared counters, "
-				   "or they take a latency from the tables");
+	if (report->metrics.any_estimated)
+		stat_note(report, "some metrics are estimates: their events shared counters, "
+				  "or they take a latency from the tables");
 }
 
 /* A report that goes elsewhere stays clean: perf, too, clears through standard output. */
@@ -205,7 +208,7 @@ static void clear_screen(FILE *out)
 	fflush(screen);
 }
 
-int stat_report_interval(struct stat_report *report, const struct stat_sheet *sheet,
+int stat_report_interval(struct stat_report *report, const struct stat_counts *counts,
 			 uint64_t time_ns)
 {
 	struct perf_writer *writer = &report->writer;
@@ -224,10 +227,10 @@ int stat_report_interval(struct stat_report *report, const struct stat_sheet *sh
 	writer->has_time = true;
 	if (for_people && with_header)
 		perf_human_columns(writer, report->flags->metric_only);
-	ret = print_sheet(report, sheet, time_ns, with_header);
+	ret = print_sections(report, counts, time_ns, with_header);
 	if (for_people)
-		print_shares(report, sheet, time_ns);
-	stat_report_losses(report, sheet);
+		print_shares(report, counts, time_ns);
+	stat_report_losses(report, counts);
 	finish(report);
 	return ret;
 }
@@ -243,7 +246,7 @@ static void describe_subject(const struct stat_flags *flags, FILE *out)
 			fprintf(out, "%s%d", i ? "," : "", ids->ids[i]);
 	} else if (flags->common.cpus && !flags->common.all) {
 		fprintf(out, "'CPU(s) %s", flags->common.cpus);
-	} else if (stat_counts_cpus(flags)) {
+	} else if (stat_targets_cpus(flags)) {
 		fputs("'system wide", out);
 	} else {
 		for (char **word = flags->common.operands; *word; word++)
@@ -275,11 +278,11 @@ static double seconds(struct timeval time)
 static void print_times(const struct stat_report *report, const struct stat_series *series,
 			const struct rusage *usage)
 {
-	const struct stat_sheet *sheet = &series->totals;
+	const struct stat_counts *counts = &series->totals;
 	const struct perf_times times = {
-		.elapsed = sheet->elapsed_mean / NS_PER_SEC,
+		.elapsed = counts->elapsed_mean / NS_PER_SEC,
 		.elapsed_error =
-			stat_standard_error(sheet->elapsed_squares, sheet->runs) / NS_PER_SEC,
+			stat_standard_error(counts->elapsed_squares, counts->runs) / NS_PER_SEC,
 		.runs_ns = series->elapsed_ns,
 		.nr_runs = series->nr_times,
 		.has_usage = usage,
@@ -293,7 +296,7 @@ static void print_times(const struct stat_report *report, const struct stat_seri
 int stat_report_totals(struct stat_report *report, const struct stat_series *series,
 		       const struct rusage *usage)
 {
-	const struct stat_sheet *sheet = &series->totals;
+	const struct stat_counts *counts = &series->totals;
 	const struct stat_flags *flags = report->flags;
 	struct perf_writer *writer = &report->writer;
 	bool for_people = writer->format == &perf_human;
@@ -304,14 +307,14 @@ int stat_report_totals(struct stat_report *report, const struct stat_series *ser
 	writer->has_time = false;
 	writer->is_summary = flags->summary && !flags->no_csv_summary;
 	writer->has_spread = flags->repeat > 1;
-	ret = for_people ? print_title(report, sheet->runs) : 0;
-	ret = ret ?: print_sheet(report, sheet, 0, for_people || !report->nr_intervals);
+	ret = for_people ? print_title(report, counts->runs) : 0;
+	ret = ret ?: print_sections(report, counts, 0, for_people || !report->nr_intervals);
 	if (for_people) {
-		print_shares(report, sheet, 0);
+		print_shares(report, counts, 0);
 		print_times(report, series, writer->has_spread ? NULL : usage);
 	}
 	if (!report->nr_intervals)
-		stat_report_losses(report, sheet);
+		stat_report_losses(report, counts);
 	finish(report);
 	return ret;
 }

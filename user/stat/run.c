@@ -10,9 +10,9 @@
 #include "base/clock.h"
 #include "options/messages.h"
 #include "run/signals.h"
-#include "stat/counters.h"
+#include "stat/sessions.h"
 #include "stat/cputime.h"
-#include "stat/places.h"
+#include "stat/aggr.h"
 #include "machine/liveness.h"
 
 #define NEVER UINT64_MAX
@@ -25,9 +25,9 @@ struct run {
 	struct stat_job *job;
 	const struct stat_flags *flags;
 	struct workload workload;
-	struct stat_counters counters;
+	struct stat_sessions counters;
 	struct stat_cputime cputime;
-	struct stat_sheet *total;
+	struct stat_counts *total;
 	uint64_t start_ns, last_ns; /* of counting, and of the last reading */
 	uint64_t collection_due_ns;
 	uint64_t intervals;
@@ -44,22 +44,22 @@ static uint64_t now_ns(void)
 static int take_reading(struct run *run, uint64_t time_ns, struct coretally_error *err)
 {
 	const struct stat_flags *flags = run->flags;
-	struct stat_sheet sheet;
+	struct stat_counts counts;
 	int ret, failed;
 
-	stat_sheet_init(&sheet, &run->job->plan);
-	sheet.elapsed_ns = time_ns - run->last_ns;
+	stat_counts_init(&counts, &run->job->plan);
+	counts.elapsed_ns = time_ns - run->last_ns;
 	run->last_ns = time_ns;
 	run->collection_due_ns = time_ns + COLLECTION_NS;
-	ret = stat_counters_gather(&run->counters, &sheet, err);
+	ret = stat_sessions_read(&run->counters, &counts, err);
 	stat_cputime_update(&run->cputime, run->counters.enabled);
-	failed = stat_cputime_deliver(&run->cputime, &sheet);
+	failed = stat_cputime_deliver(&run->cputime, &counts);
 	if (!failed && (!flags->interval_ms || flags->summary))
-		failed = stat_sheet_add_interval(run->total, &sheet);
+		failed = stat_counts_add_interval(run->total, &counts);
 	if (!ret && !failed && flags->interval_ms)
-		failed = stat_places_add_sleepers(&sheet) ||
-			 stat_report_interval(&run->job->report, &sheet, time_ns - run->start_ns);
-	stat_sheet_clear(&sheet);
+		failed = stat_aggrs_add_idle_tasks(&counts) ||
+			 stat_report_interval(&run->job->report, &counts, time_ns - run->start_ns);
+	stat_counts_clear(&counts);
 	/* Nobody reads any more. */
 	run->over |= ferror(run->job->report.writer.out);
 	return !ret && failed ? error_no_memory(err) : ret;
@@ -68,7 +68,7 @@ static int take_reading(struct run *run, uint64_t time_ns, struct coretally_erro
 static int set_enabled(struct run *run, bool enabled, struct coretally_error *err)
 {
 	stat_cputime_update(&run->cputime, run->counters.enabled);
-	return stat_counters_enable(&run->counters, enabled, err);
+	return stat_sessions_enable(&run->counters, enabled, err);
 }
 
 /* perf's words, which scripts wait for. */
@@ -123,7 +123,7 @@ static bool reap_command(struct run *run)
 	siginfo_t info = { 0 };
 
 	if (run->workload.pid && split_by_task(run->flags->split) &&
-	    stat_counts_command(run->flags)) {
+	    stat_targets_command(run->flags)) {
 		if (waitid(P_PID, (id_t)run->workload.pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
 		    !info.si_pid)
 			return false;
@@ -198,7 +198,7 @@ static int begin(struct run *run, struct stat_outcome *outcome, struct coretally
 	if (flags->delay_ms)
 		announce(run, false);
 	if (flags->common.verbose)
-		report_note("counting with %s", stat_counters_path(&run->counters));
+		report_note("counting with %s", stat_sessions_path(&run->counters));
 	run->start_ns = now_ns();
 	run->collection_due_ns = run->start_ns + COLLECTION_NS;
 	ret = flags->common.operands ? workload_release(&run->workload, err) : 0;
@@ -273,15 +273,15 @@ static int count(struct run *run, struct stat_outcome *outcome, struct coretally
 	if (run->workload.signal)
 		psignal(run->workload.signal, flags->common.operands[0]);
 	outcome->status = timed_out && run->workload.signal == SIGTERM ? 0 : run->workload.status;
-	outcome->has_usage = stat_counts_command(flags) && !run->workload.pid;
+	outcome->has_usage = stat_targets_command(flags) && !run->workload.pid;
 	outcome->usage = run->workload.usage;
 	return ret;
 }
 
-int stat_run(struct stat_job *job, struct stat_sheet *sheet, struct stat_outcome *outcome,
+int stat_run(struct stat_job *job, struct stat_counts *counts, struct stat_outcome *outcome,
 	     struct coretally_error *err)
 {
-	struct run run = { .job = job, .flags = &job->flags, .total = sheet };
+	struct run run = { .job = job, .flags = &job->flags, .total = counts };
 	int ret = run.flags->common.operands ?
 			  workload_fork(&run.workload, run.flags->common.operands, err) :
 			  0;
@@ -290,11 +290,11 @@ int stat_run(struct stat_job *job, struct stat_sheet *sheet, struct stat_outcome
 	if (!ret && stat_cputime_open(&run.cputime, &job->plan, &run.workload))
 		ret = error_no_memory(err);
 	if (!ret)
-		ret = stat_counters_open(&run.counters, &job->plan, &job->report, run.workload.pid,
+		ret = stat_sessions_open(&run.counters, &job->plan, &job->report, run.workload.pid,
 					 err);
 	ret = ret ?: begin(&run, outcome, err);
 	ret = ret ?: count(&run, outcome, err);
-	stat_counters_close(&run.counters);
+	stat_sessions_close(&run.counters);
 	stat_cputime_close(&run.cputime);
 	workload_abandon(&run.workload);
 	if (run.workload.pid)

@@ -23,6 +23,6 @@ struct stat_outcome {
 	struct rusage usage;
 };
 
-/* Prints the intervals, and adds to @sheet what a final report would show. */
-int stat_run(struct stat_job *job, struct stat_sheet *sheet, struct stat_outcome *outcome,
+/* Prints the intervals, and adds to @counts what a final report would show. */
+int stat_run(struct stat_job *job, struct stat_counts *counts, struct stat_outcome *outcome,
 	     struct coretally_error *err);

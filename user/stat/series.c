@@ -13,23 +13,23 @@
 void stat_series_init(struct stat_series *series, const struct stat_plan *plan)
 {
 	*series = (struct stat_series){ 0 };
-	stat_sheet_init(&series->totals, plan);
+	stat_counts_init(&series->totals, plan);
 }
 
 void stat_series_clear(struct stat_series *series)
 {
-	stat_sheet_clear(&series->totals);
+	stat_counts_clear(&series->totals);
 	free(take_ptr(series->elapsed_ns));
 	series->nr_times = 0;
 	series->has_shares = false;
 }
 
-static void add_shares(struct stat_series *series, const struct stat_sheet *run)
+static void add_shares(struct stat_series *series, const struct stat_counts *run)
 {
-	if (!stat_sheet_has_shares(run))
+	if (!stat_counts_has_shares(run))
 		return;
 	for (size_t type = 0; type < run->plan->machine->nr_types; type++) {
-		double share = stat_sheet_share(run, type);
+		double share = stat_counts_share(run, type);
 
 		series->least[type] = series->has_shares ? fmin(series->least[type], share) : share;
 		series->most[type] = series->has_shares ? fmax(series->most[type], share) : share;
@@ -45,7 +45,7 @@ static int add_time(struct stat_series *series, uint64_t elapsed_ns)
 	return 0;
 }
 
-int stat_series_add(struct stat_series *series, const struct stat_sheet *run, int status)
+int stat_series_add(struct stat_series *series, const struct stat_counts *run, int status)
 {
 	const struct stat_flags *flags = run->plan->flags;
 	bool any_succeeded = series->nr_failed < series->nr_runs;
@@ -63,7 +63,7 @@ int stat_series_add(struct stat_series *series, const struct stat_sheet *run, in
 	add_shares(series, run);
 	if (flags->table && add_time(series, run->elapsed_ns))
 		return -ENOMEM;
-	return stat_sheet_add_run(&series->totals, run);
+	return stat_counts_add_run(&series->totals, run);
 }
 
 int stat_series_varied_type(const struct stat_series *series)

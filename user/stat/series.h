@@ -2,7 +2,7 @@
 /* The runs of -r, and what their means would hide: failures, and runs on different core types. */
 #pragma once
 
-#include "stat/sheet.h"
+#include "stat/counts.h"
 
 struct stat_series {
 	size_t nr_runs, nr_failed;
@@ -10,7 +10,7 @@ struct stat_series {
 	int failure;	     /* that run's exit status, or 0 */
 
 	/* The rest is about the runs that succeeded or, while none has, about all. */
-	struct stat_sheet totals;
+	struct stat_counts totals;
 	uint64_t *elapsed_ns; /* of each, with --table */
 	size_t nr_times;
 	/* The extremes of their percentages of run time on each core type. */
@@ -24,7 +24,7 @@ void stat_series_init(struct stat_series *series, const struct stat_plan *plan);
 void stat_series_clear(struct stat_series *series);
 
 /* Returns 0 or -ENOMEM. */
-int stat_series_add(struct stat_series *series, const struct stat_sheet *run, int status);
+int stat_series_add(struct stat_series *series, const struct stat_counts *run, int status);
 
 /* The fastest core type whose share differs much between runs, or -1. */
 int stat_series_varied_type(const struct stat_series *series);

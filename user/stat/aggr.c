@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include "stat/places.h"
+#include "stat/aggr.h"
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "machine/process.h"
 
-struct place_label stat_label_of_cpu(const struct stat_plan *plan, enum perf_split split, int cpu)
+struct aggr_label stat_label_of_cpu(const struct stat_plan *plan, enum perf_split split, int cpu)
 {
 	const struct cpu_topology at = topology_of(plan->topology, cpu);
-	struct place_label label = { .key = { .socket = at.socket, .die = at.die } };
+	struct aggr_label label = { .key = { .socket = at.socket, .die = at.die } };
 	const size_t size = sizeof(label.name);
 
 	switch (split) {
@@ -35,48 +35,48 @@ struct place_label stat_label_of_cpu(const struct stat_plan *plan, enum perf_spl
 		snprintf(label.name, size, "S%d", at.socket);
 		break;
 	default:
-		label.key = (struct place_key){ .id = at.node };
+		label.key = (struct aggr_key){ .id = at.node };
 		snprintf(label.name, size, "N%d", at.node);
 	}
 	return label;
 }
 
-struct stat_place *stat_place_of_cpu(struct stat_sheet *sheet, uint32_t page, int cpu)
+struct stat_aggr *stat_aggr_of_cpu(struct stat_counts *counts, uint32_t cgroup, int cpu)
 {
-	enum perf_split split = sheet->plan->flags->split;
-	struct place_label label = { .key.id = split == SPLIT_CPU ? cpu : 0 };
+	enum perf_split split = counts->plan->flags->split;
+	struct aggr_label label = { .key.id = split == SPLIT_CPU ? cpu : 0 };
 
 	if (split_by_topology(split))
-		label = stat_label_of_cpu(sheet->plan, split, cpu);
-	label.key.page = page;
-	return stat_sheet_place(sheet, label.key, label.name);
+		label = stat_label_of_cpu(counts->plan, split, cpu);
+	label.key.cgroup = cgroup;
+	return stat_counts_aggr(counts, label.key, label.name);
 }
 
-struct stat_place *stat_place_of_owner(struct stat_sheet *sheet, uint32_t page,
-				       const struct coretally_owner *owner)
+struct stat_aggr *stat_aggr_of_owner(struct stat_counts *counts, uint32_t cgroup,
+				     const struct coretally_owner *owner)
 {
-	enum perf_split split = sheet->plan->flags->split;
+	enum perf_split split = counts->plan->flags->split;
 	bool by_thread = split == SPLIT_THREAD;
-	struct place_key key = { .page = page };
+	struct aggr_key key = { .cgroup = cgroup };
 
 	if (!split_by_task(split))
-		return stat_place_of_cpu(sheet, page, owner ? owner->cpu : -1);
+		return stat_aggr_of_cpu(counts, cgroup, owner ? owner->cpu : -1);
 	key.id = by_thread ? owner->tid : owner->pid;
 	key.start_ns = by_thread ? owner->thread_start_ns : owner->start_ns;
-	return stat_sheet_place(sheet, key, (by_thread ? owner->thread_comm : owner->comm) ?: "");
+	return stat_counts_aggr(counts, key, (by_thread ? owner->thread_comm : owner->comm) ?: "");
 }
 
-static int add_cpu(struct stat_sheet *sheet, uint32_t page, int cpu)
+static int add_cpu(struct stat_counts *counts, uint32_t cgroup, int cpu)
 {
-	struct stat_place *place = stat_place_of_cpu(sheet, page, cpu);
-	const struct stat_plan *plan = sheet->plan;
+	struct stat_aggr *aggr = stat_aggr_of_cpu(counts, cgroup, cpu);
+	const struct stat_plan *plan = counts->plan;
 
-	if (!place)
+	if (!aggr)
 		return -ENOMEM;
-	place->nr_cpus++;
+	aggr->nr_cpus++;
 	for (size_t i = 0; i < plan->nr_lines; i++) {
 		const struct stat_line *line = &plan->lines[i];
-		int *nr_cpus = &stat_cells(plan, place, line)->nr_cpus;
+		int *nr_cpus = &stat_cells(plan, aggr, line)->nr_cpus;
 
 		if (line->kind == LINE_TASKS)
 			*nr_cpus += stat_line_covers_cpu(line, cpu);
@@ -88,14 +88,15 @@ static int add_cpu(struct stat_sheet *sheet, uint32_t page, int cpu)
 	return 0;
 }
 
-int stat_places_add_cpus(struct stat_sheet *sheet)
+int stat_aggrs_add_cpus(struct stat_counts *counts)
 {
-	const struct stat_plan *plan = sheet->plan;
-	size_t nr_pages = plan->flags->each_cgroup ? plan->cgroups.count : 1;
+	const struct stat_plan *plan = counts->plan;
+	size_t nr_cgroups = plan->flags->each_cgroup ? plan->cgroups.count : 1;
 
-	for (uint32_t page = 0; page < nr_pages && !split_by_task(plan->flags->split); page++) {
+	for (uint32_t cgroup = 0; cgroup < nr_cgroups && !split_by_task(plan->flags->split);
+	     cgroup++) {
 		cpuset_for_each(cpu, &plan->cpus)
-			if (add_cpu(sheet, page, cpu))
+			if (add_cpu(counts, cgroup, cpu))
 				return -ENOMEM;
 	}
 	return 0;
@@ -129,25 +130,25 @@ static int list_attached(const struct stat_flags *flags, struct id_list *ids)
 	return ret;
 }
 
-int stat_places_add_sleepers(struct stat_sheet *sheet)
+int stat_aggrs_add_idle_tasks(struct stat_counts *counts)
 {
 	struct table listed = { 0 };
 	struct id_list ids = { 0 };
-	struct stat_place *place;
+	struct stat_aggr *aggr;
 	int ret;
 
-	if (!split_by_task(sheet->plan->flags->split) || !process_ids_are_ours())
+	if (!split_by_task(counts->plan->flags->split) || !process_ids_are_ours())
 		return 0;
-	ret = list_attached(sheet->plan->flags, &ids);
-	table_for_each(place, &sheet->places)
-		if (ids.count && !table_insert(&listed, &place->key.id, sizeof(pid_t), NULL))
+	ret = list_attached(counts->plan->flags, &ids);
+	table_for_each(aggr, &counts->aggrs)
+		if (ids.count && !table_insert(&listed, &aggr->key.id, sizeof(pid_t), NULL))
 			ret = -ENOMEM;
 	for (size_t i = 0; !ret && i < ids.count; i++) {
 		struct process_stat task;
 
 		if (!table_find(&listed, &ids.ids[i], sizeof(pid_t)) &&
 		    process_stat(ids.ids[i], &task) == 0 &&
-		    !stat_sheet_place(sheet, (struct place_key){ .id = ids.ids[i] }, task.comm))
+		    !stat_counts_aggr(counts, (struct aggr_key){ .id = ids.ids[i] }, task.comm))
 			ret = -ENOMEM;
 	}
 	table_clear(&listed);

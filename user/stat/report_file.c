@@ -75,7 +75,7 @@ int stat_report_open(struct stat_report *report, const struct stat_plan *plan,
 		if (width > report->writer.unit_width)
 			report->writer.unit_width = width;
 	}
-	if (stat_derived_make(&report->derived, plan))
+	if (stat_metrics_make(&report->metrics, plan))
 		return error_no_memory(err);
 	return goes_to_file(report->flags) ? open_file(report, err) : open_descriptor(report, err);
 }
@@ -89,12 +89,12 @@ int stat_report_close(struct stat_report *report)
 		status = report_output_status(report->writer.out);
 		fclose(report->writer.out);
 	}
-	stat_derived_clear(&report->derived);
+	stat_metrics_clear(&report->metrics);
 	table_clear(&report->said);
 	return status;
 }
 
-void stat_aside(struct stat_report *report, const char *format, ...)
+void stat_note(struct stat_report *report, const char *format, ...)
 {
 	autofree char *text = NULL;
 	bool is_new = true;
@@ -119,5 +119,5 @@ void stat_report_log(enum coretally_log_level level, const char *message, void *
 {
 	if (level == CORETALLY_LOG_WARN ||
 	    (level == CORETALLY_LOG_INFO && ((struct stat_report *)report)->flags->common.verbose))
-		stat_aside(report, "%s", message);
+		stat_note(report, "%s", message);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The vendor metrics of -M, computed over a sheet's sums. */
+/* The vendor metrics of -M, computed over a report's counts. */
 #pragma once
 
-#include "stat/sheet.h"
+#include "stat/counts.h"
 
 struct stat_formula {
 	size_t metric;	       /* in the plan's set */
@@ -14,6 +14,6 @@ struct stat_formula {
 int stat_formulas_list(const struct stat_plan *plan, struct stat_formula **formulas, size_t *count);
 
 enum coretally_status stat_formula_evaluate(const struct stat_formula *formula,
-					    const struct stat_sheet *sheet,
-					    const struct stat_place *place,
+					    const struct stat_counts *counts,
+					    const struct stat_aggr *aggr,
 					    struct perf_metric *metric);

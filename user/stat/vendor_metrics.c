@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stat/formula.h"
+#include "stat/vendor_metrics.h"
 
 #include "base/array.h"
 
@@ -118,8 +118,8 @@ int stat_formulas_list(const struct stat_plan *plan, struct stat_formula **formu
 
 struct source {
 	const struct stat_formula *formula;
-	const struct stat_sheet *sheet;
-	const struct stat_place *place;
+	const struct stat_counts *counts;
+	const struct stat_aggr *aggr;
 };
 
 /* A device's event has several lines under -A. */
@@ -128,7 +128,7 @@ static struct coretally_count read_event(size_t event, const void *ctx)
 	struct coretally_count sum = { .status = CORETALLY_UNSUPPORTED };
 	const struct source *from = ctx;
 	const struct stat_formula *formula = from->formula;
-	const struct stat_plan *plan = from->sheet->plan;
+	const struct stat_plan *plan = from->counts->plan;
 
 	for (size_t i = 0; i < plan->nr_lines; i++) {
 		const struct stat_line *line = &plan->lines[i];
@@ -137,31 +137,25 @@ static struct coretally_count read_event(size_t event, const void *ctx)
 		if (!serves(plan, line, event, formula->pmu) ||
 		    line->cgroup != formula->line->cgroup)
 			continue;
-		count = stat_sheet_read(from->sheet, from->place, line, formula->pmu);
-		sum.value += count.value;
-		sum.raw += count.raw;
-		sum.enabled_ns += count.enabled_ns;
-		sum.running_ns += count.running_ns;
-		if (sum.status > CORETALLY_ESTIMATED || count.status == CORETALLY_ESTIMATED)
-			sum.status = count.status;
+		count = stat_counts_read(from->counts, from->aggr, line, formula->pmu);
+		stat_count_add(&sum, &count);
 	}
-	if (sum.status == CORETALLY_COUNTED && sum.running_ns < sum.enabled_ns)
-		sum.status = CORETALLY_ESTIMATED;
 	return sum;
 }
 
 enum coretally_status stat_formula_evaluate(const struct stat_formula *formula,
-					    const struct stat_sheet *sheet,
-					    const struct stat_place *place,
+					    const struct stat_counts *counts,
+					    const struct stat_aggr *aggr,
 					    struct perf_metric *metric)
 {
-	const struct stat_plan *plan = sheet->plan;
+	const struct stat_plan *plan = counts->plan;
 	const struct coretally_metric *about = metric_set_get(plan->metrics, formula->metric);
-	const struct source from = { formula, sheet, place };
+	const struct source from = { formula, counts, aggr };
 	const struct metric_input input = {
 		.pmu = pmu_name(plan, formula->pmu),
-		.runtime_ns = stat_sheet_read(sheet, place, formula->line, formula->pmu).enabled_ns,
-		.interval_ns = sheet->enabled_ns / (sheet->runs ?: 1),
+		.runtime_ns =
+			stat_counts_read(counts, aggr, formula->line, formula->pmu).enabled_ns,
+		.interval_ns = counts->enabled_ns / (counts->runs ?: 1),
 		.count_of = read_event,
 		.ctx = &from,
 	};

@@ -10,7 +10,7 @@ enum {
 	NR_SESSIONS,
 };
 
-struct stat_counters {
+struct stat_sessions {
 	struct stat_plan *plan;
 	struct stat_report *report;
 	struct coretally_session *sessions[NR_SESSIONS]; /* NULL if no line needs it */
@@ -19,15 +19,15 @@ struct stat_counters {
 };
 
 /* They start disabled. @child is a command held before its exec, or 0. Close them in any case. */
-int stat_counters_open(struct stat_counters *counters, struct stat_plan *plan,
+int stat_sessions_open(struct stat_sessions *sessions, struct stat_plan *plan,
 		       struct stat_report *report, pid_t child, struct coretally_error *err);
-void stat_counters_close(struct stat_counters *counters);
+void stat_sessions_close(struct stat_sessions *sessions);
 
-int stat_counters_enable(struct stat_counters *counters, bool enable, struct coretally_error *err);
+int stat_sessions_enable(struct stat_sessions *sessions, bool enable, struct coretally_error *err);
 
 /* How they count, in words. */
-const char *stat_counters_path(const struct stat_counters *counters);
+const char *stat_sessions_path(const struct stat_sessions *sessions);
 
-/* Fills an empty sheet with the counts since the last call. */
-int stat_counters_gather(struct stat_counters *counters, struct stat_sheet *sheet,
-			 struct coretally_error *err);
+/* Fills @counts, which is empty, with what was counted since the last call. */
+int stat_sessions_read(struct stat_sessions *sessions, struct stat_counts *counts,
+		       struct coretally_error *err);

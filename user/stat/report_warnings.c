@@ -37,23 +37,23 @@ static void warn_of_drops(const struct stat_report *report, char *lines)
 		warn(report, REMARK, "%s", line);
 }
 
-void stat_report_losses(struct stat_report *report, const struct stat_sheet *sheet)
+void stat_report_losses(struct stat_report *report, const struct stat_counts *counts)
 {
 	autofree char *lines = NULL;
 	size_t size;
 	FILE *text = open_memstream(&lines, &size);
 
-	if (sheet->lost)
+	if (counts->lost)
 		warn(report, SHORTFALL,
 		     "%" PRIu64
 		     " time slices found no room and are not in these counts; raise --spill-bytes",
-		     sheet->lost);
-	losses_print_drops(&report->losses, text ?: stderr, "", &sheet->drops);
+		     counts->lost);
+	losses_print_drops(&report->losses, text ?: stderr, "", &counts->drops);
 	if (text && fclose(text) == 0)
 		warn_of_drops(report, lines);
-	if (sheet->blind_ns)
+	if (counts->blind_ns)
 		warn(report, SHORTFALL, "CPUs were online without counters for %.3f ms",
-		     (double)sheet->blind_ns / NS_PER_MS);
+		     (double)counts->blind_ns / NS_PER_MS);
 }
 
 void stat_report_drop_totals(const struct stat_report *report)

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* From the library's snapshots to a sheet. */
+/* From the library's snapshots to a report's counts. */
 #include <string.h>
 
-#include "stat/counters.h"
-#include "stat/places.h"
+#include "stat/sessions.h"
+#include "stat/aggr.h"
 #include "collect/devices.h"
 
 /* One snapshot, and where it goes. */
 struct delivery {
 	struct stat_plan *plan;
-	struct stat_sheet *sheet;
+	struct stat_counts *counts;
 	const struct coretally_snapshot *snapshot;
 	size_t cgroup; /* or NO_CGROUP */
 };
@@ -21,28 +21,25 @@ static bool is_for(const struct delivery *to, const struct stat_line *line)
 
 static void add_count(struct stat_cell *cell, const struct coretally_count *count)
 {
-	if (count->status == CORETALLY_UNSUPPORTED)
-		return;
-	cell->raw += count->raw;
-	cell->enabled_ns += count->enabled_ns;
-	cell->running_ns += count->running_ns;
+	if (count->status != CORETALLY_UNSUPPORTED)
+		raw_count_add(&cell->count, raw_count_of(count));
 }
 
-static int add_to_siblings(const struct delivery *to, uint32_t page, const struct stat_line *line,
+static int add_to_siblings(const struct delivery *to, uint32_t cgroup, const struct stat_line *line,
 			   const struct coretally_row *row)
 {
 	const struct stat_plan *plan = to->plan;
 
 	cpuset_for_each(cpu, &plan->cpus) {
-		struct stat_place *place;
+		struct stat_aggr *aggr;
 
 		if (cpu == row->owner->cpu ||
 		    !topology_same_core(plan->topology, cpu, row->owner->cpu))
 			continue;
-		place = stat_place_of_cpu(to->sheet, page, cpu);
-		if (!place)
+		aggr = stat_aggr_of_cpu(to->counts, cgroup, cpu);
+		if (!aggr)
 			return -ENOMEM;
-		add_count(&stat_cells(plan, place, line)[row->core_type],
+		add_count(&stat_cells(plan, aggr, line)[row->core_type],
 			  &row->counts[line->column]);
 	}
 	return 0;
@@ -51,26 +48,26 @@ static int add_to_siblings(const struct delivery *to, uint32_t page, const struc
 static int add_row(const struct delivery *to, const struct coretally_row *row)
 {
 	const struct stat_plan *plan = to->plan;
-	uint32_t page = plan->flags->each_cgroup ? (uint32_t)to->cgroup : 0;
-	struct stat_place *place;
+	uint32_t cgroup = plan->flags->each_cgroup ? (uint32_t)to->cgroup : 0;
+	struct stat_aggr *aggr;
 
 	/* A kind of core that first came online after the report was laid out. */
 	if (row->core_type >= plan->machine->nr_types) {
-		to->sheet->drops.by[DROP_CPU]++;
+		to->counts->drops.by[DROP_CPU]++;
 		return 0;
 	}
-	place = stat_place_of_owner(to->sheet, page, row->owner);
-	if (!place)
+	aggr = stat_aggr_of_owner(to->counts, cgroup, row->owner);
+	if (!aggr)
 		return -ENOMEM;
-	to->sheet->runtime_ns[row->core_type] += row->runtime_ns;
+	to->counts->runtime_ns[row->core_type] += row->runtime_ns;
 	for (size_t i = 0; i < plan->nr_lines; i++) {
 		const struct stat_line *line = &plan->lines[i];
 
 		if (!is_for(to, line) || !stat_line_covers_type(plan, line, row->core_type))
 			continue;
-		add_count(&stat_cells(plan, place, line)[row->core_type],
+		add_count(&stat_cells(plan, aggr, line)[row->core_type],
 			  &row->counts[line->column]);
-		if (stat_line_sums_cores(plan, line) && add_to_siblings(to, page, line, row))
+		if (stat_line_sums_cores(plan, line) && add_to_siblings(to, cgroup, line, row))
 			return -ENOMEM;
 	}
 	return 0;
@@ -110,7 +107,7 @@ static int add_devices(const struct delivery *to, struct stat_line *line)
 	const struct coretally_device_count *device;
 
 	for (size_t i = 0; (device = coretally_snapshot_device_count(to->snapshot, i)); i++) {
-		struct stat_place *place;
+		struct stat_aggr *aggr;
 
 		if (device->repeat != repeat ||
 		    strcmp(device->event->name, line->event->name) != 0 ||
@@ -118,11 +115,11 @@ static int add_devices(const struct delivery *to, struct stat_line *line)
 		    (line->pmu && strcmp(line->pmu->name, device->pmu) != 0) ||
 		    !is_chosen(to->plan, device))
 			continue;
-		place = stat_place_of_cpu(to->sheet, 0, device->cpu);
-		if (!place)
+		aggr = stat_aggr_of_cpu(to->counts, 0, device->cpu);
+		if (!aggr)
 			return -ENOMEM;
-		add_count(stat_cells(to->plan, place, line), &device->count);
-		stat_cells(to->plan, place, line)->nr_cpus++;
+		add_count(stat_cells(to->plan, aggr, line), &device->count);
+		stat_cells(to->plan, aggr, line)->nr_cpus++;
 		line->supported = true;
 	}
 	return 0;
@@ -151,46 +148,46 @@ static int deliver(const struct delivery *to, struct coretally_error *err)
 	return ret ? error_no_memory(err) : 0;
 }
 
-static void note_span(struct stat_sheet *sheet, const struct coretally_snapshot *snapshot)
+static void note_span(struct stat_counts *counts, const struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 
-	sheet->enabled_ns = summary->interval_ns;
-	sheet->lost += summary->lost;
-	drops_add(&sheet->drops, snapshot_drops(snapshot));
+	counts->enabled_ns = summary->interval_ns;
+	counts->lost += summary->lost;
+	drops_add(&counts->drops, snapshot_drops(snapshot));
 	for (size_t type = 0; type < summary->nr_core_types; type++)
-		sheet->blind_ns += coretally_snapshot_core_type(snapshot, type)->blind_ns;
+		counts->blind_ns += coretally_snapshot_core_type(snapshot, type)->blind_ns;
 }
 
 /* With NO_CGROUP it reads the session as a whole, which also tells what was lost. */
-static int take(struct stat_counters *counters, int session, size_t cgroup,
-		struct stat_sheet *sheet, struct coretally_error *err)
+static int take(struct stat_sessions *sessions, int session, size_t cgroup,
+		struct stat_counts *counts, struct coretally_error *err)
 {
-	struct coretally_target *target = cgroup == NO_CGROUP ? NULL : counters->cgroups[cgroup];
+	struct coretally_target *target = cgroup == NO_CGROUP ? NULL : sessions->cgroups[cgroup];
 	struct coretally_snapshot *snapshot;
 	int ret;
 
-	if (!counters->sessions[session])
+	if (!sessions->sessions[session])
 		return 0;
-	ret = coretally_session_interval(counters->sessions[session], target, &snapshot, err);
+	ret = coretally_session_interval(sessions->sessions[session], target, &snapshot, err);
 	if (ret)
 		return ret;
 	if (!target)
-		note_span(sheet, snapshot);
+		note_span(counts, snapshot);
 	if (target || session == MAIN_SESSION)
-		ret = deliver(&(struct delivery){ counters->plan, sheet, snapshot, cgroup }, err);
+		ret = deliver(&(struct delivery){ sessions->plan, counts, snapshot, cgroup }, err);
 	coretally_snapshot_free(snapshot);
 	return ret;
 }
 
-int stat_counters_gather(struct stat_counters *counters, struct stat_sheet *sheet,
-			 struct coretally_error *err)
+int stat_sessions_read(struct stat_sessions *sessions, struct stat_counts *counts,
+		       struct coretally_error *err)
 {
-	int ret = stat_places_add_cpus(sheet) ? error_no_memory(err) : 0;
+	int ret = stat_aggrs_add_cpus(counts) ? error_no_memory(err) : 0;
 
 	for (int session = 0; !ret && session < NR_SESSIONS; session++)
-		ret = take(counters, session, NO_CGROUP, sheet, err);
-	for (size_t i = 0; !ret && i < counters->plan->cgroups.count; i++)
-		ret = take(counters, CGROUP_SESSION, i, sheet, err);
+		ret = take(sessions, session, NO_CGROUP, counts, err);
+	for (size_t i = 0; !ret && i < sessions->plan->cgroups.count; i++)
+		ret = take(sessions, CGROUP_SESSION, i, counts, err);
 	return ret;
 }

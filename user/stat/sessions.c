@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+#include "stat/sessions.h"
+
+#include <linux/capability.h>
+#include <stdlib.h>
+
+#include "api/session.h"
+#include "run/priority.h"
+#include "machine/process.h"
+
+static enum coretally_by rows_for(enum perf_split split)
+{
+	if (split_by_task(split))
+		return split == SPLIT_THREAD ? CORETALLY_BY_THREAD : CORETALLY_BY_PROCESS;
+	return split == SPLIT_NONE ? CORETALLY_BY_TYPE : CORETALLY_BY_CPU;
+}
+
+/*
+ * Plain perf events are the cheaper way to count a command, and the only one that puts idle time
+ * in a CPU's rows. BPF tells tasks apart, and needs no descriptor for each thread or cgroup.
+ */
+static enum coretally_backend backend_for(const struct stat_flags *flags, int session)
+{
+	if (flags->bpf_counters && !stat_targets_cpus(flags))
+		return CORETALLY_BACKEND_BPF;
+	return session == CGROUP_SESSION || stat_attaches(flags) || split_by_task(flags->split) ?
+		       CORETALLY_BACKEND_AUTO :
+		       CORETALLY_BACKEND_PERF;
+}
+
+static bool uses_bpf(const struct coretally_session *session)
+{
+	return session && coretally_session_backend(session) == CORETALLY_BACKEND_BPF;
+}
+
+static int open_session(struct stat_sessions *sessions, int which, struct coretally_error *err)
+{
+	const struct stat_flags *flags = sessions->plan->flags;
+	bool on_machine = which == MAIN_SESSION && stat_targets_cpus(flags);
+	const struct coretally_session_opts opts = {
+		.sz = sizeof(opts),
+		.events = sessions->plan->event_text,
+		.metrics = flags->common.metrics,
+		.cpus = stat_targets_cpus(flags) ? flags->common.cpus : NULL,
+		.tables = flags->common.tables,
+		.scope = on_machine ? CORETALLY_SCOPE_MACHINE : CORETALLY_SCOPE_TARGETS,
+		.backend = backend_for(flags, which),
+		.by = which == MAIN_SESSION ? rows_for(flags->split) : CORETALLY_BY_TYPE,
+		.no_scheduling = true,
+		.skip_unsupported = true,
+		.machine_metrics = stat_targets_machine(flags),
+		.spill_bytes = (uint32_t)flags->common.spill_bytes,
+		.log = stat_report_log,
+		.log_ctx = sessions->report,
+	};
+	const struct session_adjuster adjuster = { stat_plan_adjust_events, sessions->plan };
+	int ret = session_open(&sessions->sessions[which], &opts, &adjuster, err);
+
+	if (!ret && uses_bpf(sessions->sessions[which]) && !flags->common.no_realtime)
+		priority_take(sessions->plan->logger);
+	return ret;
+}
+
+static int add_task(struct stat_sessions *sessions, struct coretally_target_opts opts,
+		    struct coretally_error *err)
+{
+	opts.sz = sizeof(opts);
+	return coretally_session_add_target(sessions->sessions[MAIN_SESSION], &opts, NULL, err);
+}
+
+static int add_each_thread(struct stat_sessions *sessions, pid_t pid, struct coretally_error *err)
+{
+	struct coretally_target_opts opts = { .kind = CORETALLY_TARGET_TID };
+	struct id_list tids = { 0 };
+	int ret = process_list_threads(pid, &tids.ids, &tids.count, err);
+
+	if (!ret && !tids.count)
+		ret = error_set(err, ESRCH, "there is no process %d", pid);
+	for (size_t i = 0; !ret && i < tids.count; i++) {
+		opts.id = tids.ids[i];
+		ret = add_task(sessions, opts, err);
+		ret = ret == -ESRCH ? 0 : ret;
+	}
+	free(tids.ids);
+	return ret;
+}
+
+static int attach(struct stat_sessions *sessions, struct coretally_error *err)
+{
+	const struct stat_flags *flags = sessions->plan->flags;
+	bool merges_children =
+		split_by_task(flags->split) && !uses_bpf(sessions->sessions[MAIN_SESSION]);
+	struct coretally_target_opts opts = { .descendants =
+						      !flags->no_inherit && !merges_children };
+	int ret = 0;
+
+	if (flags->common.all || flags->common.cpus)
+		stat_note(sessions->report, "-p and -t override -a and -C");
+	/* Perf events would credit a new task to the one that started it. */
+	if (merges_children && !flags->no_inherit)
+		stat_note(sessions->report, "without BPF, %s that start later are not counted",
+			  flags->split == SPLIT_THREAD ? "threads" : "processes");
+	for (size_t i = 0; !ret && i < flags->common.pids.count; i++) {
+		opts.kind = CORETALLY_TARGET_PID;
+		opts.id = flags->common.pids.ids[i];
+		ret = merges_children && flags->split == SPLIT_THREAD ?
+			      add_each_thread(sessions, opts.id, err) :
+			      add_task(sessions, opts, err);
+	}
+	for (size_t i = 0; !ret && i < flags->common.tids.count; i++) {
+		opts.kind = CORETALLY_TARGET_TID;
+		opts.id = flags->common.tids.ids[i];
+		ret = add_task(sessions, opts, err);
+	}
+	return ret;
+}
+
+static int open_main(struct stat_sessions *sessions, pid_t child, struct coretally_error *err)
+{
+	const struct stat_flags *flags = sessions->plan->flags;
+	const struct coretally_target_opts command = {
+		/* For perf, a new thread inherits too. */
+		.kind = flags->no_inherit ? CORETALLY_TARGET_TID : CORETALLY_TARGET_PID,
+		.id = child,
+		.descendants = !flags->no_inherit,
+		.from_exec = !flags->delay_ms,
+	};
+	int ret = open_session(sessions, MAIN_SESSION, err);
+
+	if (ret || stat_targets_cpus(flags))
+		return ret;
+	return stat_attaches(flags) ? attach(sessions, err) : add_task(sessions, command, err);
+}
+
+static int open_cgroups(struct stat_sessions *sessions, struct coretally_error *err)
+{
+	struct string_list names = { 0 };
+	struct coretally_target_opts opts = {
+		.sz = sizeof(opts),
+		.kind = CORETALLY_TARGET_CGROUP,
+		.by = rows_for(sessions->plan->flags->split),
+	};
+	int ret;
+
+	sessions->cgroups = calloc(sessions->plan->cgroups.count, sizeof(*sessions->cgroups));
+	ret = sessions->cgroups ? open_session(sessions, CGROUP_SESSION, err) :
+				  error_no_memory(err);
+	ret = ret ?: stat_cgroup_targets(sessions->plan, &names, err);
+	for (size_t i = 0; !ret && i < names.count; i++) {
+		opts.cgroup = names.items[i];
+		ret = coretally_session_add_target(sessions->sessions[CGROUP_SESSION], &opts,
+						   &sessions->cgroups[i], err);
+	}
+	string_list_clear(&names);
+	return ret;
+}
+
+static bool needs_main_session(const struct stat_plan *plan)
+{
+	for (size_t i = 0; !plan->flags->each_cgroup && i < plan->nr_lines; i++)
+		if (plan->lines[i].cgroup == NO_CGROUP)
+			return true;
+	return !plan->cgroups.count;
+}
+
+const char *stat_sessions_path(const struct stat_sessions *sessions)
+{
+	if (uses_bpf(sessions->sessions[MAIN_SESSION]) ||
+	    uses_bpf(sessions->sessions[CGROUP_SESSION]))
+		return "BPF";
+	return stat_targets_cpus(sessions->plan->flags) ? "CPU-wide perf events" :
+							  "per-task perf events";
+}
+
+int stat_sessions_open(struct stat_sessions *sessions, struct stat_plan *plan,
+		       struct stat_report *report, pid_t child, struct coretally_error *err)
+{
+	int ret;
+
+	*sessions = (struct stat_sessions){ .plan = plan, .report = report };
+	ret = plan->cgroups.count ? open_cgroups(sessions, err) : 0;
+	if (!ret && needs_main_session(plan))
+		ret = open_main(sessions, child, err);
+	if (!ret && !process_is_capable(CAP_BPF) && !process_is_capable(CAP_SYS_ADMIN))
+		stat_note(report, "no privileges for BPF: using %s", stat_sessions_path(sessions));
+	return ret;
+}
+
+void stat_sessions_close(struct stat_sessions *sessions)
+{
+	priority_give_up();
+	for (int i = 0; i < NR_SESSIONS; i++)
+		coretally_session_close(sessions->sessions[i]);
+	free(sessions->cgroups);
+}
+
+int stat_sessions_enable(struct stat_sessions *sessions, bool enable, struct coretally_error *err)
+{
+	int ret = 0;
+
+	for (int i = 0; !ret && i < NR_SESSIONS && enable != sessions->enabled; i++)
+		if (sessions->sessions[i])
+			ret = enable ? coretally_session_enable(sessions->sessions[i], err) :
+				       coretally_session_disable(sessions->sessions[i], err);
+	sessions->enabled = enable;
+	return ret;
+}
