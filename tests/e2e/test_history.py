@@ -96,6 +96,27 @@ def test_a_tree_reaches_through_a_parent_that_slept_all_along(serve, processes):
     assert serve.ask("-p", top.pid, "--tree").select(pid=pid)
 
 
+def test_units_and_globs_over_the_socket_tell_a_user_nothing_of_others(serve, processes, cgroups):
+    serve.start()
+    for name, by in ("ct-mine.service", ["nobody"]), ("ct-secret.service", []):
+        group = cgroups.make(name)
+        processes.run(*by, paths.BUILD / "workloads/pages", 100, preexec_fn=group.enter)
+        group.remove()
+
+    def ask(name, *args, by=()):
+        result = processes.run(*by, paths.CORETALLY, "query", "--json", "--socket", serve.socket,
+                               "--by", "cgroup", "-G", name, *args)
+        notes = [line.replace(name, "") for line in result.stderr.split("\n") if "cgroup" in line]
+        return {Path(row["cgroup"]).stem for row in result.report.rows}, notes
+
+    assert ask("ct-secret") == ({"ct-secret"}, [])
+    assert ask("ct-*.service") == ({"ct-mine", "ct-secret"}, [])
+    assert ask("ct-*.service", by=["nobody"]) == ({"ct-mine"}, [])
+    assert "did not run" in ask("ct-mine", "--until", "1h", by=["nobody"])[1][0]
+    assert ask("ct-secret", by=["nobody"]) == ask("ct-absent", by=["nobody"])
+    assert "there is no cgroup" in ask("ct-absent", by=["nobody"])[1][0]
+
+
 def test_a_storm_stays_within_its_budget_and_its_sum(serve, processes, cgroups):
     group = cgroups.make("storm")
     serve.start("--interval", "50ms", "--set", "process-budget=30")

@@ -5,6 +5,7 @@ import csv
 import io
 import os
 import pwd
+import re
 import socket
 
 import pytest
@@ -81,6 +82,39 @@ def test_each_part_goes_where_it_belongs(query, by, key, sums):
 ])
 def test_selection(query, args, total):
     assert query("--json", *args).report.raw("cycles") == total
+
+
+@pytest.fixture
+def units(state):
+    """Puts the parts with 12,000, 1,000, 3,000, 9,000 and 70 cycles into systemd's cgroups."""
+    with connect(state) as db, db:
+        db.executemany("UPDATE parts SET cgroup = ? WHERE id = ?", [
+            ("/t.slice/ngx.service", 1), ("/t.slice/ngx.service/worker", 2), ("/box/ngx", 3),
+            ("/t.slice/a\\x2db[1].scope", 4), ("/other/box.service", 5)])
+
+
+@pytest.mark.parametrize("name, total", [
+    ("ngx.service", 13000), ("ngx", 13000), (" ngx.service/ ,", 13000), ("worker", 1000),
+    ("ngx.service/worker", 1000), ("t", 22000), ("box", 3000), ("box.service", 70),
+    ("a\\x2db[1].scope", 9000), ("a\\x2d*", 9000), ("ngx*", 16000), ("*.service", 13070),
+    ("/*/ngx", 3000), ("/t.slice/*.s[c]ope", 9000), ("ngx,worker,box", 16000),
+    ("/*.service", 0), ("/ngx.service", 0), ("gx.service", 0), ("ngx.serv", 0),
+])
+def test_a_cgroup_is_a_path_a_unit_or_a_glob(query, units, name, total):
+    result = query("--json", "-G", name)
+    assert result.report.raw("cycles") == total
+    assert ("there is no cgroup" in result.stderr) == (total == 0)
+    assert "did not run" not in result.stderr
+
+
+def test_a_cgroup_that_never_existed_is_told_from_one_that_did_not_run(query, units, cgroups):
+    cgroups.make("never-ran.service")
+    result = query("--json", "-G", "ngx,box.service,never-ran,ngnx", *FIRST_BOOT)
+    assert result.report.raw("cycles") == 13000
+    assert re.findall("cgroup '(.*)' is known, but .* did not run", result.stderr) == [
+        "box.service", "never-ran.service"]
+    assert re.findall("there is no cgroup '(.*)'", result.stderr) == ["ngnx"]
+    assert "other filters" in query("-G", "ngx", "--comm", "sh").stderr
 
 
 def test_dates_are_local(query):

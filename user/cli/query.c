@@ -10,9 +10,9 @@
 #include "options/messages.h"
 #include "options/options.h"
 #include "cli/query_output.h"
+#include "history/cgroup_filter.h"
 #include "history/settings.h"
 #include "history/timestamp.h"
-#include "machine/cgroup.h"
 #include "ipc/client.h"
 
 #define MAX_NAME_BYTES 4095
@@ -21,7 +21,9 @@
 struct request {
 	struct options options;
 	const char *socket, *state, *since, *until, *sort;
-	struct string_list comms, users, types, cgroups;
+	struct string_list comms, users, types;
+	struct cgroup_filter cgroups;
+	struct answer *answer;
 	uid_t *uids;
 	uint64_t top, step_ns;
 };
@@ -87,6 +89,7 @@ static const struct option_spec own_options[] = {
 
 static const struct option_help reworded[] = {
 	{ "by", "process, comm, user, cgroup or type" },
+	{ "cgroup", "only these cgroups and those below them: paths, units' names or globs" },
 	{ "cmdline", "include command lines, if serve kept them" },
 	{ 0 },
 };
@@ -155,30 +158,6 @@ static int resolve_users(struct request *request, struct coretally_error *err)
 	return 0;
 }
 
-/* The cgroups may be long gone, so their paths are tidied and not looked up. */
-static int tidy_cgroups(struct request *request, struct coretally_error *err)
-{
-	const struct string_list *typed = &request->options.cgroups;
-	autofree char *mount = NULL;
-	int ret = 0;
-
-	if (typed->count)
-		cgroup_mount_point(&mount, NULL);
-	for (size_t i = 0; !ret && i < typed->count; i++) {
-		const char *name = typed->items[i];
-		char path[MAX_NAME_BYTES + 2] = "/";
-		size_t length = 1;
-
-		for (name += mount && cgroup_contains(mount, name) ? strlen(mount) : 0; *name;
-		     name++)
-			if (*name != '/' || path[length - 1] != '/')
-				path[length++] = *name;
-		length -= length > 1 && path[length - 1] == '/';
-		ret = string_list_add(&request->cgroups, path, length, err);
-	}
-	return ret;
-}
-
 static int parse_times(const struct request *request, struct history_query *query,
 		       struct coretally_error *err)
 {
@@ -203,10 +182,11 @@ static int parse_times(const struct request *request, struct history_query *quer
 static int make_query(struct request *request, struct history_query *query,
 		      struct coretally_error *err)
 {
-	int ret = check_request(request, err)	      ?:
-			  resolve_users(request, err) ?:
-							tidy_cgroups(request, err);
+	const struct string_list *cgroups = &request->options.cgroups;
+	int ret = check_request(request, err) ?: resolve_users(request, err);
 
+	if (!ret)
+		ret = cgroup_filter_init(&request->cgroups, cgroups->items, cgroups->count, err);
 	*query = (struct history_query){
 		.until = HISTORY_NO_END,
 		.now = (int64_t)clock_ns(CLOCK_REALTIME),
@@ -217,7 +197,7 @@ static int make_query(struct request *request, struct history_query *query,
 		.nr_uids = request->users.count,
 		.comms = (const char *const *)request->comms.items,
 		.nr_comms = request->comms.count,
-		.cgroups = (const char *const *)request->cgroups.items,
+		.cgroups = request->cgroups.patterns,
 		.nr_cgroups = request->cgroups.count,
 		.tree = request->options.tree,
 	};
@@ -240,7 +220,38 @@ static int open_history(const struct request *request, struct local_client **cli
 	return 0;
 }
 
-static int ask(const struct request *request, const struct history_query *query,
+static int add_item(const struct history_item *item, void *ctx, struct coretally_error *err)
+{
+	struct request *request = ctx;
+
+	cgroup_filter_note(&request->cgroups, item);
+	return answer_add(item, request->answer, err);
+}
+
+/* History is searched as the viewer sees it, so this tells nothing of other users' cgroups. */
+static void note_cgroups(const struct history_query *query, const struct cgroup_filter *filter,
+			 bool sees_all)
+{
+	bool has_filters = query->nr_pids || query->nr_comms || query->nr_uids;
+
+	for (size_t i = 0; i < filter->count; i++) {
+		const struct cgroup_name *name = &filter->names[i];
+
+		if (name->ran)
+			continue;
+		if (name->best == name->nr_readings)
+			report_note(
+				"there is no cgroup '%.500s' on this machine or in %shistory; --by cgroup lists those that ran",
+				name->typed, sees_all ? "" : "your processes' ");
+		else
+			report_note("cgroup '%.500s' is known, but %s%s did not run in that time",
+				    filter->patterns[i],
+				    sees_all ? "its processes" : "your processes in it",
+				    has_filters ? " that pass the other filters" : "");
+	}
+}
+
+static int ask(struct request *request, const struct history_query *query,
 	       struct query_output *output, struct coretally_error *err)
 {
 	struct answer *answer = answer_new(&(struct answer_opts){
@@ -252,22 +263,32 @@ static int ask(const struct request *request, const struct history_query *query,
 		.on_gap = query_print_gap,
 		.ctx = output,
 	});
+	struct cgroup_filter *cgroups = &request->cgroups;
 	struct local_client *client = NULL;
 	struct history_view view = { 0 };
 	int ret = answer ? open_history(request, &client, &view, err) : error_no_memory(err);
 
 	output->answer = answer;
 	output->query = query;
+	request->answer = answer;
+	if (!ret && cgroup_filter_needs_history(cgroups))
+		ret = client ? local_client_list_cgroups(&client, request->socket,
+							 cgroup_filter_see, cgroups, err) :
+			       history_list_cgroups(&view, 0, cgroup_filter_see, cgroups, err);
 	if (!ret)
 		ret = options_open_output(&request->options, &output->printer.out, err);
 	if (!ret)
-		ret = client ? local_client_query(client, query, answer_add, answer, err) :
-			       history_scan(&view, query, 0, answer_add, answer, err);
+		ret = client ? local_client_query(client, query, add_item, request, err) :
+			       history_scan(&view, query, 0, add_item, request, err);
 	history_view_close(&view);
 	if (!ret)
 		ret = answer_finish(answer, err);
-	if (!ret)
-		query_print_notes(output, !client || local_client_sees_all(client));
+	if (!ret) {
+		bool sees_all = !client || local_client_sees_all(client);
+
+		note_cgroups(query, cgroups, sees_all);
+		query_print_notes(output, sees_all);
+	}
 	local_client_close(client);
 	answer_free(answer);
 	return ret;
@@ -309,7 +330,7 @@ static int run_query(int argc, char **argv)
 	string_list_clear(&request.comms);
 	string_list_clear(&request.users);
 	string_list_clear(&request.types);
-	string_list_clear(&request.cgroups);
+	cgroup_filter_clear(&request.cgroups);
 	free(request.uids);
 	return status;
 }

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "history/scan.h"
 
+#include <string.h>
+
 #include "history/migrations.h"
 #include "history/plan.h"
 #include "history/selection.h"
 #include "history/settings.h"
 
 #define OPCODES_BETWEEN_CHECKS 5000
-#define MAX_REMEMBERED_ANCESTORS 50000 /* telling of one again does no harm */
+#define MAX_REMEMBERED 50000 /* ancestors or cgroups: telling of one again does no harm */
 
 #define SELECT_COUNTS                                                \
 	"SELECT " OWNER_COLUMNS ", core_type, as_of_ns, events{, @}" \
@@ -88,7 +90,7 @@ static int emit_ancestors(struct scan *scan, const char *boot_id,
 	bool is_new;
 	int ret = 0;
 
-	if (scan->ancestors.count > MAX_REMEMBERED_ANCESTORS)
+	if (scan->ancestors.count > MAX_REMEMBERED)
 		table_clear(&scan->ancestors);
 	while (!ret && who.process.pid &&
 	       (!selection->has_family || table_find(&selection->family, &who, sizeof(who)))) {
@@ -255,5 +257,35 @@ int history_scan(const struct history_view *view, const struct history_query *qu
 	table_clear(&scan.ancestors);
 	selection_clear(&scan.selection);
 	plan_clear(&scan.plan);
+	return ret;
+}
+
+int history_list_cgroups(const struct history_view *view, uid_t viewer, cgroup_visit_fn visit,
+			 void *ctx, struct coretally_error *err)
+{
+	struct table seen = { 0 };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < view->nr_files; i++) {
+		struct db *file = view->files[i];
+		sqlite3_stmt *row = db_prepare(
+			file, "SELECT cgroup FROM parts WHERE cgroup NOT NULL AND ?1 IN (0, uid)",
+			viewer);
+
+		while (!ret && db_step(file, row)) {
+			const char *path = db_name_or_empty(row, 0);
+			bool is_new;
+
+			if (seen.count > MAX_REMEMBERED)
+				table_clear(&seen);
+			if (!table_insert(&seen, path, strlen(path), &is_new))
+				ret = error_no_memory(err);
+			else if (is_new)
+				ret = visit(0, path, ctx);
+		}
+		if (file->error)
+			ret = db_end(file, "read", err);
+	}
+	table_clear(&seen);
 	return ret;
 }

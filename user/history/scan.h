@@ -2,6 +2,7 @@
 /* Reads what a query selects from history, as a stream of items for history/answer.h to sum. */
 #pragma once
 
+#include "machine/cgroup.h"
 #include "tally/tally.h"
 
 #define HISTORY_NO_END INT64_MAX
@@ -26,7 +27,7 @@ struct history_query {
 	int64_t step_ns, step_origin; /* a series has a report between each two steps */
 	const pid_t *pids;
 	const uid_t *uids;
-	const char *const *comms, *const *cgroups;
+	const char *const *comms, *const *cgroups; /* for fnmatch() and cgroup_matches() */
 	size_t nr_pids, nr_uids, nr_comms, nr_cgroups;
 	bool tree; /* pids and comms also select descendants, and ancestors are told */
 };
@@ -85,6 +86,13 @@ void history_view_close(struct history_view *view);
 /* Unless @viewer is root, nothing of other users' processes shows or affects what shows. */
 int history_scan(const struct history_view *view, const struct history_query *query, uid_t viewer,
 		 history_visit_fn visit, void *ctx, struct coretally_error *err);
+
+/* Visits, with id 0 and maybe more than once, each cgroup that @viewer has in all of history. */
+int history_list_cgroups(const struct history_view *view, uid_t viewer, cgroup_visit_fn visit,
+			 void *ctx, struct coretally_error *err);
+
+/* Whether the query's cgroups select @path, which is NULL if it is not known. */
+bool history_query_has_cgroup(const struct history_query *query, const char *path);
 
 /* The number of the step that @moment lies in; 0 without a series. */
 int64_t history_step_of(const struct history_query *query, int64_t moment);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "machine/cgroup.h"
 
 /* With more, reading whole spans is quicker than looking each one up. */
 #define MAX_CANDIDATES 2000
@@ -69,15 +68,21 @@ static bool is_named(const struct history_query *query, const struct coretally_o
 	return pid && comm;
 }
 
+bool history_query_has_cgroup(const struct history_query *query, const char *path)
+{
+	for (size_t i = 0; path && i < query->nr_cgroups; i++)
+		if (cgroup_matches(query->cgroups[i], path))
+			return true;
+	return !query->nr_cgroups;
+}
+
 static bool is_placed(const struct history_query *query, const struct coretally_owner *owner)
 {
-	bool uid = !query->nr_uids, cgroup = !query->nr_cgroups;
+	bool uid = !query->nr_uids;
 
 	for (size_t i = 0; !uid && i < query->nr_uids; i++)
 		uid = query->uids[i] == owner->uid;
-	for (size_t i = 0; !cgroup && owner->cgroup && i < query->nr_cgroups; i++)
-		cgroup = cgroup_contains(query->cgroups[i], owner->cgroup);
-	return uid && cgroup;
+	return uid && history_query_has_cgroup(query, owner->cgroup);
 }
 
 bool selection_may_show(const struct selection *selection, const struct coretally_owner *owner)

@@ -11,6 +11,7 @@
 
 struct local_client {
 	bool sees_all;
+	bool lacks_globs; /* serve is of an earlier release, so we select the cgroups */
 	struct item_stream stream;
 	struct wire wire;
 };
@@ -180,17 +181,68 @@ int local_client_interval(struct local_client *client, struct coretally_snapshot
 int local_client_query(struct local_client *client, const struct history_query *query,
 		       history_visit_fn visit, void *ctx, struct coretally_error *err)
 {
+	struct history_query sent = *query;
 	struct history_item item;
 	int ret;
 
+	if (client->lacks_globs)
+		sent.nr_cgroups = 0;
 	begin_request(client, REQUEST_QUERY, 0);
-	put_query(&client->wire, query);
+	put_query(&client->wire, &sent);
 	wire_flush(&client->wire);
 	while ((ret = next_message(client, err)) > MESSAGE_END) {
 		if (ret != MESSAGE_ITEM)
 			wire_fail(&client->wire, EBADMSG);
-		if (!get_item(&client->stream, &item) && (ret = visit(&item, ctx, err)))
+		if (get_item(&client->stream, &item) ||
+		    (client->lacks_globs && item.kind == ITEM_CREDIT &&
+		     !history_query_has_cgroup(query, item.credit.owner->cgroup)))
+			continue;
+		ret = visit(&item, ctx, err);
+		if (ret)
 			break;
 	}
 	return ret;
+}
+
+struct cgroup_visitor {
+	cgroup_visit_fn visit;
+	void *ctx;
+};
+
+static int visit_cgroup_of(const struct history_item *item, void *ctx, struct coretally_error *err)
+{
+	const struct cgroup_visitor *visitor = ctx;
+
+	(void)err;
+	if (item->kind == ITEM_CREDIT && item->credit.owner->cgroup)
+		visitor->visit(0, item->credit.owner->cgroup, visitor->ctx);
+	return 0;
+}
+
+int local_client_list_cgroups(struct local_client **client, const char *path, cgroup_visit_fn visit,
+			      void *ctx, struct coretally_error *err)
+{
+	const struct history_query all = { .until = HISTORY_NO_END,
+					   .now = (int64_t)clock_ns(CLOCK_REALTIME) };
+	struct wire *wire = &(*client)->wire;
+	int ret;
+
+	begin_request(*client, REQUEST_CGROUPS, 0);
+	wire_flush(wire);
+	while ((ret = next_message(*client, err)) > MESSAGE_END) {
+		if (ret == MESSAGE_CGROUP)
+			visit(0, wire_get_string(wire), ctx);
+		else
+			wire_fail(wire, EBADMSG);
+	}
+	if (ret != -ECONNRESET)
+		return ret;
+	/* A serve of an earlier release hangs up on that, but all of history names them too. */
+	local_client_close(take_ptr(*client));
+	ret = local_client_open(client, path, err);
+	if (!*client)
+		return ret;
+	(*client)->lacks_globs = true;
+	return local_client_query(*client, &all, visit_cgroup_of,
+				  &(struct cgroup_visitor){ visit, ctx }, err);
 }

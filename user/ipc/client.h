@@ -2,7 +2,7 @@
 /* Asks a running serve, over its Unix socket. A caller who is not root gets only their own. */
 #pragma once
 
-#include <coretally.h>
+#include "machine/cgroup.h"
 
 #define LOCAL_DEFAULT_SOCKET "/run/coretally/coretally.sock"
 
@@ -32,6 +32,13 @@ bool local_client_sees_all(const struct local_client *client);
  */
 int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
 			  struct coretally_error *err);
+
+/*
+ * Has serve do a history_list_cgroups(), and ignores what @visit returns. Call it before a query
+ * whose cgroups are not all plain paths. It may reopen the client, at @path.
+ */
+int local_client_list_cgroups(struct local_client **client, const char *path, cgroup_visit_fn visit,
+			      void *ctx, struct coretally_error *err);
 
 /* Has serve do a history_scan() that includes the present, and visits its items. */
 int local_client_query(struct local_client *client, const struct history_query *query,

@@ -20,7 +20,8 @@ enum request {
 	REQUEST_INTERVAL, /* answered by a schema, and a snapshot message with credits for each */
 	REQUEST_QUERY,	  /* followed by a query; answered by items */
 	REQUEST_EXTEND,	  /* from now on, drops go by cause, and a schema counts its figures */
-	LAST_REQUEST = REQUEST_EXTEND,
+	REQUEST_CGROUPS, /* answered by history's cgroups; who has it also takes globs in queries */
+	LAST_REQUEST = REQUEST_CGROUPS,
 };
 
 enum message {
@@ -29,7 +30,8 @@ enum message {
 	MESSAGE_ITEM,
 	MESSAGE_SNAPSHOT,
 	MESSAGE_DEVICE,
-	LAST_MESSAGE = MESSAGE_DEVICE,
+	MESSAGE_CGROUP,
+	LAST_MESSAGE = MESSAGE_CGROUP,
 };
 
 /* Ends an answer, with @err unless that is NULL, and flushes. Returns the wire's error. */

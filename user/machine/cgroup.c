@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "machine/cgroup.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,6 +24,29 @@ bool cgroup_contains(const char *ancestor, const char *path)
 	size_t length = strcmp(ancestor, "/") == 0 ? 0 : strlen(ancestor);
 
 	return strncmp(ancestor, path, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
+bool cgroup_is_glob(const char *pattern)
+{
+	return strpbrk(pattern, "*?[");
+}
+
+/* A backslash is no escape, since systemd's names are full of them. */
+static bool matches_start(const char *pattern, const char *path)
+{
+	return cgroup_contains(pattern, path) ||
+	       (cgroup_is_glob(pattern) &&
+		fnmatch(pattern, path, FNM_PATHNAME | FNM_LEADING_DIR | FNM_NOESCAPE) == 0);
+}
+
+bool cgroup_matches(const char *pattern, const char *path)
+{
+	if (*pattern == '/')
+		return matches_start(pattern, path);
+	while ((path = strchr(path, '/')))
+		if (matches_start(pattern, ++path))
+			return true;
+	return false;
 }
 
 char *cgroup_child_path(const char *parent, const char *name)

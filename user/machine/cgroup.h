@@ -30,6 +30,14 @@ void cgroup_ref_clear(struct cgroup_ref *cgroup);
 /* Whether @path is @ancestor or lies below it. */
 bool cgroup_contains(const char *ancestor, const char *path);
 
+bool cgroup_is_glob(const char *pattern);
+
+/*
+ * Whether @pattern, a path or a shell glob, names @path or a cgroup above it. With a leading slash
+ * it starts at the root; without one, at any depth.
+ */
+bool cgroup_matches(const char *pattern, const char *path);
+
 /* The malloc'd path of a child, within MAX_CGROUP_PATH and a little; or NULL. */
 char *cgroup_child_path(const char *parent, const char *name);
 

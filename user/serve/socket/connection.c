@@ -82,13 +82,23 @@ static int should_stop(void *ctx)
 	return wire->error;
 }
 
-static int answer_query(struct connection *conn, struct coretally_error *err)
+static int send_cgroup(uint64_t id, const char *path, void *wire)
+{
+	(void)id;
+	wire_put(wire, MESSAGE_CGROUP);
+	wire_put_string(wire, path);
+	return 0;
+}
+
+/* Answers REQUEST_QUERY or REQUEST_CGROUPS. */
+static int answer_query(struct connection *conn, enum request request, struct coretally_error *err)
 {
 	struct history_view view = { 0 };
-	struct history_query query;
+	struct history_query query = { 0 };
 	int ret;
 
-	get_query(&conn->wire, &query);
+	if (request == REQUEST_QUERY)
+		get_query(&conn->wire, &query);
 	wire_set_timeout(&conn->wire, ANSWER_TIMEOUT_NS);
 	ret = conn->wire.error ? error_set(err, conn->wire.error, "bad request: %m") :
 				 await_collection(conn, err);
@@ -96,8 +106,10 @@ static int answer_query(struct connection *conn, struct coretally_error *err)
 		ret = conn->source->open_view(conn->source->ctx, conn->viewer, &view, err);
 	*conn->has_view = !ret;
 	history_view_supervise(&view, should_stop, &conn->wire);
-	if (!ret)
+	if (!ret && request == REQUEST_QUERY)
 		ret = history_scan(&view, &query, conn->viewer, send_item, conn, err);
+	else if (!ret)
+		ret = history_list_cgroups(&view, conn->viewer, send_cgroup, &conn->wire, err);
 	history_view_close(&view);
 	*conn->has_view = false;
 	query_free_lists(&query);
@@ -122,7 +134,8 @@ static int answer_request(struct connection *conn)
 		return put_ending(wire, NULL);
 	}
 	wire_set_timeout(wire, request == REQUEST_QUERY ? REQUEST_TIMEOUT_NS : ANSWER_TIMEOUT_NS);
-	ret = request == REQUEST_QUERY ? answer_query(conn, &err) : answer_interval(conn, &err);
+	ret = request == REQUEST_INTERVAL ? answer_interval(conn, &err) :
+					    answer_query(conn, request, &err);
 	item_stream_clear(&conn->stream);
 	wire_forget(wire);
 	return put_ending(wire, ret ? &err : NULL);
