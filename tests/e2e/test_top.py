@@ -281,3 +281,38 @@ def test_a_socket_without_a_terminal(coretally, served, pair):
     assert len(report.intervals) == 2
     assert {row["core_type"] for row in report.intervals[1].rows
             if row["pid"] == pair[0].pid} == {"big"}
+
+
+@pytest.mark.matrix
+def test_a_socket_takes_pids_and_cgroups_as_a_session_does(coretally, processes, served, cgroups,
+                                                           group, pair):
+    below = cgroups.make("other/below")
+    parent = processes.start("sh", "-c", "spin -n child; :", preexec_fn=below.enter)
+    parent.wait_for_facts()
+    for args, names in [(("-G", group.path), {"hare", "tortoise"}),
+                        (("-p", f"{pair[1].pid},{parent.pid}"), {"tortoise"}),
+                        (("-p", pair[0].pid, "-G", f"{cgroups.top.name}/other"), {"hare", "child"})]:
+        for source in ("--socket", served[1]), ("-e", "page-faults"):
+            report = coretally.json("top", *source, "-I", 300, "-n", 1, *args)
+            assert {row["comm"] for row in report.rows} == names, (source, args)
+
+
+def test_a_socket_books_the_other_tasks_as_filtered(coretally, processes, served, pair):
+    top = processes.start("coretally", "top", "--json", "--socket", served[1], "-I", 100, "-p",
+                          pair[0].pid)
+    top.wait_for_intervals(1)
+    processes.run("pages", 5000)
+    pair[0].kill()
+    report = top.wait().expect(0).report
+    assert report.raw("page-faults") < 500 and report.books("page-faults", "filtered") >= 5000
+
+
+def test_a_socket_refuses_targets_that_it_cannot_show(processes, served):
+    for by, args, status, words in [
+            ((), ("-G", "absent"), 1, "there is no cgroup 'absent'"),
+            ((), ("-p", 2**22), 1, "there is no process"),
+            ((), ("-t", 1), 2, "-p and -G work"),
+            (("nobody",), ("-p", os.getpid()), 1, "another user's"),
+            (("unshare", "-pf"), ("-p", 1), 2, "another PID namespace")]:
+        assert words in processes.run(*by, paths.CORETALLY, "top", "--socket", served[1], "-n", 1,
+                                      *args, status=status).stderr

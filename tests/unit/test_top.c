@@ -8,7 +8,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "testing.h"
-#include "top/events.h"
 #include "top/terminal.h"
 #include "top/top.h"
 #include "two_types.h"

@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "api/default_events.h"
 #include "api/opts.h"
 #include "base/cleanup.h"
 #include "collect/groups.h"
@@ -76,16 +75,13 @@ static int open_any_backend(struct coretally_session *session, struct coretally_
 
 static int open_backend(struct coretally_session *session, struct coretally_error *err)
 {
-	const char *named = session->opts.events;
-
 	session->config = (struct backend_config){
 		.opts = &session->opts,
 		.machine = session->machine,
 		.cpus = &session->cpus,
 		.events = session->task_events,
 		.schema = session->schema,
-		.has_default_events = session->has_default_events ||
-				      (named && strcmp(named, DEFAULT_EVENTS_AND_ENERGY) == 0),
+		.has_default_events = session->has_default_events,
 		.logger = &session->logger,
 		.sink = &session->sink,
 	};
@@ -134,10 +130,11 @@ static int set_up(struct coretally_session *session, const struct coretally_sess
 	if (!ret)
 		ret = choose_cpus(session, err);
 	if (!ret)
-		ret = session_resolve_events(session, err);
+		ret = session_resolve_events(session, adjuster ? adjuster->extra_events : NULL,
+					     err);
 	if (ret)
 		return ret;
-	if (adjuster)
+	if (adjuster && adjuster->adjust)
 		adjuster->adjust(&session->events, adjuster->ctx);
 	session->tally = tally_new(session->schema, opts->by);
 	return session->tally ? open_events(session, err) : error_no_memory(err);

@@ -40,8 +40,11 @@ struct coretally_session {
 
 /* Changes the resolved events before they open, in ways that the event syntax cannot say. */
 struct session_adjuster {
-	void (*adjust)(struct event_list *events, const void *ctx);
+	void (*adjust)(struct event_list *events, const void *ctx); /* may be NULL */
 	const void *ctx;
+	/* Lists of events to add as far as they open, unless all of a list's are there. May be
+	 * NULL. */
+	const char *const *extra_events;
 };
 
 /* coretally_session_open(), with an @adjuster or NULL. */
@@ -49,7 +52,8 @@ int session_open(struct coretally_session **opened, const struct coretally_sessi
 		 const struct session_adjuster *adjuster, struct coretally_error *err);
 
 /* Resolves the events and metrics, and makes the schema. */
-int session_resolve_events(struct coretally_session *session, struct coretally_error *err);
+int session_resolve_events(struct coretally_session *session, const char *const *extra_events,
+			   struct coretally_error *err);
 
 /* After the backend has tried them: refuses an event that no watched CPU has. */
 int session_check_events(const struct coretally_session *session, struct coretally_error *err);

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* A session's events: the defaults, the schema, and the refusal of what cannot be counted. */
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
-#include "api/default_events.h"
 #include "api/session.h"
 #include "base/cleanup.h"
 #include "collect/perf_event.h"
 #include "events/metric.h"
 #include "events/topdown.h"
 
+/* A weak group: its events open singly where they do not fit together. */
+#define HARDWARE_DEFAULTS "{cycles,instructions,cache-misses,branch-misses}:W"
 #define SOFTWARE_DEFAULTS "task-clock,page-faults,context-switches,cpu-migrations"
 
 /* A virtual machine may list a PMU that opens nothing. Lack of privilege is reported later. */
@@ -33,7 +36,7 @@ static int resolve_defaults(struct coretally_session *session, struct resolver *
 
 	session->has_default_events = true;
 	if (session->machine->nr_core_pmus) {
-		int ret = resolver_parse(resolver, DEFAULT_HARDWARE_EVENTS, events, err);
+		int ret = resolver_parse(resolver, HARDWARE_DEFAULTS, events, err);
 
 		if (ret || can_count(session, &events->events[0]))
 			return ret;
@@ -42,6 +45,47 @@ static int resolve_defaults(struct coretally_session *session, struct resolver *
 	log_say(&session->logger, CORETALLY_LOG_INFO,
 		"this machine has no hardware PMU, so software events are counted");
 	return resolver_parse(resolver, SOFTWARE_DEFAULTS, events, err);
+}
+
+static bool is_listed(const struct event_list *events, const char *name, bool with_modifiers)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		const char *listed = events->events[i].name;
+		size_t length = strcspn(listed, with_modifiers ? ":" : "");
+
+		if (length == strlen(name) && strncasecmp(listed, name, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool opens_anywhere(const struct event *event)
+{
+	for (size_t i = 0; i < event->nr_encodings; i++) {
+		const struct encoding *encoding = &event->encodings[i];
+		autoclose int fd = perf_open(&encoding->attr, -1,
+					     cpuset_next(&encoding->pmu->cpus, -1), -1, 0);
+
+		if (fd >= 0)
+			return true;
+	}
+	return false;
+}
+
+/* cycles:u and instructions:u give IPC, but cycles:u alone needs both plain events beside it. */
+static void add_extra_events(struct event_list *events, struct resolver *resolver, const char *text)
+{
+	struct event_list wanted = { 0 };
+	bool lacks_one = false;
+
+	resolver_parse(resolver, text, &wanted, NULL);
+	for (size_t i = 0; i < wanted.count; i++)
+		lacks_one |= !is_listed(events, wanted.events[i].name, true);
+	for (size_t i = 0; lacks_one && i < wanted.count; i++)
+		if (!is_listed(events, wanted.events[i].name, false) &&
+		    opens_anywhere(&wanted.events[i]))
+			resolver_parse(resolver, wanted.events[i].name, events, NULL);
+	event_list_clear(&wanted);
 }
 
 static int make_schema(struct coretally_session *session)
@@ -97,7 +141,8 @@ static int note_devices(struct coretally_session *session)
 	return ret;
 }
 
-int session_resolve_events(struct coretally_session *session, struct coretally_error *err)
+int session_resolve_events(struct coretally_session *session, const char *const *extra_events,
+			   struct coretally_error *err)
 {
 	const struct coretally_session_opts *opts = &session->opts;
 	struct metric_set *metrics = NULL;
@@ -113,6 +158,8 @@ int session_resolve_events(struct coretally_session *session, struct coretally_e
 		ret = resolver_parse(resolver, opts->events, &session->events, err);
 	else if (!ret && !opts->metrics)
 		ret = resolve_defaults(session, resolver, err);
+	for (size_t i = 0; !ret && extra_events && extra_events[i]; i++)
+		add_extra_events(&session->events, resolver, extra_events[i]);
 	if (!ret)
 		ret = topdown_regroup(&session->events, err);
 	if (!ret)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Adding and removing a session's targets. */
-#include <signal.h>
-#include <sys/syscall.h>
-
 #include "api/opts.h"
 #include "api/session.h"
 #include "base/cleanup.h"
@@ -10,24 +7,11 @@
 #include "machine/liveness.h"
 #include "machine/process.h"
 
-static bool task_exists(pid_t id)
-{
-	return id > 0 && (kill(id, 0) == 0 || errno != ESRCH);
-}
-
 static int resolve_process(struct backend_target *target, pid_t pid, struct coretally_error *err)
 {
 	target->kind = CORETALLY_TARGET_PID;
 	target->pid = pid;
-	if (!task_exists(pid))
-		return error_hint(
-			err, error_set(err, ESRCH, "there is no process %d", pid),
-			"check the pid; 'coretally query' knows of processes that have exited");
-	/* Only the first thread has its process's id. */
-	if (syscall(SYS_tgkill, pid, pid, 0) && errno == ESRCH)
-		return error_hint(err, error_set(err, ESRCH, "%d is a thread, not a process", pid),
-				  "name it as a thread (-t), or name its process");
-	return 0;
+	return liveness_check_process(pid, err);
 }
 
 static int resolve_pidfd(struct backend_target *target, int pidfd, struct coretally_error *err)
@@ -51,7 +35,7 @@ static int resolve_thread(struct backend_target *target, pid_t tid, struct coret
 
 	target->tid = tid;
 	target->pid = pid > 0 ? pid : tid;
-	if (task_exists(tid))
+	if (liveness_exists(tid))
 		return 0;
 	return error_hint(err, error_set(err, ESRCH, "there is no thread %d", tid),
 			  "'ps -eL' lists the threads");

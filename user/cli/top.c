@@ -10,7 +10,6 @@
 #include "output/losses.h"
 #include "tally/groupings.h"
 #include "tally/tally.h"
-#include "top/events.h"
 #include "top/terminal.h"
 #include "top/top.h"
 
@@ -61,8 +60,8 @@ static const struct usage usage = {
 static bool chooses_counts(const struct options *options)
 {
 	return options->events || options->metrics || options->cpus || options->core_types.count ||
-	       options->pids.count || options->tids.count || options->cgroups.count ||
-	       options->operands || options->ledger_entries || options->spill_bytes;
+	       options->tids.count || options->operands || options->ledger_entries ||
+	       options->spill_bytes;
 }
 
 static int check_options(const struct viewer *viewer, struct coretally_error *err)
@@ -71,9 +70,9 @@ static int check_options(const struct viewer *viewer, struct coretally_error *er
 	bool by_place = options->by == CORETALLY_BY_CPU || options->by == CORETALLY_BY_TYPE;
 
 	if (viewer->remote && chooses_counts(options))
-		return error_hint(err,
-				  error_input(err, "with --socket, serve chooses what is counted"),
-				  "leave out the events, filters, core types, sizes and command");
+		return error_hint(
+			err, error_input(err, "with --socket, serve chooses what is counted"),
+			"leave out the events, -t, -C, core types, sizes and command; -p and -G work");
 	if (viewer->full_screen && (by_place || options->tree))
 		return error_hint(err,
 				  error_input(err, "the full screen has no %s%s",
@@ -96,26 +95,18 @@ static void show_message(enum coretally_log_level level, const char *message, vo
 
 static int open_session(struct viewer *viewer, struct coretally_error *err)
 {
+	static const char *const header_events[] = { "cycles,instructions", POWER_EVENT, NULL };
 	struct options *options = &viewer->options;
-	const struct coretally_catalog_opts machine = {
-		.sz = sizeof(machine),
-		.tables = options->tables,
-		.core_types = (const char *const *)options->core_types.items,
-	};
 	struct coretally_session_opts opts = {
 		.sz = sizeof(opts),
 		.by = viewer->full_screen ? CORETALLY_BY_PART : options->by,
 		.log = show_message,
 		.log_ctx = viewer,
+		.skip_unsupported = !options->events && !options->metrics,
 	};
-	bool by_default = !options->events && !options->metrics;
-	int ret = viewer->full_screen ?
-			  top_complete_events(&options->events, by_default, &machine, err) :
-			  0;
 
-	/* As a session treats the default set, which may be spelled out by now. */
-	opts.skip_unsupported = by_default;
-	return ret ? ret : counting_open(&viewer->counting, options, &opts, err);
+	options->extra_events = viewer->full_screen ? header_events : NULL;
+	return counting_open(&viewer->counting, options, &opts, err);
 }
 
 static int open_remote(struct viewer *viewer, struct coretally_error *err)

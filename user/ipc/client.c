@@ -12,6 +12,7 @@
 struct local_client {
 	bool sees_all;
 	bool lacks_globs; /* serve is of an earlier release, so we select the cgroups */
+	struct live_targets targets;
 	struct item_stream stream;
 	struct wire wire;
 };
@@ -127,8 +128,9 @@ int local_client_open(struct local_client **client, const char *path, struct cor
 	int ret;
 
 	path = path ?: LOCAL_DEFAULT_SOCKET;
+	*client = NULL;
 	ret = connect_to(client, path, err);
-	if (ret)
+	if (!*client)
 		return ret;
 	ret = local_client_ask_for_causes(*client, err);
 	if (ret)
@@ -142,6 +144,7 @@ void local_client_close(struct local_client *client)
 	if (!client)
 		return;
 	item_stream_clear(&client->stream);
+	live_targets_clear(&client->targets);
 	wire_forget(&client->wire);
 	close(client->wire.fd);
 	free(client);
@@ -150,6 +153,24 @@ void local_client_close(struct local_client *client)
 bool local_client_sees_all(const struct local_client *client)
 {
 	return client->sees_all;
+}
+
+int local_client_select(struct local_client *client, const pid_t *pids, size_t nr_pids,
+			char *const *cgroups, size_t nr_cgroups, struct coretally_error *err)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	int ret;
+
+	if (nr_pids && !getsockopt(client->wire.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
+	    !peer.pid)
+		return error_hint(
+			err, error_input(err, "serve is in another PID namespace, with other pids"),
+			"select with -G, or run this where serve runs");
+	ret = live_targets_set_pids(&client->targets, pids, nr_pids, client->sees_all, err);
+	for (size_t i = 0; !ret && i < nr_cgroups; i++)
+		ret = live_targets_add_cgroup(&client->targets, cgroups[i], err);
+	return ret;
 }
 
 static void begin_request(struct local_client *client, enum request request, uint64_t timeout_ns)
@@ -162,7 +183,7 @@ static void begin_request(struct local_client *client, enum request request, uin
 int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
 			  struct coretally_error *err)
 {
-	struct live_sum sum = { 0 };
+	struct live_sum sum = { .targets = &client->targets };
 	int ret;
 
 	begin_request(client, REQUEST_INTERVAL, PATIENCE_SECONDS * NS_PER_SEC);
@@ -173,6 +194,7 @@ int local_client_interval(struct local_client *client, struct coretally_snapshot
 		ret = error_set(err, EBADMSG, "serve sent no counts");
 	if (!ret && tally_snapshot(sum.tally, sum.time_ns, sum.unix_time_ns, snapshot))
 		ret = error_no_memory(err);
+	client->targets.named_ns = client->targets.named_ns ?: sum.time_ns;
 	tally_free(sum.tally);
 	return ret;
 }

@@ -21,6 +21,10 @@ void local_client_close(struct local_client *client);
 /* Whether serve shows this caller every process, and not only their own. */
 bool local_client_sees_all(const struct local_client *client);
 
+/* Limits the intervals' rows to these processes and cgroups, if any. It keeps @pids. */
+int local_client_select(struct local_client *client, const pid_t *pids, size_t nr_pids,
+			char *const *cgroups, size_t nr_cgroups, struct coretally_error *err);
+
 /*
  * Makes serve collect, and takes a CORETALLY_BY_PART snapshot of the time since the previous call.
  * The first call only marks the start: its snapshot has the events and core types, and covers the

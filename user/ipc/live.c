@@ -145,6 +145,9 @@ static void add_item(struct live_sum *sum, struct item_stream *stream)
 		if (!sum->tally)
 			wire_fail(stream->wire, ENOMEM);
 	} else if (item.kind == ITEM_CREDIT) {
+		if (item.credit.account == CORETALLY_ACCOUNT_TASKS &&
+		    !live_targets_have(sum->targets, item.credit.owner))
+			item.credit.account = CORETALLY_ACCOUNT_FILTERED;
 		tally_add(sum->tally, &item.credit);
 	} else {
 		wire_fail(stream->wire, EBADMSG);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "ipc/protocol.h"
+#include "ipc/targets.h"
 
 /* Unless @viewer is root, only their rows go, as the whole of the balance sheet. */
 void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *snapshot,
 		  uid_t viewer);
 
 struct live_sum {
+	const struct live_targets *targets;
 	struct tally *tally;
 	size_t nr_types;
 	uint64_t time_ns, unix_time_ns;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "machine/liveness.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -33,11 +32,28 @@ static bool procfs_says_exited(pid_t id, bool is_process)
 	       (task.state == 'Z' || task.state == 'X') && (!is_process || task.nr_threads <= 1);
 }
 
+bool liveness_exists(pid_t id)
+{
+	return id > 0 && (kill(id, 0) == 0 || errno != ESRCH);
+}
+
+int liveness_check_process(pid_t pid, struct coretally_error *err)
+{
+	if (!liveness_exists(pid))
+		return error_hint(
+			err, error_set(err, ESRCH, "there is no process %d", pid),
+			"check the pid; 'coretally query' knows of processes that have exited");
+	/* Only the first thread has its process's id. */
+	if (syscall(SYS_tgkill, pid, pid, 0) && errno == ESRCH)
+		return error_hint(err, error_set(err, ESRCH, "%d is a thread, not a process", pid),
+				  "name it as a thread (-t), or name its process");
+	return 0;
+}
+
 static bool lives(pid_t id, bool is_process)
 {
-	if (kill(id, 0) && errno == ESRCH)
-		return false;
-	return !pidfd_says_exited(id, is_process) && !procfs_says_exited(id, is_process);
+	return liveness_exists(id) && !pidfd_says_exited(id, is_process) &&
+	       !procfs_says_exited(id, is_process);
 }
 
 bool liveness_any(const pid_t *ids, size_t count, bool are_processes)

@@ -2,8 +2,13 @@
 /* Whether tasks still run, also where /proc is another PID namespace's. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "base/error.h"
+
+/* Whether a process or thread has this id, be it a zombie. */
+bool liveness_exists(pid_t id);
+
+/* -ESRCH unless @pid exists, and is a process's id and not just a thread's. */
+int liveness_check_process(pid_t pid, struct coretally_error *err);
 
 /*
  * Whether any of @count processes or threads has yet to exit. A zombie has exited, unless it

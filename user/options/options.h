@@ -44,7 +44,8 @@ struct string_list {
 };
 
 struct options {
-	char *events, *metrics, *cpus; /* repeats are joined by commas */
+	char *events, *metrics, *cpus;	 /* repeats are joined by commas */
+	const char *const *extra_events; /* the command's own; see struct session_adjuster */
 	const char *tables, *root, *output;
 	struct string_list core_types, cgroups;
 	struct id_list pids, tids;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "api/session.h"
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -92,35 +93,44 @@ static int check_for_tool_events(const struct options *options, struct coretally
 	return found > 0 ? -EINVAL : 0;
 }
 
-static void set_pace(struct counting *counting, const struct options *options)
+static bool has_filters(const struct options *options)
+{
+	return options->pids.count || options->tids.count || options->cgroups.count;
+}
+
+static int take_options(struct counting *counting, const struct options *options,
+			struct coretally_error *err)
 {
 	*counting = (struct counting){ .options = options,
 				       .interval_ns = options->interval_ns,
 				       .input_fd = -1 };
 	if (!counting->interval_ns && (!options->operands || options->count))
 		counting->interval_ns = NS_PER_SEC;
+	if (options->all && has_filters(options))
+		return error_input(err,
+				   "-a counts every task, so it does not go with -p, -t or -G");
+	return 0;
 }
 
 int counting_open_remote(struct counting *counting, const struct options *options,
 			 const char *socket, struct coretally_error *err)
 {
-	set_pace(counting, options);
+	int ret = take_options(counting, options, err);
+
 	signals_catch();
-	return local_client_open(&counting->remote, socket, err);
+	if (!ret)
+		ret = local_client_open(&counting->remote, socket, err);
+	return ret   ?:
+		       local_client_select(counting->remote, options->pids.ids, options->pids.count,
+					   options->cgroups.items, options->cgroups.count, err);
 }
 
 int counting_open(struct counting *counting, const struct options *options,
 		  struct coretally_session_opts *opts, struct coretally_error *err)
 {
-	bool filters = options->pids.count || options->tids.count || options->cgroups.count;
 	int ret = 0;
 
-	set_pace(counting, options);
-	if (options->all && filters)
-		return error_input(err,
-				   "-a counts every task, so it does not go with -p, -t or -G");
-
-	if (check_for_tool_events(options, err))
+	if (take_options(counting, options, err) || check_for_tool_events(options, err))
 		return -EINVAL;
 
 	opts->sz = sizeof(*opts);
@@ -129,8 +139,9 @@ int counting_open(struct counting *counting, const struct options *options,
 	opts->cpus = options->cpus;
 	opts->tables = options->tables;
 	opts->core_types = (const char *const *)options->core_types.items;
-	opts->scope = filters || (options->operands && !options->all) ? CORETALLY_SCOPE_TARGETS :
-									CORETALLY_SCOPE_MACHINE;
+	opts->scope = has_filters(options) || (options->operands && !options->all) ?
+			      CORETALLY_SCOPE_TARGETS :
+			      CORETALLY_SCOPE_MACHINE;
 	opts->machine_metrics = opts->scope == CORETALLY_SCOPE_MACHINE && !opts->cpus;
 	opts->backend = CORETALLY_BACKEND_BPF;
 	opts->cmdline |= options->cmdline;
@@ -145,7 +156,9 @@ int counting_open(struct counting *counting, const struct options *options,
 		ret = workload_fork(&counting->workload, options->operands, err);
 	signals_catch();
 	if (!ret)
-		ret = coretally_session_open(&counting->session, opts, err);
+		ret = session_open(
+			&counting->session, opts,
+			&(struct session_adjuster){ .extra_events = options->extra_events }, err);
 	return ret ? ret : add_targets(counting, err);
 }
 

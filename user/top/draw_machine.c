@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "tally/tally.h"
 #include "top/draw.h"
-#include "top/events.h"
 
 #define MAX_NAME_COLUMNS 20
 #define MAX_BAR_COLUMNS 60

@@ -6,6 +6,8 @@
 
 #include "top/recent.h"
 
+#define POWER_EVENT "power/energy-pkg/" /* the header shows it in watts */
+
 /* Zeroed, with @by set, it is ready. */
 struct top {
 	enum coretally_by by;
