@@ -10,11 +10,11 @@ NOBODY = 65534
 BY_CPU, BY_CGROUP, BY_USER, BY_COMM, BY_PROCESS, BY_THREAD = range(1, 7)
 
 
-def scenarios():
+def scenarios(top=paths.ROOT):
     """(program, scenario) pairs, read from the sources so that no build is needed to list them."""
     return [(program, name) for program in ("libtargets", "libsessions")
             for name in re.findall(r'\{ "([\w-]+)", \w+ \}',
-                                   (paths.ROOT / f"tests/workloads/{program}.c").read_text())]
+                                   (top / f"tests/workloads/{program}.c").read_text())]
 
 
 class Counted:

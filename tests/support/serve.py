@@ -71,10 +71,10 @@ class Daemon:
     """On a free loopback port, with its files in @folder. @wrapper is a command to run it by."""
 
     def __init__(self, processes, folder, *args, config="", history=False, state=None, wrapper=(),
-                 start=True, **options):
+                 start=True, program=paths.CORETALLY, **options):
         folder.mkdir(exist_ok=True)
         self.processes, self.args, self.options = processes, args, options
-        self.history, self.wrapper = history, wrapper
+        self.history, self.wrapper, self.program = history, wrapper, program
         self.config, self.socket = folder / "conf", folder / "s"
         self.state = state or folder / "state"
         self.config.write_text(config)
@@ -84,7 +84,7 @@ class Daemon:
     def launch(self, *args):
         """Returns the process at once."""
         self.process = self.processes.start(
-            *self.wrapper, paths.CORETALLY, "serve", "--config", self.config,
+            *self.wrapper, self.program, "serve", "--config", self.config,
             "--listen", "127.0.0.1:0", "--state", self.state if self.history else "none",
             "--socket", self.socket if self.history else "none", *self.args, *args, **self.options)
         self.proc = Path(f"/proc/{self.process.pid}")
