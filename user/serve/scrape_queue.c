@@ -9,8 +9,8 @@
 #include "base/clock.h"
 
 /* A semaphore each, since waking through a condition variable can wait for a starved sleeper. */
-struct request {
-	struct request *next;
+struct scrape {
+	struct scrape *next;
 	uint64_t round;
 	sem_t answered;
 	struct page *page;
@@ -44,7 +44,7 @@ void page_unref(void *pointer)
 	}
 }
 
-static bool join_queue(struct scrape_queue *queue, struct request *request)
+static bool join_queue(struct scrape_queue *queue, struct scrape *request)
 {
 	bool open;
 
@@ -59,9 +59,9 @@ static bool join_queue(struct scrape_queue *queue, struct request *request)
 	return open;
 }
 
-static void leave_queue(struct scrape_queue *queue, struct request *request)
+static void leave_queue(struct scrape_queue *queue, struct scrape *request)
 {
-	struct request **link = &queue->requests;
+	struct scrape **link = &queue->requests;
 
 	pthread_mutex_lock(&queue->lock);
 	while (*link && *link != request)
@@ -77,7 +77,7 @@ struct page *scrape_queue_wait(struct scrape_queue *queue)
 {
 	struct timespec limit =
 		timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + STALL_SECONDS * NS_PER_SEC);
-	struct request request = { 0 };
+	struct scrape request = { 0 };
 
 	sem_init(&request.answered, 0, 0);
 	if (join_queue(queue, &request)) {
@@ -110,8 +110,8 @@ bool scrape_queue_begin_round(struct scrape_queue *queue)
 void scrape_queue_answer(struct scrape_queue *queue, struct page *page)
 {
 	pthread_mutex_lock(&queue->lock);
-	for (struct request **link = &queue->requests; *link;) {
-		struct request *request = *link;
+	for (struct scrape **link = &queue->requests; *link;) {
+		struct scrape *request = *link;
 
 		if (request->round == queue->round) {
 			link = &request->next;

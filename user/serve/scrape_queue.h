@@ -21,7 +21,7 @@ struct page {
 	size_t size;
 };
 
-struct request;
+struct scrape;
 
 struct scrape_queue {
 	int wake_fd; /* an eventfd that turns readable when someone asks */
@@ -29,7 +29,7 @@ struct scrape_queue {
 	_Atomic uint64_t evictions; /* connections closed to make room for newer ones */
 	/* private */
 	pthread_mutex_t lock;
-	struct request *requests;
+	struct scrape *requests;
 	uint64_t round;
 	bool closed;
 };
