@@ -21,7 +21,7 @@ static const struct coretally_drop causes[NR_DROP_CAUSES] = {
 		.cause = "failed_read",
 		.what = "a counter could not be read at a switch",
 		.spoils = "that slice's counts go to a later task on its CPU",
-		.remedy = "remove :D from the events, or stop whoever pins the counters",
+		.remedy = "count again while no CPU goes offline or online, and run coretally check",
 	},
 	[DROP_CHILD] = {
 		.cause = "child",
