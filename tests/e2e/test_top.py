@@ -291,7 +291,7 @@ def test_a_socket_takes_pids_and_cgroups_as_a_session_does(coretally, processes,
     parent.wait_for_facts()
     for args, names in [(("-G", group.path), {"hare", "tortoise"}),
                         (("-p", f"{pair[1].pid},{parent.pid}"), {"tortoise"}),
-                        (("-p", pair[0].pid, "-G", f"{cgroups.top.name}/other"), {"hare", "child"})]:
+                        (("-p", pair[0].pid, "-G", below.path.parent), {"hare", "child"})]:
         for source in ("--socket", served[1]), ("-e", "page-faults"):
             report = coretally.json("top", *source, "-I", 300, "-n", 1, *args)
             assert {row["comm"] for row in report.rows} == names, (source, args)
