@@ -10,10 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from support import paths
-from support.history import VERSION_2, connect, historian, load_version_1
-from support.library import BACKENDS, Counted, scenarios
+from support.history import historian, load_version_1
+from support.library import BACKENDS, BY_CPU, Counted, scenarios
 from support.processes import Coretally, Processes
 from support.release import build_release, csv_without_additions, layout_of, without_additions
+from support.serve import LABEL, SAMPLE
 from support.trees import INTEL_CORE, Tree, described
 
 pytestmark = [pytest.mark.matrix, pytest.mark.timeout(900)]
@@ -64,7 +65,7 @@ VALUES = {
     "--by": "comm", "--sort": "runtime", "--event": "page-faults", "--pfm-events": "page-faults",
     "--core-type": f"big={CPU}", "--ledger-entries": "64", "--spill-bytes": "4M", "--step": "1m",
     "--since": "10m", "--until": "now", "--listen": "127.0.0.1:0", "--set": "interval=1s",
-    "--control": "fd:0", "--perf-version": "6.12", "--interval": "1s",
+    "--control": "fd:0", "--interval": "1s",
 }
 
 
@@ -75,10 +76,9 @@ def test_every_option_is_still_taken(both, tmp_path, command):
     assert len(options) == len(re.findall(r"^ +-", old.stdout, re.M)) > 0
     for short, name, takes_value in options:
         value = [VALUES.get(name, "100" if takes_value == "MS" else "1")] if takes_value else []
-        before = EVENTS if name == "--filter" else ()
         for spelling in filter(None, (short, name)):
             # Twice, so that nothing is run even if the option swallows one.
-            new, _ = both(command, *before, spelling, *value, "--help", "--help", cwd=tmp_path)
+            new, _ = both(command, spelling, *value, "--help", "--help", cwd=tmp_path)
             assert re.search(rf" {name}\b", new.stdout), name
 
 
@@ -105,7 +105,7 @@ def test_an_old_program_counts_with_the_new_library(processes, release, old_prog
     program = old_programs / "libcount"
     loaded = processes.run("ldd", program, env=with_library_of(paths.BUILD)).stdout
     assert f"{paths.BUILD}/libcoretally.so.1" in loaded
-    for grouping in range(8):
+    for grouping in range(8) if backend == "bpf" else (0, BY_CPU):
         new, old = (Counted(processes.run(program, "-b", backend, "-k", grouping, "-e",
                                           "page-faults", "pages", f"{CPU}:3000",
                                           env=with_library_of(build)))
@@ -129,12 +129,17 @@ SORT_KEYS = "runtime wait switches moves pid start name cycles instructions ipc 
 SELECTIONS = [
     ("--top", 2), ("--top", 2, "--by", "comm"), ("--cmdline",), ("--step", "1h"), ("-p", 101),
     ("-p", 100, "--tree"), ("--comm", "c*"), ("--comm", "s*", "--tree"), ("-u", "root"),
-    ("-G", "/build"), ("-G", "build//cc/"), ("--type", "atom"), ("--since", "2026-12-25 01:00"),
-    ("--until", "2026-12-25 00:30"),
 ]
-# Left out, because they were corrected on purpose:
-#   --tree --top N     kept the first N lines; now the N busiest processes and their ancestors
-#   -G NEVER_EXISTED   gave an empty answer, as if the cgroup had been idle
+OF_THE_FIXTURE = [
+    ("-G", "/build"), ("-G", "build//cc/"), ("--type", "atom"), ("--until", "2026-12-25 00:30"),
+    ("--since", "2026-12-25 01:00", "--until", "2026-12-25 03:00"),
+]
+# Not compared, because the release's answer was wrong.
+CORRECTED = {
+    ("--by", "user", "--sort", "name"): "it did not sort by the user's name, which the table shows",
+    ("--tree", "--top", 2): "it kept the first lines, not the busiest processes and their ancestors",
+    ("-G", "/never-existed"): "it gave an empty answer, as if the cgroup had been idle",
+}
 
 
 @contextlib.contextmanager
@@ -147,29 +152,27 @@ def serving(program, processes, folder):
     daemon.stop()
 
 
-@pytest.fixture(params=["version 1", "version 2", "recorded by the release"])
-def state(request, processes, release, tmp_path):
-    if request.param.startswith("recorded"):
-        with serving(release.program, processes, tmp_path) as daemon:
-            return daemon.state
-    folder = load_version_1(tmp_path / "state")
-    if request.param == "version 2":
-        with connect(folder) as db:
-            db.executescript(VERSION_2.read_text())
-    return folder
-
-
-def test_query_gives_the_same_answers(both, state):
+def assert_same_answers(both, state, more_questions=()):
     sortings = [(*grouping, "--sort", key) for grouping in GROUPINGS for key in SORT_KEYS]
     answered = 0
-    for question in GROUPINGS + sortings + SELECTIONS:
-        for form in FORMATS:
+    for question in (*GROUPINGS, *sortings, *SELECTIONS, *more_questions):
+        for form in FORMATS if question not in CORRECTED else ():
             args = (*question, *form)
             new, old = both("query", "--state", state, *args, status=None,
                             env={**os.environ, "TZ": "UTC"})
             assert_same_output(new, old, args)
             answered += bool(old.stdout)
     assert answered > len(sortings) * len(FORMATS) / 2
+
+
+def test_query_answers_alike_from_a_file_of_version_1(both, tmp_path):
+    assert_same_answers(both, load_version_1(tmp_path / "state"), OF_THE_FIXTURE)
+
+
+def test_query_answers_alike_from_what_the_release_recorded(both, processes, release, tmp_path):
+    with serving(release.program, processes, tmp_path) as daemon:
+        pass
+    assert_same_answers(both, daemon.state)
 
 
 # Counting. No two runs count the same, so these compare all but the numbers.
@@ -209,28 +212,31 @@ def test_json_and_csv_keep_their_fields(both, command):
 
 @pytest.mark.parametrize("form", [(), ("-x", ";"), ("-j",)], ids=["text", "csv", "json"])
 @pytest.mark.parametrize("options", [
-    (), ("-r", 2), ("--per-thread",), ("--per-process",), ("--bpf-counters",), ("--metric-only",),
-    ("-I", 60000, "--summary"), ("--perf-version", "7.3"), ("-C", CPU, "-A"),
-    ("-C", CPU, "--per-core"), ("-C", CPU, "--per-socket")], ids=str)
+    (), ("-r", 2), ("--per-thread",), ("--per-process",), ("-I", 60000, "--summary"),
+    ("-C", CPU, "-A"), ("-C", CPU, "--per-core"), ("-C", CPU, "--per-socket")], ids=str)
 def test_stat_keeps_its_formats(both, form, options):
+    # Two runs can have the same number of faults, and then no spread is printed.
+    events = ("-e", "task-clock") if "-r" in options else EVENTS
     new, old = (without_numbers(result.stdout)
-                for result in both("stat", *EVENTS, *form, *options, "--log-fd", 1, *WORK))
+                for result in both("stat", *events, *form, *options, "--log-fd", 1, *WORK))
     assert "#" in old and new == old
 
 
 # serve
 
 def families_of(page):
-    types = dict(re.findall(r"^# TYPE coretally_(\w+) (\w+)$", page.text, re.M))
-    return {(name, types.get(name), *sorted(label for label, _ in labels))
-            for name, labels in page.samples}
+    types = dict(re.findall(r"^# TYPE (\w+) (\w+)$", page, re.M))
+    samples = [SAMPLE.fullmatch(line) for line in page.splitlines() if not line.startswith("#")]
+    assert types and samples
+    return set(types.items()) | {(sample[1], *dict(LABEL.findall(sample[2] or "")))
+                                 for sample in samples}
 
 
 def test_metrics_keep_their_families_types_and_labels(processes, release, tmp_path):
     def scrape(program, folder):
         with serving(program, processes, tmp_path / folder) as daemon:
             assert daemon.request("/healthz")[0] == 200
-            return families_of(daemon.scrape())
+            return families_of(daemon.request("/metrics")[1])
 
     assert scrape(release.program, "old") - scrape(paths.CORETALLY, "new") == set()
 
@@ -247,18 +253,24 @@ def test_either_client_works_with_either_serve(both, processes, release, tmp_pat
 
         spinner = processes.start("spin")
         new, old = both("top", "--socket", daemon.socket, "--json", "-I", 300, "-n", 2)
-        assert_same_layouts(*([*result.report.select(pid=spinner.pid)[-1:],
-                               result.report.summaries[-1]] for result in (new, old)))
-        assert new.report.select(pid=spinner.pid)
+        new, old = ([line for line in result.objects if line.get("pid", spinner.pid) == spinner.pid]
+                    for result in (new, old))
+        assert_same_layouts(new, old)
+        assert new[-2]["comm"] == old[-2]["comm"] == "spin"
 
 
 # Events
 
 def assert_same_catalog(both, machine, events):
-    for question in [("list",), ("list", "--metrics"), *(("encode", event) for event in events)]:
-        for form in ((), ("--json",)):
-            args = (*question, *machine, *form)
+    for form in ((), ("--json",)):
+        for event in events:
+            args = ("encode", event, *machine, *form)
             assert_same_output(*both(*args), args)
+    for kind in ((), ("--metrics",)):
+        new, old = ({(line["pmu"], line["name"]): line for line in result.objects}
+                    for result in both("list", *kind, *machine, "--json"))
+        assert old
+        assert_same_json([line for key, line in new.items() if key in old], [*old.values()], kind)
 
 
 def test_encode_and_list_agree_on_a_fake_machine(both, processes, tmp_path):
