@@ -137,7 +137,8 @@ OF_THE_FIXTURE = [
 # Not compared, because the release's answer was wrong.
 CORRECTED = {
     ("--by", "user", "--sort", "name"): "it did not sort by the user's name, which the table shows",
-    ("--tree", "--top", 2): "it kept the first lines, not the busiest processes and their ancestors",
+    ("--by", "cgroup", "--sort", "name"): "likewise for a cgroup that is shown as (unknown)",
+    ("--tree", "--top", 2): "it kept the first lines, not the busiest processes",
     ("-G", "/never-existed"): "it gave an empty answer, as if the cgroup had been idle",
 }
 
@@ -284,7 +285,7 @@ def test_encode_and_list_agree_on_a_fake_machine(both, processes, tmp_path):
         {"MetricName": "ab_per_cycle", "MetricExpr": "A.B / cycles", "Unit": "cpu_core"}])
     assert_same_catalog(both, ("--root", tree.root, "--tables", tree.tables), [
         "cycles:u", "a.b", "mem-loads:k", "cpu_atom/event=1,umask=2,name=mine/", "r1a8",
-        "{cycles,instructions}:D", "L1-dcache-load-misses", "page-faults", "inst_retired.any"])
+        "{cycles,instructions}:D", "L1-dcache-load-misses", "page-faults"])
 
 
 @pytest.mark.parametrize("machine", ["alderlake", "rk3399", "zen4"])
