@@ -132,19 +132,18 @@ TEST(drops_are_said_by_cause)
 TEST(a_sum_with_an_uncounted_part_is_an_estimate)
 {
 	const struct coretally_event event = { .scale = 1 };
-	const struct measure column = { .kind = MEASURE_EVENT };
-	struct figure sum = { CORETALLY_UNSUPPORTED, 0 };
+	struct coretally_count sum = { .status = CORETALLY_UNSUPPORTED };
 
-	figure_add(&sum, &(struct coretally_count){ .status = CORETALLY_NOT_COUNTED }, &event);
-	assert_string_equal(measure_format(column, sum).text, "n/c");
-	figure_add(&sum, &(struct coretally_count){ CORETALLY_COUNTED, 500, 500, 1, 1 }, &event);
-	assert_string_equal(measure_format(column, sum).text, "~500");
+	count_add(&sum, &(struct coretally_count){ .status = CORETALLY_NOT_COUNTED });
+	assert_string_equal(screen_format(COLUMN_EVENT, value_of_count(&sum, &event)).text, "n/c");
+	count_add(&sum, &(struct coretally_count){ CORETALLY_COUNTED, 500, 500, 1, 1 });
+	assert_string_equal(screen_format(COLUMN_EVENT, value_of_count(&sum, &event)).text, "~500");
 }
 
 TEST(no_figure_sorts_last_in_either_direction)
 {
 	show(busy_second());
-	assert_int_equal(measure_find(top.snapshot, "IPC:Core", &top.order.measure, NULL), 0);
+	assert_int_equal(order_find(top.snapshot, "IPC:Core", true, &top.order, NULL), 0);
 	assert_true(top_relist(&top));
 	assert_true(id_at(0) == 30 && id_at(1) == 10 && id_at(2) == 20);
 	press("I");
@@ -154,11 +153,11 @@ TEST(no_figure_sorts_last_in_either_direction)
 TEST(a_metric_with_no_column_sorts_too)
 {
 	show(busy_second());
-	assert_int_equal(measure_find(top.snapshot, "ghz:cpu_atom", &top.order.measure, NULL), 0);
+	assert_int_equal(order_find(top.snapshot, "ghz:cpu_atom", true, &top.order, NULL), 0);
 	assert_true(top_relist(&top));
 	assert_int_equal(id_at(2), 30);
 	assert_non_null(strstr(screen_line(0), "sort ghz atom"));
-	assert_int_equal(measure_find(top.snapshot, "ghz:", &top.order.measure, NULL), -EINVAL);
+	assert_int_equal(order_find(top.snapshot, "ghz:", true, &top.order, NULL), -EINVAL);
 }
 
 TEST(the_cursor_follows_its_process)

@@ -20,12 +20,12 @@
 
 struct request {
 	struct options options;
-	const char *socket, *state, *since, *until, *sort;
+	const char *socket, *state, *since, *until;
 	struct string_list comms, users, types;
 	struct cgroup_filter cgroups;
 	struct answer *answer;
 	uid_t *uids;
-	uint64_t top, step_ns;
+	uint64_t step_ns;
 };
 
 #define STRING_OPTION(field)                                                             \
@@ -40,7 +40,6 @@ STRING_OPTION(socket)
 STRING_OPTION(state)
 STRING_OPTION(since)
 STRING_OPTION(until)
-STRING_OPTION(sort)
 
 /* Not a list: a name may have a comma or a space in it. */
 static int add_comm(void *ctx, const char *text, struct coretally_error *err)
@@ -56,11 +55,6 @@ static int add_users(void *ctx, const char *text, struct coretally_error *err)
 static int add_types(void *ctx, const char *text, struct coretally_error *err)
 {
 	return option_strings(text, &((struct request *)ctx)->types, err);
-}
-
-static int set_top(void *ctx, const char *text, struct coretally_error *err)
-{
-	return option_number("--top", text, 1, UINT32_MAX, &((struct request *)ctx)->top, err);
 }
 
 static int set_step(void *ctx, const char *text, struct coretally_error *err)
@@ -79,9 +73,6 @@ static const struct option_spec own_options[] = {
 	{ "comm", 0, "GLOB", "only processes or threads with such a name; repeatable", add_comm },
 	{ "user", 'u', "USERS", "only these users' processes", add_users },
 	{ "type", 0, "TYPES", "only what ran on these core types", add_types },
-	{ "sort", 's', "KEY",
-	  "runtime, wait, switches, moves, pid, start, name, an event or a metric", set_sort },
-	{ "top", 0, "N", "only the first N", set_top },
 	{ "socket", 0, "PATH", "ask the serve that listens here", set_socket },
 	{ "state", 0, "DIR", "read this state folder, with or without a serve", set_state },
 	{ 0 },
@@ -100,7 +91,7 @@ static const struct usage usage = {
 		"Sums what processes did on each core type, also those that have exited, from the history\n"
 		"that 'coretally serve' keeps. --tree with -p or --comm takes in their descendants.",
 	.takes = TAKES_BY | TAKES_PIDS | TAKES_CGROUPS | TAKES_CMDLINE | TAKES_TREE | TAKES_JSON |
-		 TAKES_CSV | TAKES_OUTPUT,
+		 TAKES_CSV | TAKES_OUTPUT | TAKES_VIEW,
 	.own = own_options,
 	.reworded = reworded,
 	.lists = (const char *const[]){ "comm", "user", "type", NULL },
@@ -303,8 +294,7 @@ static int answer_request(struct request *request)
 			     .exe = true,
 			     .tree = options->tree,
 			     .no_balance = true,
-			     .max_owners = request->top },
-		.sort = request->sort,
+			     .view = options->view },
 	};
 	struct history_query query;
 	struct coretally_error err;

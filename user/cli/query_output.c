@@ -11,6 +11,7 @@
 #include "history/timestamp.h"
 #include "output/format.h"
 #include "output/json.h"
+#include "view/column_list.h"
 
 #define MAX_GAP_NOTES 10
 #define UNREMARKABLE_EXCESS 0.02
@@ -93,12 +94,6 @@ static int print_span_json(FILE *out, const struct history_report *report)
 			  json_u64(report->blind_ns), "merged", json_u64(report->merged)));
 }
 
-static int compare_owners(const struct coretally_snapshot *snapshot, size_t row_a, size_t row_b,
-			  void *ctx)
-{
-	return sort_column_compare(((struct query_output *)ctx)->column, snapshot, row_a, row_b);
-}
-
 static bool find_parent(struct coretally_owner *parent, void *ctx)
 {
 	return answer_find_parent(((struct query_output *)ctx)->answer, parent);
@@ -119,9 +114,7 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	const struct coretally_summary *summary = coretally_snapshot_summary(report->snapshot);
 	struct query_output *output = ctx;
 	struct row_printer *printer = &output->printer;
-	int ret = output->sort ?
-			  sort_column_find(report->snapshot, output->sort, &output->column, err) :
-			  0;
+	int ret = rows_check(printer, report->snapshot, err);
 
 	if (ret)
 		return ret;
@@ -139,15 +132,13 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	for (size_t i = 0; i < summary->nr_rows; i++)
 		output->has_cmdlines |=
 			!!coretally_snapshot_row(report->snapshot, i)->owner->cmdline;
-	output->column.cmdline = printer->cmdline;
-	printer->compare = output->sort ? compare_owners : NULL;
 	printer->find_parent = find_parent;
 	printer->ctx = output;
 	if (printer->format != FORMAT_TABLE || summary->nr_rows)
-		ret = rows_print(printer, report->snapshot);
+		ret = rows_print(printer, report->snapshot, err);
 	if (!ret && printer->format == FORMAT_JSON)
-		ret = print_span_json(printer->out, report);
-	return explain_output(ret, err);
+		ret = explain_output(print_span_json(printer->out, report), err);
+	return ret;
 }
 
 /* Stored spans cannot be split, so an answer may cover more than was asked. */
@@ -192,7 +183,8 @@ void query_print_notes(const struct query_output *output, bool sees_all)
 	if (output->has_merged_rows ||
 	    (output->nr_reports && !output->nr_rows && output->query->nr_pids))
 		report_note("short processes past the budget are merged into rows with pid 0");
-	if (output->printer.cmdline && output->nr_rows && !output->has_cmdlines)
+	if (output->nr_rows && !output->has_cmdlines &&
+	    (output->printer.cmdline || view_names(&output->printer.view, COLUMN_CMDLINE)))
 		report_note("no command line was kept: run serve with --cmdline");
 	if (!sees_all && (!output->nr_rows || output->printer.format == FORMAT_TABLE))
 		report_note("you see only your own processes; root sees all");

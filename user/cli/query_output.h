@@ -2,13 +2,11 @@
 /* Prints the answer to a query: watch's rows, and what must be known about the time they cover. */
 #pragma once
 
-#include "cli/query_sort.h"
 #include "history/answer.h"
 #include "view/rows.h"
 
 struct query_output {
 	struct row_printer printer;
-	const char *sort; /* NULL for the busiest first */
 	const struct history_query *query;
 	const struct answer *answer;
 	int64_t since, until; /* of all the reports */
@@ -16,7 +14,6 @@ struct query_output {
 	uint64_t lost, blind_ns;
 	struct drops drops;
 	bool has_merged_rows, has_cmdlines;
-	struct sort_column column; /* that @sort names */
 };
 
 /* The two callbacks of an answer, whose @ctx is a struct query_output. */

@@ -16,7 +16,6 @@
 struct viewer {
 	struct options options;
 	const char *socket; /* NULL for the default */
-	const char *sort;
 	bool remote, full_screen, drawing;
 	struct counting counting;
 	struct top top;
@@ -33,25 +32,15 @@ static int set_socket(void *ctx, const char *path, struct coretally_error *err)
 	return 0;
 }
 
-static int set_sort(void *viewer, const char *key, struct coretally_error *err)
-{
-	(void)err;
-	((struct viewer *)viewer)->sort = key;
-	return 0;
-}
-
 static const struct usage usage = {
 	.synopsis = "top [OPTION]... [-- COMMAND [ARG]...]",
 	.about = "Shows who runs on which core type, live; press h there for the keys.\n"
 		 "Without a terminal it prints as watch does.",
 	.takes = TAKES_COUNTING | TAKES_METRICS | TAKES_COMMAND | TAKES_BY | TAKES_CMDLINE |
-		 TAKES_TREE | TAKES_INTERVAL | TAKES_JSON | TAKES_CSV | TAKES_OUTPUT,
+		 TAKES_TREE | TAKES_INTERVAL | TAKES_JSON | TAKES_CSV | TAKES_OUTPUT | TAKES_VIEW,
 	.own =
 		(const struct option_spec[]){
 			{ "socket", 0, "[PATH]", "read from serve, and count nothing", set_socket },
-			{ "sort", 's', "KEY",
-			  "runtime, slow, wait, switches, moves, pid, start, name, an event or METRIC[:TYPE]",
-			  set_sort },
 			{ 0 },
 		},
 	.sources = (const char *const[]){ "socket", NULL },
@@ -130,8 +119,7 @@ static int open_source(struct viewer *viewer, struct coretally_error *err)
 		ret = counting_take_interval(&viewer->counting, &first, err);
 	if (ret)
 		return ret;
-	if (viewer->sort)
-		ret = measure_find(first, viewer->sort, &viewer->top.order.measure, err);
+	ret = order_find(first, viewer->options.view.sort, true, &viewer->top.order, err);
 	coretally_snapshot_free(first);
 	return ret;
 }
@@ -208,7 +196,7 @@ static int run_viewer(struct viewer *viewer)
 	if (open_source(viewer, &err) || (viewer->full_screen && show_intervals(viewer, &err)))
 		status = report_error(&err);
 	else if (!viewer->full_screen)
-		status = watch_print(&viewer->counting, viewer->sort ? &viewer->top.order : NULL);
+		status = watch_print(&viewer->counting, true);
 	top_clear(&viewer->top);
 	return counting_close(&viewer->counting, status);
 }

@@ -9,6 +9,7 @@
 #include "output/losses.h"
 #include "output/slices.h"
 #include "output/timeline.h"
+#include "tally/groupings.h"
 
 #define FLUSH_NS (250 * NS_PER_MS)
 
@@ -126,7 +127,7 @@ static int open_outputs(struct trace *trace, struct coretally_error *err)
 	trace->rows = (struct row_printer){ .out = trace->out,
 					    .format = options->format,
 					    .cmdline = options->cmdline &&
-						       options->by >= CORETALLY_BY_PROCESS };
+						       grouping_has(options->by, OWNER_PROCESS) };
 	ret = trace->timeline_path ? open_timeline(trace, err) : 0;
 	if (ret || !prints_lines(trace))
 		return ret;
@@ -181,7 +182,7 @@ static int end_interval(struct trace *trace, struct coretally_error *err)
 	if (span->lost && trace->timeline.out)
 		note_failure(trace, timeline_add_gap(&trace->timeline, span->time_ns, span->lost));
 	if (trace->summary)
-		note_failure(trace, rows_print(&trace->rows, snapshot));
+		note_failure(trace, rows_print(&trace->rows, snapshot, NULL));
 	if (!trace->summary || trace->options.format != FORMAT_TABLE)
 		losses_print(&trace->rows.losses, stderr, "coretally: ", snapshot);
 	coretally_snapshot_free(snapshot);

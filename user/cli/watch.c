@@ -6,8 +6,9 @@
 #include "cli/commands.h"
 #include "options/messages.h"
 #include "machine/process.h"
-#include "view/figures.h"
 #include "output/losses.h"
+#include "tally/groupings.h"
+#include "view/column_list.h"
 
 /* The heading, the titles, the legend and a spare; each core type adds two to the balance. */
 #define LINES_AROUND_ROWS 7
@@ -19,13 +20,11 @@ static const struct usage usage = {
 		"Prints who ran on which core type, and what they did there: every second, or once\n"
 		"at the end of COMMAND, whose descendants are all counted.",
 	.takes = TAKES_COUNTING | TAKES_METRICS | TAKES_BY | TAKES_COMMAND | TAKES_CMDLINE |
-		 TAKES_TREE | TAKES_INTERVAL | TAKES_JSON | TAKES_CSV | TAKES_OUTPUT,
+		 TAKES_TREE | TAKES_INTERVAL | TAKES_JSON | TAKES_CSV | TAKES_OUTPUT | TAKES_VIEW,
 };
 
-/* What the printer's callbacks get. */
-struct report {
+struct parent_search {
 	const struct coretally_snapshot *snapshot;
-	const struct order *order;
 	struct process_stat parent;
 };
 
@@ -49,16 +48,16 @@ static uint64_t exact_start(const struct coretally_snapshot *snapshot, pid_t pid
 /* A parent with no row was asleep, like make while its compilers run, so procfs still has it. */
 static bool find_sleeping_parent(struct coretally_owner *parent, void *ctx)
 {
-	struct report *report = ctx;
+	struct parent_search *search = ctx;
 	struct process_stat above;
 
-	if (process_stat(parent->pid, &report->parent) ||
-	    !process_started_at(&report->parent, parent->start_ns))
+	if (process_stat(parent->pid, &search->parent) ||
+	    !process_started_at(&search->parent, parent->start_ns))
 		return false;
-	parent->comm = report->parent.comm;
-	parent->ppid = report->parent.ppid;
+	parent->comm = search->parent.comm;
+	parent->ppid = search->parent.ppid;
 	if (!process_stat(parent->ppid, &above))
-		parent->parent_start_ns = exact_start(report->snapshot, parent->ppid, &above);
+		parent->parent_start_ns = exact_start(search->snapshot, parent->ppid, &above);
 	return true;
 }
 
@@ -77,52 +76,73 @@ static size_t rows_that_fit(const struct row_printer *printer,
 	return screen.ws_row > around + MIN_SCREEN_ROWS ? screen.ws_row - around : MIN_SCREEN_ROWS;
 }
 
-static int compare_owners(const struct coretally_snapshot *snapshot, size_t a, size_t b, void *ctx)
+/* serve's rows come as fine as can be. */
+static int take_interval(struct counting *counting, struct coretally_snapshot **snapshot,
+			 struct coretally_error *err)
 {
-	const struct report *report = ctx;
+	struct coretally_snapshot *parts;
+	int ret = counting_take_interval(counting, counting->remote ? &parts : snapshot, err);
 
-	return entry_compare((struct entry){ snapshot, a }, (struct entry){ snapshot, b },
-			     *report->order);
+	if (ret || !counting->remote)
+		return ret;
+	ret = coretally_snapshot_regroup(parts, counting->options->by, snapshot, err);
+	coretally_snapshot_free(parts);
+	return ret;
+}
+
+/* An empty interval tells which columns there are, before any command has run for nothing. */
+static int check_view(struct counting *counting, const struct row_printer *printer,
+		      struct coretally_error *err)
+{
+	struct coretally_snapshot *snapshot = NULL;
+	int ret;
+
+	if (!printer->view.sort && !printer->view.columns)
+		return 0;
+	ret = take_interval(counting, &snapshot, err) ?: rows_check(printer, snapshot, err);
+	coretally_snapshot_free(snapshot);
+	return ret;
 }
 
 /* A write error stays in the stream. */
 static int print_interval(struct counting *counting, struct row_printer *printer,
 			  struct coretally_error *err)
 {
-	struct coretally_snapshot *taken = NULL, *grouped = NULL;
-	struct report *report = printer->ctx;
-	int ret = counting_take_interval(counting, &taken, err);
+	struct parent_search *search = printer->ctx;
+	struct coretally_snapshot *snapshot;
+	int ret = take_interval(counting, &snapshot, err);
 
-	if (!ret && counting->remote)
-		ret = coretally_snapshot_regroup(taken, counting->options->by, &grouped, err);
-	report->snapshot = grouped ? grouped : taken;
-	if (!ret && counting->interval_ns && counting->options->count != 1)
-		printer->max_lines = rows_that_fit(printer, taken);
-	if (!ret && rows_print(printer, report->snapshot) == -ENOMEM)
-		ret = error_no_memory(err);
-	if (!ret && printer->format == FORMAT_CSV)
-		losses_print(&printer->losses, stderr, "coretally: ", taken);
-	coretally_snapshot_free(grouped);
-	coretally_snapshot_free(taken);
-	return ret;
+	if (ret)
+		return ret;
+	search->snapshot = snapshot;
+	if (counting->interval_ns && counting->options->count != 1)
+		printer->max_lines = rows_that_fit(printer, snapshot);
+	ret = rows_print(printer, snapshot, err);
+	if (printer->format == FORMAT_CSV)
+		losses_print(&printer->losses, stderr, "coretally: ", snapshot);
+	coretally_snapshot_free(snapshot);
+	return ferror(printer->out) ? 0 : ret;
 }
 
-int watch_print(struct counting *counting, const struct order *order)
+int watch_print(struct counting *counting, bool as_top)
 {
 	const struct options *options = counting->options;
 	struct row_printer printer = {
 		.format = options->format,
 		.cmdline = options->cmdline,
 		.tree = options->tree,
-		.compare = order ? compare_owners : NULL,
+		.view = options->view,
+		.as_top = as_top,
 		.find_parent = process_ids_are_ours() ? find_sleeping_parent : NULL,
-		.ctx = &(struct report){ .order = order },
+		.ctx = &(struct parent_search){ 0 },
 	};
 	struct coretally_error err;
 	int wakeup = WAKE_INTERVAL;
-	/* Only now, so that a mistake in the options does not empty the file. */
-	int ret = options_open_output(options, &printer.out, &err);
+	int ret = check_view(counting, &printer, &err);
 
+	/* Only now, so that a mistake in the options does not empty the file. */
+	if (!ret)
+		ret = options_open_output(options, &printer.out, &err);
 	if (!ret)
 		ret = counting_start(counting, &err);
 	while (!ret && wakeup != WAKE_LAST && !ferror(printer.out)) {
@@ -144,14 +164,18 @@ int watch_check_options(const struct options *options, struct coretally_error *e
 	if (options->tree && options->by != CORETALLY_BY_PROCESS)
 		return error_input(err,
 				   "--tree nests processes, so it does not go with another --by");
-	if (options->cmdline && options->by < CORETALLY_BY_PROCESS)
+	if (options->cmdline && !grouping_has(options->by, OWNER_PROCESS))
 		return error_input(err, "--cmdline needs --by process or --by thread");
 	return 0;
 }
 
 static int watch(const struct options *options)
 {
-	struct coretally_session_opts opts = { .by = options->by };
+	struct coretally_session_opts opts = {
+		.by = options->by,
+		.exe = view_names(&options->view, COLUMN_EXE),
+		.cmdline = view_names(&options->view, COLUMN_CMDLINE),
+	};
 	struct coretally_error err;
 	struct counting counting;
 
@@ -159,7 +183,7 @@ static int watch(const struct options *options)
 		return report_error(&err);
 	if (counting_open(&counting, options, &opts, &err))
 		return counting_close(&counting, report_error(&err));
-	return counting_close(&counting, watch_print(&counting, NULL));
+	return counting_close(&counting, watch_print(&counting, false));
 }
 
 static int run(int argc, char **argv)

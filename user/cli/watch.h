@@ -3,9 +3,9 @@
 #pragma once
 
 #include "run/counting.h"
-#include "top/entry.h"
 
 int watch_check_options(const struct options *options, struct coretally_error *err);
 
-/* Starts @counting and prints its intervals, in @order unless NULL. Returns an exit status. */
-int watch_print(struct counting *counting, const struct order *order);
+/* Starts @counting and prints its intervals. Returns an exit status. For @as_top, see order_find().
+ */
+int watch_print(struct counting *counting, bool as_top);

@@ -211,6 +211,10 @@ int options_parse(struct options *options, const struct usage *usage, void *ctx,
 		if (apply(&parser, &parser.entries[i], optarg, &err))
 			return report_error(&err);
 	}
+	if (columns_ask_for_help(options->view.columns)) {
+		columns_print_help(stdout);
+		return report_output_status(stdout);
+	}
 	if (optind < argc && !takes_command(usage) && !(usage->takes & TAKES_OPERANDS))
 		return refuse(argv[0], "unexpected word", argv[optind]);
 	options->operands = optind < argc ? argv + optind : NULL;
@@ -222,6 +226,7 @@ void options_clear(struct options *options)
 	free(options->events);
 	free(options->metrics);
 	free(options->cpus);
+	free(options->view.columns);
 	free(options->pids.ids);
 	free(options->tids.ids);
 	string_list_clear(&options->core_types);

@@ -28,6 +28,7 @@ enum {
 	TAKES_OUTPUT = 1 << 16,	  /* -o */
 	TAKES_TUNING = 1 << 17,	  /* --ledger-entries, --spill-bytes, --no-realtime */
 	TAKES_OPERANDS = 1 << 18, /* words that are not options, anywhere on the line */
+	TAKES_VIEW = 1 << 19,	  /* --sort, --top, --columns */
 	TAKES_COUNTING = TAKES_EVENTS | TAKES_TABLES | TAKES_CORE_TYPES | TAKES_PIDS | TAKES_TIDS |
 			 TAKES_CPUS | TAKES_CGROUPS | TAKES_TUNING,
 };
@@ -51,6 +52,7 @@ struct options {
 	struct id_list pids, tids;
 	enum coretally_by by;
 	enum output_format format;
+	struct view_opts view;
 	uint64_t interval_ns, count; /* 0 if not given */
 	uint64_t ledger_entries, spill_bytes;
 	bool by_given, all, cmdline, tree, no_realtime, verbose;

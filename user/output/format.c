@@ -3,12 +3,24 @@
 
 #include <math.h>
 #include <pwd.h>
+#include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+
+struct cell format_cell(const char *format, ...)
+{
+	struct cell cell;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cell.text, sizeof(cell.text), format, args);
+	va_end(args);
+	return cell;
+}
 
 /* Three digits. The limits are where rounding would make a fourth. */
 static struct cell three_digits(double value, const char *suffix)
@@ -132,6 +144,16 @@ static size_t measure_character(const char *text, int *width)
 	if (*width < 0)
 		*width = 1;
 	return length;
+}
+
+int format_name_width(const char *bytes)
+{
+	autofree char *text = text_printable(bytes);
+	int total = 0, width;
+
+	for (const char *next = text; next && *next; total += width)
+		next += measure_character(next, &width);
+	return total;
 }
 
 char *format_name(const char *bytes, int columns)

@@ -2,12 +2,20 @@
 /* Numbers and names in fixed room, for people. */
 #pragma once
 
-#include <coretally.h>
+#include "base/error.h"
+
+enum output_format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV,
+};
 
 /* Returned by value, so that several fit in one printf(). */
 struct cell {
 	char text[32];
 };
+
+printf_like(1) struct cell format_cell(const char *format, ...);
 
 /* At most five columns: 999, 1.23k, 45.6M. */
 struct cell format_amount(double value);
@@ -26,6 +34,9 @@ const char *format_core_type(const struct coretally_snapshot *snapshot, size_t i
 
 /* The user's name, or the number. */
 struct cell format_user(uid_t uid);
+
+/* How many columns of a terminal the printable form of @bytes takes. */
+int format_name_width(const char *bytes);
 
 /* Hostile @bytes as malloc'd printable text, cut or padded to @columns; NULL when out of memory. */
 char *format_name(const char *bytes, int columns);

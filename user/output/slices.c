@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/csv.h"
-#include "view/figures.h"
+#include "output/value.h"
 #include "output/format.h"
 #include "output/json.h"
 #include "output/names.h"

@@ -2,7 +2,7 @@
 /* Prints time slices as a table, JSON Lines or CSV: the output of trace. */
 #pragma once
 
-#include "view/rows.h"
+#include "output/format.h"
 #include "output/slices_sums.h"
 
 struct slice_printer {

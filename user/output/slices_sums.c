@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "view/figures.h"
+#include "output/value.h"
 
 struct account {
 	uint64_t thread_start_ns;

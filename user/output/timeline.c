@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "view/figures.h"
+#include "output/value.h"
 #include "output/json.h"
 #include "output/names.h"
 
@@ -73,15 +73,15 @@ static int end_ipc(struct timeline *timeline, const struct track *track)
 static int advance_track(struct timeline *timeline, struct track *track,
 			 const struct coretally_slice *slice)
 {
-	struct figure ipc = figure_metric(timeline->layout, slice->row, "ipc");
+	struct value ipc = value_of_metric(timeline->layout, slice->row, "ipc");
 	bool follows = slice->time_ns < track->end_ns + CLOCK_SKEW_NS;
-	int ret = follows && figure_known(ipc) ? 0 : end_ipc(timeline, track);
+	int ret = follows && value_known(ipc) ? 0 : end_ipc(timeline, track);
 
 	track->start_ns = MAX(slice->time_ns, track->end_ns);
 	track->end_ns = MAX(slice->time_ns + slice->row->runtime_ns, track->start_ns + 1);
-	track->shows_ipc = figure_known(ipc);
+	track->shows_ipc = value_known(ipc);
 	return ret || !track->shows_ipc ? ret :
-					  emit_ipc(timeline, track, track->start_ns, ipc.value);
+					  emit_ipc(timeline, track, track->start_ns, ipc.number);
 }
 
 /* The viewer hides nulls, so a count that is not exact is told in words. */

@@ -109,7 +109,7 @@ static void draw_settings(struct pen *pen, const struct top *top)
 	const struct coretally_snapshot *snapshot = top->list.snapshot;
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	time_t seconds = (time_t)(summary->unix_time_ns / NS_PER_SEC);
-	struct measure sorted = top->order.measure;
+	struct column sorted = top->order.column;
 	struct tm time;
 
 	if (localtime_r(&seconds, &time))
@@ -118,9 +118,9 @@ static void draw_settings(struct pen *pen, const struct top *top)
 	if (top->only_own || has_targets(top->snapshot))
 		pen_write(pen, top->only_own ? " of your tasks" : " of targets");
 	pen_printf(pen, "%s  by %s  sort %s", top->remote ? " from serve" : "",
-		   groupings[summary->by].name, measure_title(snapshot, sorted));
-	if (measure_is_metric(sorted))
-		pen_printf(pen, " %s", measure_unit(snapshot, sorted).text);
+		   groupings[summary->by].name, screen_title(snapshot, sorted));
+	if (sorted.one_type)
+		pen_printf(pen, " %s", screen_unit(snapshot, sorted).text);
 	if (top->order.reversed)
 		pen_write(pen, " inverted");
 	if (*top->filter && !top->inside)

@@ -14,19 +14,22 @@
 struct layout {
 	const struct coretally_snapshot *snapshot;
 	enum coretally_by by;
-	struct measure sorted;
+	struct column sorted;
 	bool has_id, has_split;
 	int name_columns;
 	size_t first, end; /* the positions of the numbers that fit */
 	bool has_more;
 };
 
-static int column_width(const struct coretally_snapshot *snapshot, struct measure column)
+static int column_width(const struct coretally_snapshot *snapshot, struct column column)
 {
-	int title = text_columns(measure_title(snapshot, column));
-	int unit = text_columns(measure_unit(snapshot, column).text);
+	int title = text_columns(screen_title(snapshot, column));
+	int unit = text_columns(screen_unit(snapshot, column).text);
 
-	return MAX(column.kind == MEASURE_EVENT || column.kind == MEASURE_METRIC ? 6 : 5,
+	return MAX(column.kind == COLUMN_EVENT || (column.kind == COLUMN_METRIC &&
+						   !column_is_ipc(snapshot, column)) ?
+			   6 :
+			   5,
 		   MIN(MAX(title, unit), MAX_TITLE_COLUMNS));
 }
 
@@ -49,7 +52,7 @@ static struct layout plan(const struct top *top, size_t height)
 	struct layout layout = {
 		.snapshot = top->list.snapshot,
 		.by = summary->by,
-		.sorted = top->order.measure,
+		.sorted = top->order.column,
 		.has_id = summary->by == CORETALLY_BY_PROCESS || summary->by == CORETALLY_BY_THREAD,
 		.has_split = summary->nr_core_types > 1,
 		.name_columns = summary->by == CORETALLY_BY_CGROUP || top->cmdline ? PATH_COLUMNS :
@@ -57,11 +60,11 @@ static struct layout plan(const struct top *top, size_t height)
 		.first = top->first_column,
 		.end = top->first_column,
 	};
-	struct measure column;
+	struct column column;
 
 	room = COLS - layout.has_id * (ID_COLUMNS + 1) - layout.name_columns -
 	       layout.has_split * (SPLIT_COLUMNS + 1) - 1;
-	while ((layout.has_more = measure_at(layout.snapshot, layout.end, &column)) &&
+	while ((layout.has_more = screen_column_at(layout.snapshot, layout.end, &column)) &&
 	       column_width(layout.snapshot, column) < room) {
 		room -= column_width(layout.snapshot, column) + 1;
 		layout.end++;
@@ -70,17 +73,17 @@ static struct layout plan(const struct top *top, size_t height)
 	return layout;
 }
 
-static void draw_title(struct pen *pen, const struct layout *layout, struct measure column,
+static void draw_title(struct pen *pen, const struct layout *layout, struct column column,
 		       int width, bool units)
 {
 	attr_t plain = pen->style;
 
-	if (!units && measure_equal(column, layout->sorted))
+	if (!units && column_equal(column, layout->sorted))
 		pen->style |= A_REVERSE;
 	pen_fit(pen,
-		units ? measure_unit(layout->snapshot, column).text :
-			measure_title(layout->snapshot, column),
-		width, column.kind == MEASURE_NAME ? FIT_LEFT : FIT_RIGHT);
+		units ? screen_unit(layout->snapshot, column).text :
+			screen_title(layout->snapshot, column),
+		width, column.kind == COLUMN_NAME ? FIT_LEFT : FIT_RIGHT);
 	pen->style = plain;
 }
 
@@ -88,18 +91,18 @@ static void draw_title(struct pen *pen, const struct layout *layout, struct meas
 static void draw_heading(const struct layout *layout, int y, bool units)
 {
 	struct pen pen = { y, 0, units ? A_UNDERLINE : A_BOLD };
-	struct measure column;
+	struct column column;
 
 	if (layout->has_id) {
-		draw_title(&pen, layout, (struct measure){ .kind = MEASURE_ID }, ID_COLUMNS, units);
+		draw_title(&pen, layout, (struct column){ .kind = COLUMN_PID }, ID_COLUMNS, units);
 		pen_write(&pen, " ");
 	}
-	draw_title(&pen, layout, (struct measure){ .kind = MEASURE_NAME }, layout->name_columns,
+	draw_title(&pen, layout, (struct column){ .kind = COLUMN_NAME }, layout->name_columns,
 		   units);
 	if (layout->has_split)
 		pen_fit(&pen, units ? "" : " SPLIT", SPLIT_COLUMNS + 1, FIT_LEFT);
 	for (size_t i = layout->first; i < layout->end; i++) {
-		measure_at(layout->snapshot, i, &column);
+		screen_column_at(layout->snapshot, i, &column);
 		pen_write(&pen, i == layout->first && i && !units ? "<" : " ");
 		draw_title(&pen, layout, column, column_width(layout->snapshot, column), units);
 	}
@@ -110,13 +113,13 @@ static void draw_heading(const struct layout *layout, int y, bool units)
 /* Rounding the running sum, not each part, makes the parts fill the bar exactly. */
 static void draw_split(struct pen *pen, struct entry entry)
 {
-	double whole = entry_figure(entry, (struct measure){ .kind = MEASURE_CPU }).value, sum = 0;
+	double whole = column_rate(entry, (struct column){ COLUMN_FIELD, FIELD_RUNTIME }).number,
+	       sum = 0;
 	/* Reversed, the textures would turn into each other. */
 	struct pen bar = { pen->y, pen->x, pen->style & ~A_REVERSE };
 
 	for (size_t i = 0; whole > 0 && coretally_snapshot_core_type(entry.snapshot, i); i++) {
-		sum += entry_figure(entry, (struct measure){ .kind = MEASURE_TYPE_CPU, .index = i })
-			       .value;
+		sum += column_rate(entry, column_on_type((struct column){ 0 }, i)).number;
 		pen_repeat(&bar, type_colour(i), type_texture(i),
 			   pen->x + (int)lround(sum / whole * SPLIT_COLUMNS) - bar.x);
 	}
@@ -127,7 +130,7 @@ static void draw_entry(const struct layout *layout, struct entry entry, int y, b
 {
 	bool exited = entry_exited(entry);
 	struct pen pen = { y, 0, (at_cursor ? A_REVERSE : A_NORMAL) | (exited ? A_DIM : A_NORMAL) };
-	struct measure column;
+	struct column column;
 	struct cell room;
 
 	/* Not every terminal can dim. */
@@ -140,11 +143,11 @@ static void draw_entry(const struct layout *layout, struct entry entry, int y, b
 		draw_split(&pen, entry);
 	}
 	for (size_t i = layout->first; i < layout->end; i++) {
-		measure_at(layout->snapshot, i, &column);
+		screen_column_at(layout->snapshot, i, &column);
 		pen_fit(&pen,
-			measure_is_metric(column) && !entry_row(entry, column.index) ?
+			column.kind == COLUMN_METRIC && !entry_row(entry, column.core_type) ?
 				"-" :
-				measure_format(column, entry_figure(entry, column)).text,
+				screen_format(column.kind, column_rate(entry, column)).text,
 			column_width(layout->snapshot, column) + 1, FIT_RIGHT);
 	}
 	pen_finish(&pen);

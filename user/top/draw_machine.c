@@ -7,6 +7,7 @@
 #include "base/cpuset.h"
 #include "base/text.h"
 #include "tally/tally.h"
+#include "tally/sums.h"
 #include "top/draw.h"
 
 #define MAX_NAME_COLUMNS 20
@@ -32,7 +33,7 @@ static int count_cpus(const struct coretally_core_type *type)
 }
 
 /* Slices that found no room were work too. */
-static struct figure load_of(const struct coretally_snapshot *snapshot, size_t type, int cpus)
+static struct value load_of(const struct coretally_snapshot *snapshot, size_t type, int cpus)
 {
 	uint64_t room_ns = coretally_snapshot_summary(snapshot)->interval_ns * cpus;
 	uint64_t busy_ns =
@@ -41,15 +42,15 @@ static struct figure load_of(const struct coretally_snapshot *snapshot, size_t t
 			->runtime_ns;
 
 	if (!room_ns)
-		return (struct figure){ CORETALLY_NOT_COUNTED, 0 };
+		return (struct value){ CORETALLY_NOT_COUNTED, 0 };
 	/* CPUs are cut one after another, so their time can pass the interval by a little. */
-	return (struct figure){ CORETALLY_COUNTED,
-				fmin(100, 100 * (double)busy_ns / (double)room_ns) };
+	return (struct value){ CORETALLY_COUNTED,
+			       fmin(100, 100 * (double)busy_ns / (double)room_ns) };
 }
 
-static struct cell two_decimals(struct figure figure)
+static struct cell two_decimals(struct value rate)
 {
-	return measure_format((struct measure){ .kind = MEASURE_IPC }, figure);
+	return screen_format(COLUMN_METRIC, rate);
 }
 
 static void draw_core_type(const struct coretally_snapshot *snapshot, size_t index, int y)
@@ -59,8 +60,8 @@ static void draw_core_type(const struct coretally_snapshot *snapshot, size_t ind
 		coretally_snapshot_account(snapshot, index, CORETALLY_ACCOUNT_TASKS);
 	int cpus = count_cpus(type), names = name_columns(snapshot);
 	int bar = MAX(MIN_BAR_COLUMNS, MIN(MAX_BAR_COLUMNS, COLS - names - FIGURES_COLUMNS));
-	struct figure load = load_of(snapshot, index, cpus);
-	int filled = (int)lround(load.value / 100 * bar);
+	struct value load = load_of(snapshot, index, cpus);
+	int filled = (int)lround(load.number / 100 * bar);
 	struct pen pen = { y, 0, type_colour(index) | A_BOLD };
 
 	pen_fit(&pen, type->name, names, FIT_TAIL);
@@ -69,27 +70,30 @@ static void draw_core_type(const struct coretally_snapshot *snapshot, size_t ind
 	pen_repeat(&pen, type_colour(index), type_texture(index), filled);
 	pen_repeat(&pen, A_NORMAL, " ", bar - filled);
 	pen_printf(&pen, "] %5s%% of %2d CPU%c %5s GHz  IPC %s",
-		   measure_format((struct measure){ .kind = MEASURE_CPU }, load).text, cpus,
-		   cpus == 1 ? ' ' : 's', two_decimals(figure_metric(snapshot, tasks, "ghz")).text,
-		   two_decimals(figure_metric(snapshot, tasks, "ipc")).text);
+		   screen_format(COLUMN_FIELD, load).text, cpus, cpus == 1 ? ' ' : 's',
+		   two_decimals(value_of_metric(snapshot, tasks, "ghz")).text,
+		   two_decimals(value_of_metric(snapshot, tasks, "ipc")).text);
 }
 
 /* Sums an event over packages and PMUs, unless an earlier count was of the same event. */
-static bool sum_device(const struct coretally_snapshot *snapshot, size_t first, struct figure *sum)
+static bool sum_device(const struct coretally_snapshot *snapshot, size_t first, struct value *sum)
 {
 	const struct coretally_device_count *own = coretally_snapshot_device_count(snapshot, first);
 	const struct coretally_device_count *other;
+	struct coretally_count total = { .status = CORETALLY_UNSUPPORTED };
+	double amount = 0; /* each PMU may have its own scale */
 
-	*sum = (struct figure){ CORETALLY_UNSUPPORTED, 0 };
 	for (size_t i = 0; (other = coretally_snapshot_device_count(snapshot, i)); i++) {
 		if (other->repeat || strcmp(other->event->name, own->event->name) != 0)
 			continue;
 		if (i < first)
 			return false;
-		figure_add(sum, &other->count, other->event);
+		count_add(&total, &other->count);
+		amount += value_of_count(&other->count, other->event).number;
 	}
+	*sum = (struct value){ total.status, amount };
 	if (!own->is_snapshot)
-		*sum = figure_per_second(snapshot, *sum);
+		*sum = value_per_second(snapshot, *sum);
 	return true;
 }
 
@@ -97,7 +101,7 @@ static int draw_devices(const struct coretally_snapshot *snapshot, int y)
 {
 	const struct coretally_device_count *device;
 	struct pen pen = { y, 0, A_NORMAL };
-	struct figure sum;
+	struct value sum;
 
 	for (size_t i = 0; (device = coretally_snapshot_device_count(snapshot, i)); i++) {
 		const struct coretally_event *event = device->event;
@@ -107,10 +111,9 @@ static int draw_devices(const struct coretally_snapshot *snapshot, int y)
 		if (strcasecmp(event->name, POWER_EVENT) == 0)
 			pen_printf(&pen, "package power %s W   ", two_decimals(sum).text);
 		else
-			pen_printf(
-				&pen, "%s %s %s%s   ", event->name,
-				measure_format((struct measure){ .kind = MEASURE_EVENT }, sum).text,
-				event->unit, device->is_snapshot ? "" : "/s");
+			pen_printf(&pen, "%s %s %s%s   ", event->name,
+				   screen_format(COLUMN_EVENT, sum).text, event->unit,
+				   device->is_snapshot ? "" : "/s");
 	}
 	return pen.x ? y + 1 : y;
 }

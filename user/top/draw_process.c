@@ -11,7 +11,7 @@ struct series {
 	const struct recent *recent;
 	const struct recent_process *process;
 	size_t index;
-	struct measure measure;
+	struct column column;
 };
 
 static double sample(const struct series *series, int age)
@@ -21,19 +21,19 @@ static double sample(const struct series *series, int age)
 
 static void draw_figure(struct pen *pen, const struct series *series, double value)
 {
-	bool estimated = series->measure.kind == MEASURE_IPC && series->process->has_estimates;
-	struct figure figure = { estimated ? CORETALLY_ESTIMATED : CORETALLY_COUNTED, value };
+	bool estimated = series->column.kind == COLUMN_METRIC && series->process->has_estimates;
+	struct value rate = { estimated ? CORETALLY_ESTIMATED : CORETALLY_COUNTED, value };
 
-	pen_fit(pen, isnan(value) ? "-" : measure_format(series->measure, figure).text,
+	pen_fit(pen, isnan(value) ? "-" : screen_format(series->column.kind, rate).text,
 		FIGURE_COLUMNS, FIT_RIGHT);
 }
 
 static void draw_series(const struct coretally_snapshot *snapshot, const struct series *series,
 			int y, int length)
 {
-	struct measure measure = series->measure;
-	bool has_type = measure.kind == MEASURE_TYPE_CPU || measure.kind == MEASURE_IPC;
-	bool is_share = measure.kind == MEASURE_TYPE_CPU || measure.kind == MEASURE_WAIT;
+	struct column column = series->column;
+	bool has_type = column.one_type;
+	bool is_share = column_info(snapshot, column).format == AS_DURATION;
 	struct pen pen = { y, 0, A_NORMAL };
 	double peak = NAN, full;
 
@@ -42,12 +42,12 @@ static void draw_series(const struct coretally_snapshot *snapshot, const struct 
 	/* A floor keeps noise from looking like a mountain range. */
 	full = fmax(peak, is_share ? 100 : 1);
 
-	pen_printf(&pen, "%s ", measure_title(snapshot, measure));
-	pen_fit(&pen, measure_unit(snapshot, measure).text, LABEL_COLUMNS - pen.x, FIT_LEFT);
+	pen_printf(&pen, "%s ", screen_title(snapshot, column));
+	pen_fit(&pen, screen_unit(snapshot, column).text, LABEL_COLUMNS - pen.x, FIT_LEFT);
 	for (int age = length - 1; age >= 0; age--) {
 		double value = sample(series, age);
 
-		pen_repeat(&pen, has_type ? type_colour(measure.index) : A_NORMAL,
+		pen_repeat(&pen, has_type ? type_colour(column.core_type) : A_NORMAL,
 			   value > 0 ? spark(value / full) : " ", 1);
 	}
 	draw_figure(&pen, series, sample(series, 0));
@@ -68,7 +68,7 @@ int draw_process(const struct top *top, int y, int end)
 	pen_printf(&pen, ": last %d intervals", length);
 	pen.x = LABEL_COLUMNS + length;
 	pen_printf(&pen, "%*s%*s", FIGURE_COLUMNS, "now", FIGURE_COLUMNS, "peak");
-	for (y++; y < end && recent_series(top->snapshot, series.index, &series.measure);
+	for (y++; y < end && recent_series(top->snapshot, series.index, &series.column);
 	     series.index++)
 		draw_series(top->snapshot, &series, y++, length);
 	return y;

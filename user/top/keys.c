@@ -22,32 +22,32 @@ static bool relist_from_top(struct top *top)
 	return top_relist(top);
 }
 
-static void sort_by(struct top *top, struct measure column)
+static void sort_by(struct top *top, struct column column)
 {
-	top->order = (struct order){ .measure = column };
+	top->order = (struct order){ .column = column, .as_top = true };
 	relist_from_top(top);
 }
 
 /* The sortable columns stand in a circle: the id, the name, and the numbers. */
-static bool sortable_at(const struct top *top, size_t position, struct measure *column)
+static bool sortable_at(const struct top *top, size_t position, struct column *column)
 {
 	enum coretally_by by = coretally_snapshot_summary(top->list.snapshot)->by;
 
 	if (by != CORETALLY_BY_PROCESS && by != CORETALLY_BY_THREAD)
 		position++;
 	if (position >= 2)
-		return measure_at(top->list.snapshot, position - 2, column);
-	*column = (struct measure){ .kind = position ? MEASURE_NAME : MEASURE_ID };
+		return screen_column_at(top->list.snapshot, position - 2, column);
+	*column = (struct column){ .kind = position ? COLUMN_NAME : COLUMN_PID };
 	return true;
 }
 
 static void sort_by_neighbour(struct top *top, bool rightward)
 {
 	size_t count = 0, present = 0;
-	struct measure column;
+	struct column column;
 
 	for (; top->list.snapshot && sortable_at(top, count, &column); count++)
-		if (measure_equal(column, top->order.measure))
+		if (column_equal(column, top->order.column))
 			present = count;
 	if (count && sortable_at(top, (present + (rightward ? 1 : count - 1)) % count, &column))
 		sort_by(top, column);
@@ -55,14 +55,15 @@ static void sort_by_neighbour(struct top *top, bool rightward)
 
 static bool press_to_sort(struct top *top, int key)
 {
-	static const char letters[] = {
-		[MEASURE_CPU] = 'P',  [MEASURE_SLOW] = 'S', [MEASURE_MOVES] = 'M',
-		[MEASURE_WAIT] = 'W', [MEASURE_ID] = 'N',
-	};
-	const char *letter = key > 0 && key < DELETE ? memchr(letters, key, sizeof(letters)) : NULL;
+	struct column column = { .kind = key == 'N' ? COLUMN_PID : COLUMN_SLOW };
 
-	if (letter) {
-		sort_by(top, (struct measure){ .kind = (enum measure_kind)(letter - letters) });
+	/* A figure's key is the first letter of its heading. */
+	for_each_field(id)
+		if (id == FIELD_RUNTIME ? key == 'P' :
+					  id != FIELD_SWITCHES && key == *row_fields[id].heading)
+			column = (struct column){ COLUMN_FIELD, id };
+	if (key == 'N' || key == 'S' || column.kind == COLUMN_FIELD) {
+		sort_by(top, column);
 	} else if (key == '>' || key == '.' || key == CODE(KEY_F(6))) {
 		sort_by_neighbour(top, true);
 	} else if (key == '<' || key == ',') {
@@ -101,7 +102,7 @@ static bool press_to_group(struct top *top, int key)
 
 static bool press_to_move(struct top *top, int key)
 {
-	struct measure column;
+	struct column column;
 
 	switch (key) {
 	case CODE(KEY_UP):
@@ -122,7 +123,8 @@ static bool press_to_move(struct top *top, int key)
 		return true;
 	case CODE(KEY_RIGHT):
 		top->first_column +=
-			top->snapshot && measure_at(top->snapshot, top->first_column + 1, &column);
+			top->snapshot &&
+			screen_column_at(top->snapshot, top->first_column + 1, &column);
 		return true;
 	default:
 		return false;

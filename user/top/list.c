@@ -64,6 +64,7 @@ int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
 	entry_for_each(entry, fresh.snapshot) {
 		struct entry *slot;
 
+		entry.cmdline = spec->by == CORETALLY_BY_PROCESS;
 		if (!matches(entry, spec))
 			continue;
 		slot = array_push(fresh.entries, fresh.count);

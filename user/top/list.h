@@ -2,7 +2,8 @@
 /* One interval's owners, grouped, filtered and sorted, with a cursor. */
 #pragma once
 
-#include "top/entry.h"
+#include "top/columns.h"
+#include "view/order.h"
 
 /* With its start time, a pid names one process for the whole boot. */
 struct process_id {

@@ -4,18 +4,17 @@
 #include <errno.h>
 #include <math.h>
 
-bool recent_series(const struct coretally_snapshot *snapshot, size_t series,
-		   struct measure *measure)
+bool recent_series(const struct coretally_snapshot *snapshot, size_t series, struct column *column)
 {
 	size_t position = coretally_snapshot_summary(snapshot)->nr_core_types;
 
 	if (series < position) {
-		*measure = (struct measure){ .kind = MEASURE_TYPE_CPU, .index = series };
+		*column = column_on_type((struct column){ 0 }, series);
 		return true;
 	}
-	for (size_t i = 0; measure_at(snapshot, i, measure); i++)
-		if ((measure->kind == MEASURE_IPC || measure->kind == MEASURE_MOVES ||
-		     measure->kind == MEASURE_WAIT) &&
+	for (size_t i = 0; screen_column_at(snapshot, i, column); i++)
+		if ((column_is_ipc(snapshot, *column) ||
+		     (column->kind == COLUMN_FIELD && column->index != FIELD_RUNTIME)) &&
 		    position++ == series)
 			return true;
 	return false;
@@ -23,10 +22,10 @@ bool recent_series(const struct coretally_snapshot *snapshot, size_t series,
 
 static size_t process_size(const struct coretally_snapshot *snapshot)
 {
-	struct measure measure;
+	struct column column;
 	size_t count = 0;
 
-	while (recent_series(snapshot, count, &measure))
+	while (recent_series(snapshot, count, &column))
 		count++;
 	return sizeof(struct recent_process) + count * sizeof(float[RECENT_INTERVALS]);
 }
@@ -35,17 +34,16 @@ static void record(struct recent_process *process, struct entry entry, uint64_t 
 {
 	const struct coretally_owner *owner = entry_owner(entry);
 	uint64_t asleep = interval - process->last_interval - 1;
-	struct measure measure;
+	struct column column;
 
-	for (size_t i = 0; recent_series(entry.snapshot, i, &measure); i++) {
-		struct figure figure = entry_figure(entry, measure);
+	for (size_t i = 0; recent_series(entry.snapshot, i, &column); i++) {
+		struct value rate = column_rate(entry, column);
 		float *ring = process->samples[i];
 
 		for (uint64_t age = 1; age <= asleep && age < RECENT_INTERVALS; age++)
 			ring[(interval - age) % RECENT_INTERVALS] = NAN;
-		ring[interval % RECENT_INTERVALS] =
-			figure_known(figure) ? (float)figure.value : NAN;
-		process->has_estimates |= figure.status == CORETALLY_ESTIMATED;
+		ring[interval % RECENT_INTERVALS] = value_known(rate) ? (float)rate.number : NAN;
+		process->has_estimates |= rate.status == CORETALLY_ESTIMATED;
 	}
 	process->last_interval = interval;
 	process->exited = entry_exited(entry);

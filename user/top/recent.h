@@ -22,8 +22,7 @@ struct recent_process {
 };
 
 /* What is kept of a process. Returns false past the last. */
-bool recent_series(const struct coretally_snapshot *snapshot, size_t series,
-		   struct measure *measure);
+bool recent_series(const struct coretally_snapshot *snapshot, size_t series, struct column *column);
 
 /* Adds a snapshot by process. Forgets, but for @keep, whoever has exited or long been asleep. */
 int recent_add(struct recent *recent, const struct coretally_snapshot *snapshot,

@@ -1,182 +1,359 @@
 // SPDX-License-Identifier: MIT
 #include "view/columns.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "base/cleanup.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "view/figures.h"
+#include "base/clock.h"
+#include "tally/groupings.h"
+#include "tally/sums.h"
 
-#define MAX_FIXED_COLUMNS (COLUMN_METRIC + 1)
-#define SHORT_TITLE 6
+static const struct column runtime = { .kind = COLUMN_FIELD, .index = FIELD_RUNTIME };
+static const struct value no_value = { .status = CORETALLY_UNSUPPORTED };
 
-/* Breaks a long name over two lines, at the separator nearest its middle. */
-static void set_title(struct column *column, const char *name)
+static struct value exactly(uint64_t integer)
 {
-	autofree char *text = text_printable(strcmp(name, "instructions") == 0 ? "instr" : name);
-	int length = text ? (int)strlen(text) : 0, cut = 0;
-
-	for (int i = 1; length > SHORT_TITLE && i < length - 1; i++)
-		if (strchr("-_./:", text[i]) && abs(2 * i - length) < abs(2 * cut - length))
-			cut = i;
-	snprintf(column->title[0], sizeof(column->title[0]), "%.*s", cut, text ? text : "");
-	snprintf(column->title[1], sizeof(column->title[1]), "%s",
-		 text ? text + cut + (cut && text[cut] != ':') : "");
+	return (struct value){ CORETALLY_COUNTED, (double)integer, integer };
 }
 
-static struct column fixed(enum column_kind kind, const char *title, int dispensable)
-{
-	struct column column = { .kind = kind, .dispensable = dispensable };
+/* Amounts */
 
-	snprintf(column.title[1], sizeof(column.title[1]), "%s", title);
-	return column;
+static struct value get_field(struct entry entry, struct column column)
+{
+	uint64_t sum = 0;
+
+	if (!summary_has_field(coretally_snapshot_summary(entry.snapshot), column.index))
+		return no_value;
+	for (size_t i = 0; i < entry.nr_rows; i++)
+		if (column_covers(column, &entry.rows[i]))
+			sum += row_field(&entry.rows[i], column.index);
+	return exactly(sum);
 }
 
-/* IPC and the metrics that were asked for always show; the other built-in ones if there is room. */
-static struct column metric_column(const struct coretally_snapshot *snapshot, size_t index)
+static struct value get_runtime(struct entry entry, struct column column)
 {
-	const char *name = coretally_snapshot_metric(snapshot, index)->name;
-	struct column column = fixed(COLUMN_METRIC, "IPC", 0);
+	column.index = FIELD_RUNTIME;
+	return get_field(entry, column);
+}
 
-	if (strcmp(name, "ghz") == 0) {
-		column = fixed(COLUMN_METRIC, "GHz", 3);
-	} else if (strcmp(name, "ipc") != 0) {
-		set_title(&column, name);
-		column.dispensable = 5;
+static struct value percent_of_interval(struct entry entry, struct value ns)
+{
+	struct value percent = value_per_second(entry.snapshot, ns);
+
+	percent.number /= (double)NS_PER_SEC / 100;
+	return percent;
+}
+
+static struct value get_cpu_percent(struct entry entry, struct column column)
+{
+	return percent_of_interval(entry, get_runtime(entry, column));
+}
+
+static struct value get_slow(struct entry entry, struct column column)
+{
+	const struct coretally_row *fastest = entry_row(entry, 0);
+	uint64_t ns = get_runtime(entry, column).integer;
+
+	if (fastest && column_covers(column, fastest))
+		ns -= fastest->runtime_ns;
+	return percent_of_interval(entry, exactly(ns));
+}
+
+static double share(uint64_t part, uint64_t whole)
+{
+	if (!part || !whole)
+		return 0;
+	return part == whole ? 100 : 100.0 * (double)part / (double)whole;
+}
+
+/* With no core type, it is the fastest's share. */
+static struct value get_split(struct entry entry, struct column column)
+{
+	uint64_t part = get_field(entry, column_on_type(runtime, column.core_type)).integer;
+
+	return (struct value){ .number = share(part, get_field(entry, runtime).integer) };
+}
+
+static struct value get_self(struct entry entry, struct column column)
+{
+	return get_runtime(entry_alone(entry), column);
+}
+
+static struct coretally_count sum_counts(struct entry entry, struct column column, size_t event)
+{
+	struct coretally_count sum = { .status = CORETALLY_UNSUPPORTED };
+
+	for (size_t i = 0; i < entry.nr_rows; i++)
+		if (column_covers(column, &entry.rows[i]))
+			count_add(&sum, &entry.rows[i].counts[event]);
+	return sum;
+}
+
+static struct value get_event(struct entry entry, struct column column)
+{
+	struct coretally_count sum = sum_counts(entry, column, column.index);
+
+	return value_of_count(&sum, coretally_snapshot_event(entry.snapshot, column.index));
+}
+
+/* A metric over several core types is that of their summed counts. */
+static struct value get_metric_of_sums(struct entry entry, struct column column)
+{
+	const size_t nr_events = coretally_snapshot_summary(entry.snapshot)->nr_events;
+	autofree struct coretally_count *counts = calloc(nr_events + 1, sizeof(*counts));
+	struct coretally_row sum = *entry.rows;
+
+	if (!counts)
+		return (struct value){ .status = CORETALLY_NOT_COUNTED };
+	for (size_t i = 0; i < nr_events; i++)
+		counts[i] = sum_counts(entry, column, i);
+	sum.counts = counts;
+	sum.runtime_ns = get_field(entry, runtime).integer;
+	return value_of_metric_at(entry.snapshot, &sum, column.index);
+}
+
+static struct value get_metric(struct entry entry, struct column column)
+{
+	const struct coretally_row *row = entry_row(entry, column.core_type);
+
+	if (!column.one_type)
+		return get_metric_of_sums(entry, column);
+	return row ? value_of_metric_at(entry.snapshot, row, column.index) : no_value;
+}
+
+/* The owner. Each of these is one expression of @entry, @owner and, for text, @room. */
+
+#define OWNER_NUMBER(function, known, number)                                  \
+	static struct value function(struct entry entry, struct column column) \
+	{                                                                      \
+		const struct coretally_owner *owner = entry_owner(entry);      \
+                                                                               \
+		(void)column, (void)owner;                                     \
+		return (known) ? exactly((uint64_t)(number)) : no_value;       \
 	}
-	if (index < metrics_asked_for(snapshot))
-		column.dispensable = 0;
-	column.index = index;
-	return column;
-}
 
-struct column *columns_choose(const struct lines *lines, size_t *count)
+#define OWNER_TEXT(function, text)                                                               \
+	static const char *function(struct entry entry, struct column column, struct cell *room) \
+	{                                                                                        \
+		const struct coretally_owner *owner = entry_owner(entry);                        \
+                                                                                                 \
+		(void)column, (void)room, (void)owner;                                           \
+		return text;                                                                     \
+	}
+
+OWNER_NUMBER(get_pid, true, owner->pid)
+OWNER_NUMBER(get_tid, true, owner->tid)
+OWNER_NUMBER(get_ppid, true, owner->ppid)
+OWNER_NUMBER(get_start, true, entry_start_ns(entry))
+OWNER_NUMBER(get_end, entry_exited(entry), entry_end_ns(entry))
+OWNER_NUMBER(get_process_start, true, owner->start_ns)
+OWNER_NUMBER(get_uid, owner->uid != (uid_t)-1, owner->uid)
+OWNER_NUMBER(get_exited, true, entry_exited(entry))
+OWNER_NUMBER(get_cpu, true, owner->cpu)
+OWNER_TEXT(get_comm, entry_has(entry, OWNER_THREAD) ? owner->thread_comm : owner->comm)
+OWNER_TEXT(get_process_comm, owner->comm)
+OWNER_TEXT(get_cgroup, owner->cgroup)
+OWNER_TEXT(get_exe, owner->exe)
+OWNER_TEXT(get_cmdline, owner->cmdline)
+OWNER_TEXT(get_type, coretally_snapshot_core_type(entry.snapshot, column.core_type)->name)
+OWNER_TEXT(get_name, entry_name(entry, room))
+
+static const char *get_user(struct entry entry, struct column column, struct cell *room)
 {
-	const struct coretally_summary *summary = lines->summary;
-	struct column *columns = calloc(
-		MAX_FIXED_COLUMNS + summary->nr_metrics + summary->nr_events, sizeof(*columns));
-	struct column *next = columns;
-	bool is_hybrid = summary->nr_core_types > 1;
-
-	if (!columns)
+	if (!value_known(get_uid(entry, column)))
 		return NULL;
-	if (summary->by >= CORETALLY_BY_PROCESS)
-		*next++ = fixed(COLUMN_PID, "PID", summary->by >= CORETALLY_BY_THREAD);
-	if (summary->by >= CORETALLY_BY_THREAD)
-		*next++ = fixed(COLUMN_TID, "TID", 0);
-	if (summary->by == CORETALLY_BY_PROCESS && !lines->printer->tree)
-		*next++ = fixed(COLUMN_PPID, "PPID", 4);
-	if (summary->by == CORETALLY_BY_CPU)
-		*next++ = fixed(COLUMN_CPU, "CPU", 0);
-	if (is_hybrid || summary->by == CORETALLY_BY_TYPE)
-		*next++ = fixed(COLUMN_TYPE, "TYPE", 0);
-	*next++ = fixed(COLUMN_TIME, "TIME", 0);
-	if (lines->printer->tree)
-		*next++ = fixed(COLUMN_SELF, "SELF", 1);
-	if (is_hybrid)
-		*next++ = fixed(COLUMN_SHARE, "SPLIT", 0);
-	if (summary->has_wait)
-		*next++ = fixed(COLUMN_WAIT, "WAIT", 2);
-	if (summary->has_switches)
-		*next++ = fixed(COLUMN_SWITCHES, "CSW", summary->by >= CORETALLY_BY_THREAD);
-	if (summary->has_moves && is_hybrid)
-		*next++ = fixed(COLUMN_MOVES, "MOVES", 2);
-	for (size_t i = 0; i < summary->nr_metrics; i++)
-		*next++ = metric_column(lines->snapshot, i);
-	for (size_t i = 0; i < summary->nr_events; i++, next++) {
-		*next = (struct column){ .kind = COLUMN_EVENT, .index = i };
-		set_title(next, lines->event_keys[i]);
-	}
-	*count = (size_t)(next - columns);
-	return columns;
+	*room = format_user(entry_owner(entry)->uid);
+	return room->text;
 }
 
-printf_like(1) static struct cell cell_of(const char *format, ...)
-{
-	struct cell cell;
-	va_list args;
+/* Fields, events and metrics bring their own names: see column_info(). */
+static const struct column_info columns[NR_COLUMN_KINDS] = {
+	[COLUMN_FIELD] = { .format = AS_COUNT, .value = get_field },
+	[COLUMN_CPU_PERCENT] = { "cpu%", "CPU%", "cpu_percent",
+				 "CPU time, as a percentage of one CPU", AS_PERCENT,
+				 .value = get_cpu_percent },
+	[COLUMN_SLOW] = { "slow", "SLOW", "slow_percent",
+			  "The part of CPU% that was not on the fastest core type", AS_PERCENT,
+			  .value = get_slow },
+	[COLUMN_SPLIT] = { "split", "SPLIT", "split_percent",
+			   "A core type's share of the CPU time on all types", AS_SHARE,
+			   .value = get_split },
+	[COLUMN_SELF] = { "self", "SELF", "self_ns", "In a tree, CPU time without the descendants'",
+			  AS_DURATION, .value = get_self },
+	[COLUMN_EVENT] = { .format = AS_EVENT, .value = get_event },
+	[COLUMN_METRIC] = { .format = AS_METRIC, .value = get_metric },
+	[COLUMN_PID] = { "pid", "PID", "pid", "Process id", AS_ID, OWNER_PROCESS,
+			 .value = get_pid },
+	[COLUMN_TID] = { "tid", "TID", "tid", "Thread id", AS_ID, OWNER_THREAD, .value = get_tid },
+	[COLUMN_PPID] = { "ppid", "PPID", "ppid", "The parent's process id", AS_ID, OWNER_PROCESS,
+			  .value = get_ppid },
+	[COLUMN_START] = { "start", "START", "start_ns", "When it started, from boot", AS_TIMESTAMP,
+			   OWNER_PROCESS, .value = get_start },
+	[COLUMN_END] = { "end", "END", "end_ns", "When it exited, from boot", AS_TIMESTAMP,
+			 OWNER_PROCESS, .value = get_end },
+	[COLUMN_COMM] = { "comm", "COMM", "comm", "The name of the process or thread", AS_TEXT,
+			  OWNER_PROCESS | OWNER_COMM, .text = get_comm },
+	[COLUMN_PROCESS_COMM] = { "process_comm", "PCOMM", "process_comm",
+				  "The name of a thread's process", AS_TEXT, OWNER_THREAD,
+				  .text = get_process_comm },
+	[COLUMN_PROCESS_START] = { "process_start", "PSTART", "process_start_ns",
+				   "When a thread's process started, from boot", AS_TIMESTAMP,
+				   OWNER_THREAD, .value = get_process_start },
+	[COLUMN_UID] = { "uid", "UID", "uid", "Effective user id", AS_ID, OWNER_USER,
+			 .value = get_uid },
+	[COLUMN_CGROUP] = { "cgroup", "CGROUP", "cgroup", "The path of its cgroup", AS_TEXT,
+			    OWNER_CGROUP, .text = get_cgroup },
+	[COLUMN_EXITED] = { "exited", "EXITED", "exited", "Whether it has exited", AS_FLAG,
+			    OWNER_PROCESS, .value = get_exited },
+	[COLUMN_EXE] = { "exe", "EXE", "exe", "The path of its executable", AS_TEXT, OWNER_PROCESS,
+			 .text = get_exe },
+	[COLUMN_CMDLINE] = { "cmdline", "CMDLINE", "cmdline", "Its command line", AS_TEXT,
+			     OWNER_PROCESS, .text = get_cmdline },
+	[COLUMN_CPU] = { "cpu", "CPU", "cpu", "The CPU's number", AS_ID, OWNER_CPU,
+			 .value = get_cpu },
+	[COLUMN_TYPE] = { "type", "TYPE", "core_type", "The core type; not for --sort", AS_TEXT,
+			  .text = get_type },
+	[COLUMN_USER] = { "user", "USER", "user", "The effective user's name", AS_TEXT, OWNER_USER,
+			  .text = get_user },
+	[COLUMN_NAME] = { "name", "COMMAND", "name", "The command, cgroup or user, as --by says",
+			  AS_TEXT, .text = get_name },
+};
 
-	va_start(args, format);
-	vsnprintf(cell.text, sizeof(cell.text), format, args);
-	va_end(args);
-	return cell;
+static const char *metric_heading(const char *name)
+{
+	if (strcmp(name, "ipc") == 0)
+		return "IPC";
+	return strcmp(name, "ghz") == 0 ? "GHz" : name;
+}
+
+struct column_info column_info(const struct coretally_snapshot *snapshot, struct column column)
+{
+	struct column_info info = columns[column.kind];
+
+	if (column.kind == COLUMN_FIELD) {
+		const struct row_field *field = &row_fields[column.index];
+
+		info.name = field->name;
+		info.heading = field->heading;
+		info.key = field->key;
+		info.help = field->help;
+		info.format = field->unit == UNIT_NS ? AS_DURATION : AS_COUNT;
+	} else if (column.kind == COLUMN_EVENT) {
+		info.name = info.key = coretally_snapshot_event(snapshot, column.index)->name;
+		info.heading = info.name;
+	} else if (column.kind == COLUMN_METRIC) {
+		info.name = info.key = coretally_snapshot_metric(snapshot, column.index)->name;
+		info.heading = metric_heading(info.name);
+	} else if (column.kind == COLUMN_NAME && snapshot) {
+		info.heading = groupings[coretally_snapshot_summary(snapshot)->by].heading;
+	}
+	return info;
+}
+
+size_t columns_of_kind(const struct coretally_snapshot *snapshot, enum column_kind kind)
+{
+	if (kind == COLUMN_EVENT)
+		return snapshot ? coretally_snapshot_summary(snapshot)->nr_events : 0;
+	if (kind == COLUMN_METRIC)
+		return snapshot ? coretally_snapshot_summary(snapshot)->nr_metrics : 0;
+	return kind == COLUMN_FIELD ? NR_FIELDS : 1;
+}
+
+bool column_at(const struct coretally_snapshot *snapshot, size_t position, struct column *column)
+{
+	enum column_kind kind = 0;
+
+	while (kind < NR_COLUMN_KINDS && position >= columns_of_kind(snapshot, kind))
+		position -= columns_of_kind(snapshot, kind++);
+	*column = (struct column){ .kind = kind, .index = position };
+	return kind < NR_COLUMN_KINDS;
+}
+
+bool column_is_available(const struct coretally_snapshot *snapshot, struct column column)
+{
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	const unsigned int needs = columns[column.kind].needs;
+
+	if (column.kind == COLUMN_FIELD)
+		return summary_has_field(summary, column.index);
+	return !needs || grouping_has(summary->by, needs);
+}
+
+bool column_is_amount(struct column column)
+{
+	return columns[column.kind].format >= AS_COUNT;
+}
+
+struct value column_value(struct entry entry, struct column column)
+{
+	return columns[column.kind].value(entry, column);
+}
+
+struct value column_rate(struct entry entry, struct column column)
+{
+	const enum column_format format = column_info(entry.snapshot, column).format;
+	const struct value value = column_value(entry, column);
+
+	if (format == AS_DURATION)
+		return percent_of_interval(entry, value);
+	if (format == AS_COUNT || format == AS_EVENT)
+		return value_per_second(entry.snapshot, value);
+	return value;
+}
+
+const char *column_text(struct entry entry, struct column column, struct cell *room)
+{
+	return columns[column.kind].text(entry, column, room);
 }
 
 /* Rounding never turns a part into nothing or everything. */
-static struct cell percent_cell(uint64_t part, uint64_t whole)
+static struct cell share_cell(double percent)
 {
-	double percent = whole ? 100.0 * (double)part / (double)whole : 0;
-
-	if (part && percent < 1)
+	if (percent > 0 && percent < 1)
 		return (struct cell){ "<1%" };
-	return cell_of("%.0f%%", part < whole && percent > 99 ? 99 : percent);
+	return format_cell("%.0f%%", percent > 99 && percent < 100 ? 99 : percent);
 }
 
-static struct cell event_cell(const struct lines *lines, const struct coretally_row *row,
-			      size_t event)
+static struct cell event_cell(struct entry entry, struct column column)
 {
-	const struct coretally_count *count = &row->counts[event];
-	struct cell cell = format_count(count, coretally_snapshot_event(lines->snapshot, event));
+	struct coretally_count sum = sum_counts(entry, column, column.index);
+	struct cell cell =
+		format_count(&sum, coretally_snapshot_event(entry.snapshot, column.index));
 
-	if (count->status != CORETALLY_ESTIMATED)
+	if (sum.status != CORETALLY_ESTIMATED)
 		return cell;
-	return cell_of("%s(%s)", cell.text,
-		       percent_cell(count->running_ns, count->enabled_ns).text);
+	return format_cell("%s(%s)", cell.text,
+			   share_cell(share(sum.running_ns, sum.enabled_ns)).text);
 }
 
-static struct cell metric_cell(const struct lines *lines, const struct coretally_row *row,
-			       size_t metric)
+struct cell column_cell(struct entry entry, struct column column)
 {
-	const char *unit = coretally_snapshot_metric(lines->snapshot, metric)->unit;
-	double value = 0;
-	enum coretally_status status =
-		coretally_snapshot_evaluate(lines->snapshot, row, metric, &value);
+	const struct value value = column_value(entry, column);
+	const char *unit;
 
-	return cell_of("%s%s", format_metric(status, value).text,
-		       status_has_value(status) && *unit == '%' ? "%" : "");
-}
-
-static struct cell id_cell(const struct table_line *line, enum column_kind kind)
-{
-	const struct coretally_owner *owner = line->row->owner;
-
-	if (!line->line || !line->is_first)
-		return (struct cell){ "" };
-	if (kind == COLUMN_PID || kind == COLUMN_TID)
-		return cell_of("%d", kind == COLUMN_PID ? owner->pid : owner->tid);
-	return cell_of("%d", kind == COLUMN_PPID ? owner->ppid : owner->cpu);
-}
-
-struct cell column_cell(const struct lines *lines, const struct column *column,
-			const struct table_line *line)
-{
-	const struct coretally_row *row = line->row;
-
-	switch (column->kind) {
-	case COLUMN_TYPE:
-		return cell_of("%s", format_core_type(lines->snapshot, row->core_type));
-	case COLUMN_TIME:
-		return format_duration(row->runtime_ns);
-	case COLUMN_SELF:
-		return line->line ? format_duration(line->line->row->runtime_ns) :
-				    (struct cell){ "" };
-	case COLUMN_SHARE:
-		return percent_cell(row->runtime_ns, line->whole_ns);
-	case COLUMN_WAIT:
-		return format_duration(row->wait_ns);
-	case COLUMN_SWITCHES:
-		return format_amount((double)row->switches);
-	case COLUMN_MOVES:
-		return format_amount((double)row->moves);
-	case COLUMN_METRIC:
-		return metric_cell(lines, row, column->index);
-	case COLUMN_EVENT:
-		return event_cell(lines, row, column->index);
+	if (!value_known(value))
+		return column_is_amount(column) ? format_metric(value.status, 0) :
+						  (struct cell){ "-" };
+	switch (column_info(entry.snapshot, column).format) {
+	case AS_FLAG:
+		return format_cell("%s", value.integer ? "yes" : "no");
+	case AS_TIMESTAMP:
+		return format_cell("%.3f", value.number / (double)NS_PER_SEC);
+	case AS_COUNT:
+		return format_amount(value.number);
+	case AS_DURATION:
+		return format_duration(value.integer);
+	case AS_PERCENT:
+		return format_cell("%.1f", value.number);
+	case AS_SHARE:
+		return share_cell(value.number);
+	case AS_EVENT:
+		return event_cell(entry, column);
+	case AS_METRIC:
+		unit = coretally_snapshot_metric(entry.snapshot, column.index)->unit;
+		return format_cell("%s%s", format_metric(value.status, value.number).text,
+				   *unit == '%' ? "%" : "");
 	default:
-		return id_cell(line, column->kind);
+		return format_cell("%.0f", value.number);
 	}
 }

@@ -1,45 +1,120 @@
 /* SPDX-License-Identifier: MIT */
-/* The columns of the table: which there are, their titles, and what goes into each. */
+/* The one table of columns. It gives the headings, the sort keys, the help, and every format. */
 #pragma once
 
-#include "output/format.h"
-#include "view/lines.h"
+#include "output/value.h"
+#include "tally/fields.h"
+#include "view/entry.h"
 
 enum column_kind {
+	COLUMN_FIELD, /* a figure of tally/fields.h */
+	COLUMN_CPU_PERCENT,
+	COLUMN_SLOW,
+	COLUMN_SPLIT,
+	COLUMN_SELF,
+	COLUMN_EVENT,
+	COLUMN_METRIC,
+	/* From here to COLUMN_TYPE they say whose row it is, in the order of JSON and CSV. */
 	COLUMN_PID,
 	COLUMN_TID,
 	COLUMN_PPID,
+	COLUMN_START,
+	COLUMN_END,
+	COLUMN_COMM,
+	COLUMN_PROCESS_COMM,
+	COLUMN_PROCESS_START,
+	COLUMN_UID,
+	COLUMN_CGROUP,
+	COLUMN_EXITED,
+	COLUMN_EXE,
+	COLUMN_CMDLINE,
 	COLUMN_CPU,
 	COLUMN_TYPE,
-	COLUMN_TIME,
-	COLUMN_SELF,
-	COLUMN_SHARE,
-	COLUMN_WAIT,
-	COLUMN_SWITCHES,
-	COLUMN_MOVES,
-	COLUMN_METRIC,
-	COLUMN_EVENT,
+	COLUMN_USER,
+	COLUMN_NAME,
+	NR_COLUMN_KINDS,
 };
 
+/* Zeroed, it is the run time on all core types. */
 struct column {
 	enum column_kind kind;
-	size_t index; /* of the metric or event */
-	char title[2][48];
-	int width;	 /* 0 once it has been left out */
-	int dispensable; /* on a narrow screen the highest goes first; 0 never goes */
+	size_t index;  /* of the field, event or metric */
+	bool one_type; /* it tells only of @core_type */
+	size_t core_type;
+	bool chosen; /* --columns named it */
 };
 
-/* One line of the table. */
-struct table_line {
-	const struct coretally_row *row; /* the figures to show */
-	const struct line *line;	 /* NULL in the balance sheet */
-	const char *label;		 /* there, instead of a name */
-	bool is_first;			 /* of its owner's lines */
-	uint64_t whole_ns;		 /* what its share is a share of */
+enum column_format {
+	AS_TEXT,
+	AS_FLAG,
+	AS_ID,
+	AS_TIMESTAMP, /* nanoseconds from boot */
+	/* The rest are amounts: they sort from most to least, and differ by core type. */
+	AS_COUNT,
+	AS_DURATION, /* nanoseconds */
+	AS_PERCENT,
+	AS_SHARE, /* a percentage of a whole, so never more than 100 */
+	AS_EVENT,
+	AS_METRIC,
 };
 
-/* A malloc'd array, or NULL when out of memory. */
-struct column *columns_choose(const struct lines *lines, size_t *count);
+/* Whether its values have a fraction. The others are exact in struct value's @integer. */
+static inline bool column_format_is_real(enum column_format format)
+{
+	return format == AS_PERCENT || format == AS_SHARE || format == AS_METRIC;
+}
 
-struct cell column_cell(const struct lines *lines, const struct column *column,
-			const struct table_line *line);
+struct column_info {
+	const char *name;    /* for --sort and --columns, which take the next two as well */
+	const char *heading; /* in tables; for an event or metric, not yet safe for a terminal */
+	const char *key;     /* in JSON and CSV */
+	const char *help;
+	enum column_format format;
+	unsigned int needs; /* rows must have one of these parts of an owner; 0 for any row */
+	struct value (*value)(struct entry entry, struct column column);
+	const char *(*text)(struct entry entry, struct column column, struct cell *room);
+};
+
+/* @snapshot may be NULL unless the column is an event or a metric. */
+struct column_info column_info(const struct coretally_snapshot *snapshot, struct column column);
+
+/* How many there are. With no @snapshot there are no events or metrics. */
+size_t columns_of_kind(const struct coretally_snapshot *snapshot, enum column_kind kind);
+
+/* Every column in turn, false past the last. @snapshot may be NULL, likewise. */
+bool column_at(const struct coretally_snapshot *snapshot, size_t position, struct column *column);
+
+/* Whether the snapshot's rows have something to put into it. */
+bool column_is_available(const struct coretally_snapshot *snapshot, struct column column);
+
+bool column_is_amount(struct column column);
+
+static inline bool column_equal(struct column a, struct column b)
+{
+	return a.kind == b.kind && a.index == b.index && a.one_type == b.one_type &&
+	       a.core_type == b.core_type;
+}
+
+static inline struct column column_on_type(struct column column, size_t core_type)
+{
+	column.one_type = true;
+	column.core_type = core_type;
+	return column;
+}
+
+static inline bool column_covers(struct column column, const struct coretally_row *row)
+{
+	return !column.one_type || column.core_type == row->core_type;
+}
+
+/* For any format but AS_TEXT. Amounts are summed over core types, unless the column has one. */
+struct value column_value(struct entry entry, struct column column);
+
+/* The same, but a duration as a percentage of the interval, and a count or event per second. */
+struct value column_rate(struct entry entry, struct column column);
+
+/* For AS_TEXT: hostile bytes, which may lie in @room; NULL if unknown. */
+const char *column_text(struct entry entry, struct column column, struct cell *room);
+
+/* For any format but AS_TEXT: the value as a table shows it. */
+struct cell column_cell(struct entry entry, struct column column);

@@ -1,114 +1,162 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+/* Chooses the columns and the entries of a snapshot, and hands them to a format. */
+#include "view/rows.h"
 
-#include "base/array.h"
 #include "base/cleanup.h"
-#include "view/lines.h"
+#include "base/error.h"
 #include "output/names.h"
+#include "tally/groupings.h"
+#include "view/formats.h"
+#include "view/tree.h"
 
-int lines_add(struct lines *lines, const struct line *line)
+/* Offers a default column, which is taken if @wanted and the rows have it. Returns 0 or -ENOMEM. */
+static int offer(struct listing *listing, bool wanted, enum column_kind kind, size_t index)
 {
-	struct line *added = array_push(lines->items, lines->count);
+	const struct column column = { .kind = kind, .index = index };
 
-	if (!added)
-		return -ENOMEM;
-	*added = *line;
+	if (!wanted || !column_is_available(listing->snapshot, column))
+		return 0;
+	return column_list_add(&listing->columns, column);
+}
+
+static int offer_all(struct listing *listing, enum column_kind kind)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < columns_of_kind(listing->snapshot, kind); i++)
+		ret |= offer(listing, true, kind, i);
+	return ret;
+}
+
+static int table_columns(struct listing *listing)
+{
+	const enum coretally_by by = listing->summary->by;
+	const bool hybrid = listing->summary->nr_core_types > 1, tree = listing->printer->tree;
+	int ret = offer(listing, true, COLUMN_PID, 0);
+
+	ret |= offer(listing, true, COLUMN_TID, 0);
+	ret |= offer(listing, !tree && !grouping_has(by, OWNER_THREAD), COLUMN_PPID, 0);
+	ret |= offer(listing, true, COLUMN_CPU, 0);
+	ret |= offer(listing, hybrid || by == CORETALLY_BY_TYPE, COLUMN_TYPE, 0);
+	ret |= offer(listing, true, COLUMN_FIELD, FIELD_RUNTIME);
+	ret |= offer(listing, tree, COLUMN_SELF, 0);
+	ret |= offer(listing, hybrid, COLUMN_SPLIT, 0);
+	for_each_field(id)
+		ret |= offer(listing, hybrid || !row_fields[id].hybrid_only, COLUMN_FIELD, id);
+	ret |= offer_all(listing, COLUMN_METRIC);
+	ret |= offer_all(listing, COLUMN_EVENT);
+	return ret | offer(listing, true, COLUMN_NAME, 0);
+}
+
+/* All that was measured, and nothing that a program can work out from it but the metrics. */
+static int record_columns(struct listing *listing)
+{
+	const struct row_printer *printer = listing->printer;
+	int ret = 0;
+
+	for (enum column_kind kind = COLUMN_PID; kind <= COLUMN_TYPE; kind++)
+		ret |= offer(listing,
+			     (kind != COLUMN_EXE || printer->exe) &&
+				     (kind != COLUMN_CMDLINE || printer->cmdline),
+			     kind, 0);
+	for (int position = 0; position < NR_FIELDS; position++)
+		ret |= offer(listing, true, COLUMN_FIELD, field_at_position(position));
+	ret |= offer_all(listing, COLUMN_EVENT);
+	return ret | offer_all(listing, COLUMN_METRIC);
+}
+
+static const struct {
+	int (*default_columns)(struct listing *listing);
+	int (*print)(const struct listing *listing);
+} formats[] = {
+	[FORMAT_TABLE] = { table_columns, listing_print_table },
+	[FORMAT_JSON] = { record_columns, listing_print_json },
+	[FORMAT_CSV] = { record_columns, listing_print_csv },
+};
+
+static int listing_init(struct listing *listing, const struct row_printer *printer,
+			const struct coretally_snapshot *snapshot, struct coretally_error *err)
+{
+	int ret;
+
+	*listing = (struct listing){ .printer = printer,
+				     .snapshot = snapshot,
+				     .summary = coretally_snapshot_summary(snapshot) };
+	if (event_keys_make(snapshot, &listing->event_keys) ||
+	    formats[printer->format].default_columns(listing))
+		return error_no_memory(err);
+	ret = column_list_choose(&listing->columns, snapshot, printer->view.columns, err);
+	for (size_t i = 0; !ret && i < listing->columns.count; i++)
+		if (listing->columns.items[i].one_type)
+			ret = error_hint(err,
+					 error_input(err, "--columns: each line is one core type"),
+					 "leave out :TYPE, which is for --sort and top's screen");
+	return ret   ?:
+		       order_find(snapshot, printer->view.sort, printer->as_top, &listing->order,
+				  err);
+}
+
+static void listing_clear(struct listing *listing)
+{
+	event_keys_free(listing->event_keys);
+	free(listing->columns.items);
+	free(listing->entries.items);
+}
+
+static int list_flat(struct listing *listing)
+{
+	entry_for_each(entry, listing->snapshot) {
+		entry.cmdline = listing->printer->cmdline;
+		if (entry_list_add(&listing->entries, entry))
+			return -ENOMEM;
+	}
+	if (listing->printer->view.sort)
+		entry_list_sort(&listing->entries, listing->order);
 	return 0;
 }
 
-static int compare_owners(const void *left, const void *right, void *ctx)
+static int print_entries(struct listing *listing)
 {
-	const struct lines *lines = ctx;
-	size_t a = *(const size_t *)left, b = *(const size_t *)right;
-	int order = lines->printer->compare(lines->snapshot, a, b, lines->printer->ctx);
+	const struct row_printer *printer = listing->printer;
+	struct tree tree = { .snapshot = listing->snapshot,
+			     .order = listing->order,
+			     .cmdline = printer->cmdline,
+			     .find_parent = printer->find_parent,
+			     .ctx = printer->ctx };
+	int ret = printer->tree ? tree_list(&tree, &listing->entries) : list_flat(listing);
 
-	return order ? order : (a > b) - (a < b);
-}
-
-static int lines_from_rows(struct lines *lines)
-{
-	autofree size_t *firsts = calloc(lines->summary->nr_rows + 1, sizeof(*firsts));
-	const struct coretally_owner *owner = NULL;
-	const struct coretally_row *row;
-	size_t nr_owners = 0;
-	int ret = 0;
-
-	if (!firsts)
-		return -ENOMEM;
-	for (size_t i = 0; (row = coretally_snapshot_row(lines->snapshot, i)); i++) {
-		if (row->owner != owner)
-			firsts[nr_owners++] = i;
-		owner = row->owner;
-	}
-	if (lines->printer->compare)
-		qsort_r(firsts, nr_owners, sizeof(*firsts), compare_owners, lines);
-	for (size_t i = 0; i < nr_owners; i++) {
-		owner = coretally_snapshot_row(lines->snapshot, firsts[i])->owner;
-		for (size_t next = firsts[i];
-		     !ret && (row = coretally_snapshot_row(lines->snapshot, next)) &&
-		     row->owner == owner;
-		     next++)
-			ret = lines_add(lines, &(struct line){ .row = row });
-	}
+	if (!ret)
+		ret = entry_list_limit(&listing->entries, listing->order, printer->view.top,
+				       printer->max_lines);
+	if (!ret)
+		ret = formats[printer->format].print(listing);
+	tree_clear(&tree);
 	return ret;
 }
 
-static void keep_first_owners(struct lines *lines)
+int rows_check(const struct row_printer *printer, const struct coretally_snapshot *snapshot,
+	       struct coretally_error *err)
 {
-	const struct row_printer *printer = lines->printer;
-	size_t nr_owners = 0, kept = 0;
+	struct listing listing;
+	int ret = listing_init(&listing, printer, snapshot, err);
 
-	for (size_t first = 0, end; first < lines->count; first = end) {
-		for (end = first; end < lines->count &&
-				  lines->items[end].row->owner == lines->items[first].row->owner;)
-			end++;
-		if ((printer->max_owners && ++nr_owners > printer->max_owners) ||
-		    (printer->max_lines && end > printer->max_lines))
-			lines->nr_hidden_owners++;
-		else
-			kept = end;
-	}
-	lines->count = kept;
-}
-
-static void lines_clear(struct lines *lines)
-{
-	event_keys_free(lines->event_keys);
-	free(lines->items);
-	table_clear(&lines->tree_nodes);
-	table_clear(&lines->strings);
-}
-
-static int print_lines(struct lines *lines, struct row_printer *printer)
-{
-	int ret = event_keys_make(lines->snapshot, &lines->event_keys);
-
-	if (!ret)
-		ret = printer->tree ? lines_from_tree(lines) : lines_from_rows(lines);
-	if (ret)
-		return ret;
-	keep_first_owners(lines);
-	if (printer->format == FORMAT_JSON)
-		return lines_print_json(lines);
-	if (printer->format == FORMAT_CSV)
-		return lines_print_csv(lines, !printer->printed_header);
-	ret = lines_print_table(lines);
-	if (!ret)
-		losses_print(&printer->losses, printer->out, "", lines->snapshot);
+	listing_clear(&listing);
 	return ret;
 }
 
-int rows_print(struct row_printer *printer, const struct coretally_snapshot *snapshot)
+int rows_print(struct row_printer *printer, const struct coretally_snapshot *snapshot,
+	       struct coretally_error *err)
 {
-	struct lines lines = { .printer = printer,
-			       .snapshot = snapshot,
-			       .summary = coretally_snapshot_summary(snapshot) };
-	int ret = print_lines(&lines, printer);
+	struct listing listing;
+	int ret = listing_init(&listing, printer, snapshot, err);
 
-	/* Before anything else can change errno. */
+	if (!ret && print_entries(&listing) == -ENOMEM)
+		ret = error_no_memory(err);
+	if (!ret && printer->format == FORMAT_TABLE)
+		losses_print(&printer->losses, printer->out, "", snapshot);
 	if (!ret && (fflush(printer->out) || ferror(printer->out)))
-		ret = errno ? -errno : -EIO;
+		ret = error_set(err, errno ?: EIO, "cannot write the output: %m");
 	printer->printed_header = true;
-	lines_clear(&lines);
+	listing_clear(&listing);
 	return ret;
 }

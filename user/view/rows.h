@@ -2,13 +2,9 @@
 /* Prints snapshots as a table, JSON Lines or CSV: the output of watch and query. */
 #pragma once
 
+#include "output/format.h"
 #include "output/losses.h"
-
-enum output_format {
-	FORMAT_TABLE,
-	FORMAT_JSON,
-	FORMAT_CSV,
-};
+#include "view/view_opts.h"
 
 /*
  * Tells of a parent that has no row, so that --tree can nest its children: sets the comm, ppid and
@@ -19,15 +15,12 @@ typedef bool (*parent_lookup_fn)(struct coretally_owner *parent, void *ctx);
 struct row_printer {
 	FILE *out;
 	enum output_format format;
+	struct view_opts view;
+	bool as_top; /* see order_find() */
 	bool cmdline, exe;
-	bool tree;	   /* for snapshots by process */
-	bool no_balance;   /* the snapshot has rows only: print no balance sheet */
-	size_t max_owners; /* 0 for all; a table says how many it left out */
-	size_t max_lines;  /* likewise, in rows */
-	/* Orders owners by their first rows, which are followed by the rest; NULL for busiest
-	 * first. */
-	int (*compare)(const struct coretally_snapshot *snapshot, size_t first_row_a,
-		       size_t first_row_b, void *ctx);
+	bool tree;	  /* for snapshots by process */
+	bool no_balance;  /* the snapshot has rows only: print no balance sheet */
+	size_t max_lines; /* of rows; 0 for all. A table says how many owners it left out */
 	parent_lookup_fn find_parent; /* may be NULL */
 	void *ctx;
 	/* Kept between calls. */
@@ -35,5 +28,10 @@ struct row_printer {
 	struct losses losses;
 };
 
-/* Prints one snapshot and flushes. Returns 0, or a negative errno: -EPIPE if the reader is gone. */
-int rows_print(struct row_printer *printer, const struct coretally_snapshot *snapshot);
+/* Tells whether the snapshot has the sort key and the columns that were asked for. */
+int rows_check(const struct row_printer *printer, const struct coretally_snapshot *snapshot,
+	       struct coretally_error *err);
+
+/* Checks likewise, prints and flushes. A write error stays in the stream; -EPIPE is one. */
+int rows_print(struct row_printer *printer, const struct coretally_snapshot *snapshot,
+	       struct coretally_error *err);

@@ -5,12 +5,11 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "output/csv.h"
-#include "view/figures.h"
-#include "view/lines.h"
 #include "output/names.h"
+#include "view/formats.h"
 
 struct writer {
-	const struct lines *lines;
+	const struct listing *listing;
 	struct csv csv;
 	bool header;
 	bool blank; /* these columns are not this kind of line's */
@@ -18,7 +17,7 @@ struct writer {
 };
 
 /* Returns whether the caller should write the column's value. */
-static bool column(struct writer *writer, const char *name, const char *suffix, bool has_value)
+static bool field(struct writer *writer, const char *name, const char *suffix, bool has_value)
 {
 	char *title;
 
@@ -35,62 +34,59 @@ static bool column(struct writer *writer, const char *name, const char *suffix, 
 
 static void number(struct writer *writer, const char *name, const char *suffix, uint64_t value)
 {
-	if (column(writer, name, suffix, true))
+	if (field(writer, name, suffix, true))
 		csv_u64(&writer->csv, value);
 }
 
 static void text(struct writer *writer, const char *name, const char *suffix, const char *value)
 {
-	if (column(writer, name, suffix, true))
+	if (field(writer, name, suffix, true))
 		csv_text(&writer->csv, value);
 }
 
-static void write_identity(struct writer *writer, const struct coretally_owner *owner)
+static void write_count(struct writer *writer, const char *key, const struct coretally_count *count)
 {
-	struct identity_field fields[MAX_IDENTITY_FIELDS];
-	size_t count = identity_fields(writer->lines, owner, fields);
-
-	for (const struct identity_field *field = fields; field < fields + count; field++) {
-		if (field->kind == FIELD_NUMBER)
-			number(writer, field->name, "", field->number);
-		else if (field->kind == FIELD_FLAG)
-			text(writer, field->name, "", field->number ? "true" : "false");
-		else
-			text(writer, field->name, "", field->text);
-	}
+	if (field(writer, key, "", status_has_value(count->status)))
+		csv_u64(&writer->csv, count->value);
+	text(writer, key, ".status", status_name(count->status));
+	number(writer, key, ".raw", count->raw);
+	number(writer, key, ".enabled_ns", count->enabled_ns);
+	number(writer, key, ".running_ns", count->running_ns);
 }
 
-static void write_sums(struct writer *writer, const struct coretally_row *row)
+static void write_value(struct writer *writer, const struct column_info *info, struct value value)
 {
-	const struct lines *lines = writer->lines;
-	const struct coretally_metric *metric;
-
-	number(writer, "runtime_ns", "", row->runtime_ns);
-	if (lines->summary->has_switches)
-		number(writer, "switches", "", row->switches);
-	if (lines->summary->has_wait)
-		number(writer, "wait_ns", "", row->wait_ns);
-	if (lines->summary->has_moves)
-		number(writer, "moves", "", row->moves);
-	for (size_t i = 0; i < lines->summary->nr_events; i++) {
-		const struct coretally_count *count = &row->counts[i];
-		const char *key = lines->event_keys[i];
-
-		if (column(writer, key, "", status_has_value(count->status)))
-			csv_u64(&writer->csv, count->value);
-		text(writer, key, ".status", status_name(count->status));
-		number(writer, key, ".raw", count->raw);
-		number(writer, key, ".enabled_ns", count->enabled_ns);
-		number(writer, key, ".running_ns", count->running_ns);
+	if (field(writer, info->key, "", value_known(value))) {
+		if (info->format == AS_FLAG)
+			csv_text(&writer->csv, value.integer ? "true" : "false");
+		else if (column_format_is_real(info->format))
+			csv_number(&writer->csv, "%.6g", value.number);
+		else
+			csv_u64(&writer->csv, value.integer);
 	}
-	for (size_t i = 0; (metric = coretally_snapshot_metric(lines->snapshot, i)); i++) {
-		double value = 0;
-		enum coretally_status status =
-			coretally_snapshot_evaluate(lines->snapshot, row, i, &value);
+	if (info->format == AS_METRIC)
+		text(writer, info->key, ".status", status_name(value.status));
+}
 
-		if (column(writer, metric->name, "", status_has_value(status)))
-			csv_number(&writer->csv, "%.6g", value);
-		text(writer, metric->name, ".status", status_name(status));
+static void write_columns(struct writer *writer, struct entry entry, size_t nth, bool of_subtree)
+{
+	const struct listing *listing = writer->listing;
+	const struct coretally_row *row = &entry.rows[nth];
+	struct cell room;
+
+	for (size_t i = 0; i < listing->columns.count; i++) {
+		const struct column column =
+			column_on_type(listing->columns.items[i], row->core_type);
+		const struct column_info info = listing_column(listing, column);
+
+		if (of_subtree && !column_is_in_subtree(column))
+			continue;
+		if (info.format == AS_TEXT)
+			text(writer, info.key, "", column_text(entry, column, &room));
+		else if (info.format == AS_EVENT)
+			write_count(writer, info.key, &row->counts[column.index]);
+		else
+			write_value(writer, &info, column_value(entry, column));
 	}
 }
 
@@ -98,7 +94,7 @@ static void write_sums(struct writer *writer, const struct coretally_row *row)
 struct machine_line {
 	const char *event, *metric, *pmu, *unit;
 	int cpu;
-	struct figure figure;
+	struct value value;
 };
 
 static void write_machine(struct writer *writer, const struct machine_line *line)
@@ -106,44 +102,45 @@ static void write_machine(struct writer *writer, const struct machine_line *line
 	writer->prefix = "machine.";
 	text(writer, "event", "", line->event);
 	text(writer, "pmu", "", line->pmu);
-	if (column(writer, "cpu", "", line->event))
+	if (field(writer, "cpu", "", line->event))
 		csv_u64(&writer->csv, (uint64_t)line->cpu);
-	if (column(writer, "value", "", figure_known(line->figure)))
-		csv_number(&writer->csv, "%.15g", line->figure.value);
+	if (field(writer, "value", "", value_known(line->value)))
+		csv_number(&writer->csv, "%.15g", line->value.number);
 	text(writer, "unit", "", line->unit);
-	text(writer, "status", "", status_name(line->figure.status));
-	if (coretally_snapshot_machine_metric(writer->lines->snapshot, 0))
+	text(writer, "status", "", status_name(line->value.status));
+	if (coretally_snapshot_machine_metric(writer->listing->snapshot, 0))
 		text(writer, "metric", "", line->metric);
 }
 
-/* Either @line or @machine is given, or neither for the header. The other's columns stay empty. */
-static void write_line(struct writer *writer, const struct line *line,
+/* Row @nth of @entry, or @machine, or with neither the header. The other's columns stay empty. */
+static void write_line(struct writer *writer, const struct entry *entry, size_t nth,
 		       const struct machine_line *machine)
 {
-	const struct coretally_snapshot *snapshot = writer->lines->snapshot;
-	const struct coretally_summary *summary = writer->lines->summary;
-	const struct coretally_row *any_row =
-		coretally_snapshot_account(snapshot, 0, CORETALLY_ACCOUNT_TASKS);
-	const struct coretally_row *row = line ? line->row : any_row;
+	const struct coretally_snapshot *snapshot = writer->listing->snapshot;
+	const struct coretally_summary *summary = writer->listing->summary;
+	struct coretally_row any_row =
+		*coretally_snapshot_account(snapshot, 0, CORETALLY_ACCOUNT_TASKS);
+	const struct entry shown =
+		entry ? *entry :
+			(struct entry){ .snapshot = snapshot, .rows = &any_row, .nr_rows = 1 };
 
-	writer->header = !line && !machine;
+	any_row.owner = &(struct coretally_owner){ 0 };
+	writer->header = !entry && !machine;
 	writer->blank = false;
 	writer->prefix = "";
-	text(writer, "kind", "", line ? "row" : "machine");
-	if (column(writer, "time", "", true))
+	text(writer, "kind", "", entry ? "row" : "machine");
+	if (field(writer, "time", "", true))
 		csv_number(&writer->csv, "%" PRIu64 ".%06" PRIu64,
 			   summary->unix_time_ns / NS_PER_SEC,
 			   summary->unix_time_ns % NS_PER_SEC / NS_PER_US);
 	number(writer, "time_ns", "", summary->time_ns);
 	number(writer, "interval_ns", "", summary->interval_ns);
-	writer->blank = !line;
-	write_identity(writer, line ? row->owner : &(struct coretally_owner){ 0 });
-	text(writer, "core_type", "", coretally_snapshot_core_type(snapshot, row->core_type)->name);
-	write_sums(writer, row);
-	if (writer->lines->printer->tree) {
-		number(writer, "depth", "", line ? line->depth : 0);
+	writer->blank = !entry;
+	write_columns(writer, entry_alone(shown), nth, false);
+	if (writer->listing->printer->tree) {
+		number(writer, "depth", "", shown.depth);
 		writer->prefix = "subtree.";
-		write_sums(writer, line ? line->subtree : any_row);
+		write_columns(writer, shown, nth, true);
 	}
 	writer->blank = !machine;
 	if (summary->nr_device_counts)
@@ -151,35 +148,35 @@ static void write_line(struct writer *writer, const struct line *line,
 	csv_end_line(&writer->csv);
 }
 
-int lines_print_csv(const struct lines *lines, bool with_header)
+int listing_print_csv(const struct listing *listing)
 {
-	struct writer writer = { .lines = lines, .csv.out = lines->printer->out };
+	struct writer writer = { .listing = listing, .csv.out = listing->printer->out };
 	const struct coretally_machine_metric *metric;
 	const struct coretally_device_count *device;
 
-	if (!lines->summary->nr_core_types)
+	if (!listing->summary->nr_core_types)
 		return 0;
-	if (with_header)
-		write_line(&writer, NULL, NULL);
-	for (size_t i = 0; i < lines->count; i++)
-		write_line(&writer, &lines->items[i], NULL);
-	for (size_t i = 0; (device = coretally_snapshot_device_count(lines->snapshot, i)); i++)
-		write_line(&writer, NULL,
+	if (!listing->printer->printed_header)
+		write_line(&writer, NULL, 0, NULL);
+	for (size_t i = 0; i < listing->entries.count; i++)
+		for (size_t nth = 0; nth < listing->entries.items[i].nr_rows; nth++)
+			write_line(&writer, &listing->entries.items[i], nth, NULL);
+	for (size_t i = 0; (device = coretally_snapshot_device_count(listing->snapshot, i)); i++)
+		write_line(&writer, NULL, 0,
 			   &(struct machine_line){
 				   .event = device->event->name,
 				   .pmu = device->pmu,
 				   .unit = device->event->unit,
 				   .cpu = device->cpu,
-				   .figure = { device->count.status,
-					       (double)device->count.value * device->event->scale },
+				   .value = value_of_count(&device->count, device->event),
 			   });
-	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(lines->snapshot, i)); i++)
-		write_line(&writer, NULL,
+	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(listing->snapshot, i)); i++)
+		write_line(&writer, NULL, 0,
 			   &(struct machine_line){
 				   .metric = metric->name,
 				   .pmu = metric->pmu,
 				   .unit = metric->unit,
-				   .figure = { metric->status, metric->value },
+				   .value = { .status = metric->status, .number = metric->value },
 			   });
 	return 0;
 }

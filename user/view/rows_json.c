@@ -5,14 +5,13 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "view/figures.h"
 #include "output/json.h"
-#include "view/lines.h"
 #include "output/names.h"
+#include "view/formats.h"
 
 /* Remembers whether any step ran out of memory, so that no line goes out with a field missing. */
 struct writer {
-	const struct lines *lines;
+	const struct listing *listing;
 	bool failed;
 };
 
@@ -33,7 +32,7 @@ static json_t *put_named(struct writer *writer, json_t *object, const char *byte
 
 static json_t *start_line(struct writer *writer, const char *kind)
 {
-	const struct coretally_summary *summary = writer->lines->summary;
+	const struct coretally_summary *summary = writer->listing->summary;
 	uint64_t microseconds = summary->unix_time_ns / NS_PER_US;
 	json_t *line = json_object();
 
@@ -47,7 +46,7 @@ static json_t *start_line(struct writer *writer, const char *kind)
 static int end_line(struct writer *writer, json_t *line)
 {
 	if (!writer->failed)
-		return json_print_line(writer->lines->printer->out, line);
+		return json_print_line(writer->listing->printer->out, line);
 	json_decref(line);
 	return -ENOMEM;
 }
@@ -74,79 +73,79 @@ static void put_scale(struct writer *writer, json_t *object, const struct coreta
 	put(writer, object, "unit", json_text(event->unit));
 }
 
-static void put_metrics(struct writer *writer, json_t *object, const struct coretally_row *row)
+static void put_metric(struct writer *writer, json_t *object, struct value value, const char *unit)
 {
-	const struct coretally_snapshot *snapshot = writer->lines->snapshot;
-	json_t *metrics = put(writer, object, "metrics", json_object());
-	const struct coretally_metric *metric;
-
-	for (size_t i = 0; (metric = coretally_snapshot_metric(snapshot, i)); i++) {
-		json_t *entry = put_named(writer, metrics, metric->name, json_object());
-		double value;
-		enum coretally_status status =
-			coretally_snapshot_evaluate(snapshot, row, i, &value);
-
-		put(writer, entry, "status", json_string(status_name(status)));
-		put(writer, entry, "value",
-		    status_has_value(status) ? json_real(value) : json_null());
-		if (*metric->unit)
-			put(writer, entry, "unit", json_text(metric->unit));
-	}
+	put(writer, object, "status", json_string(status_name(value.status)));
+	put(writer, object, "value", value_known(value) ? json_real(value.number) : json_null());
+	if (unit)
+		put(writer, object, "unit", json_text(unit));
 }
 
-static void put_sums(struct writer *writer, json_t *object, const struct coretally_row *row)
+static json_t *plain_json(struct entry entry, struct column column, enum column_format format)
 {
-	const struct lines *lines = writer->lines;
-	json_t *events;
+	struct value value;
+	struct cell room;
 
-	put(writer, object, "runtime_ns", json_u64(row->runtime_ns));
-	if (lines->summary->has_switches)
-		put(writer, object, "switches", json_u64(row->switches));
-	if (lines->summary->has_wait)
-		put(writer, object, "wait_ns", json_u64(row->wait_ns));
-	if (lines->summary->has_moves)
-		put(writer, object, "moves", json_u64(row->moves));
-	events = put(writer, object, "events", json_object());
-	for (size_t i = 0; i < lines->summary->nr_events; i++) {
-		json_t *entry = put_named(writer, events, lines->event_keys[i], json_object());
-
-		put_count(writer, entry, &row->counts[i], json_u64(row->counts[i].value));
-		put_scale(writer, entry, coretally_snapshot_event(lines->snapshot, i));
-	}
-	put_metrics(writer, object, row);
-}
-
-static json_t *field_value(const struct identity_field *field)
-{
-	switch (field->kind) {
-	case FIELD_NUMBER:
-		return json_u64(field->number);
-	case FIELD_TEXT:
-		return json_text(field->text);
-	case FIELD_FLAG:
-		return json_boolean(field->number);
-	default:
+	if (format == AS_TEXT)
+		return json_text(column_text(entry, column, &room));
+	value = column_value(entry, column);
+	if (!value_known(value))
 		return json_null();
-	}
+	if (column_format_is_real(format))
+		return json_real(value.number);
+	return format == AS_FLAG ? json_boolean(value.integer) : json_u64(value.integer);
 }
 
-static int print_row(struct writer *writer, const struct line *line)
+/* Events and metrics go into objects of their own, after the other columns. */
+static void put_columns(struct writer *writer, json_t *object, struct entry entry,
+			const struct coretally_row *row, bool of_subtree)
 {
-	struct identity_field fields[MAX_IDENTITY_FIELDS];
-	size_t nr_fields = identity_fields(writer->lines, line->row->owner, fields);
-	json_t *object = start_line(writer, "row");
+	const struct listing *listing = writer->listing;
+	json_t *events = json_object(), *metrics = json_object();
 
-	for (size_t i = 0; i < nr_fields; i++)
-		put(writer, object, fields[i].name, field_value(&fields[i]));
-	put(writer, object, "core_type",
-	    json_text(coretally_snapshot_core_type(writer->lines->snapshot, line->row->core_type)
-			      ->name));
-	put_sums(writer, object, line->row);
-	if (line->subtree) {
-		put(writer, object, "depth", json_u64(line->depth));
-		put_sums(writer, put(writer, object, "subtree", json_object()), line->subtree);
+	for (size_t i = 0; i < listing->columns.count; i++) {
+		const struct column column =
+			column_on_type(listing->columns.items[i], row->core_type);
+		const struct column_info info = listing_column(listing, column);
+
+		if (info.format == AS_EVENT) {
+			const struct coretally_count *count = &row->counts[column.index];
+			json_t *event = put_named(writer, events, info.key, json_object());
+
+			put_count(writer, event, count, json_u64(count->value));
+			put_scale(writer, event,
+				  coretally_snapshot_event(listing->snapshot, column.index));
+		} else if (info.format == AS_METRIC) {
+			const char *unit =
+				coretally_snapshot_metric(listing->snapshot, column.index)->unit;
+
+			put_metric(writer, put_named(writer, metrics, info.key, json_object()),
+				   column_value(entry, column), *unit ? unit : NULL);
+		} else if (!of_subtree || column_is_in_subtree(column)) {
+			put(writer, object, info.key, plain_json(entry, column, info.format));
+		}
 	}
-	return end_line(writer, object);
+	put(writer, object, "events", events);
+	put(writer, object, "metrics", metrics);
+}
+
+static int print_entry(struct writer *writer, struct entry entry)
+{
+	const struct entry alone = entry_alone(entry);
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < entry.nr_rows; i++) {
+		json_t *object = start_line(writer, "row");
+
+		put_columns(writer, object, alone, &alone.rows[i], false);
+		if (entry.own_rows) {
+			put(writer, object, "depth", json_u64(entry.depth));
+			put_columns(writer, put(writer, object, "subtree", json_object()), entry,
+				    &entry.rows[i], true);
+		}
+		ret = end_line(writer, object);
+	}
+	return ret;
 }
 
 static int print_device(struct writer *writer, const struct coretally_device_count *device)
@@ -158,7 +157,7 @@ static int print_device(struct writer *writer, const struct coretally_device_cou
 	put(writer, object, "cpu", json_integer(device->cpu));
 	put(writer, object, "snapshot", json_boolean(device->is_snapshot));
 	put_count(writer, object, &device->count,
-		  json_real((double)device->count.value * device->event->scale));
+		  json_real(value_of_count(&device->count, device->event).number));
 	put(writer, object, "unit", json_text(device->event->unit));
 	return end_line(writer, object);
 }
@@ -170,53 +169,53 @@ static int print_machine_metric(struct writer *writer,
 
 	put(writer, object, "metric", json_text(metric->name));
 	put(writer, object, "pmu", metric->pmu ? json_text(metric->pmu) : json_null());
-	put(writer, object, "status", json_string(status_name(metric->status)));
-	put(writer, object, "value",
-	    status_has_value(metric->status) ? json_real(metric->value) : json_null());
-	put(writer, object, "unit", json_text(metric->unit));
+	put_metric(writer, object,
+		   (struct value){ .status = metric->status, .number = metric->value },
+		   metric->unit);
 	return end_line(writer, object);
 }
 
 static void put_balance(struct writer *writer, json_t *object, size_t type)
 {
-	const struct lines *lines = writer->lines;
-	const struct coretally_row *total = coretally_snapshot_account(lines->snapshot, type,
+	const struct listing *listing = writer->listing;
+	const struct coretally_row *total = coretally_snapshot_account(listing->snapshot, type,
 								       CORETALLY_ACCOUNT_TOTAL),
 				   *row;
 	json_t *runtime = put(writer, object, "runtime_ns", json_object());
 	json_t *events = put(writer, object, "events", json_object());
 
 	for (enum coretally_account account = 0;
-	     (row = coretally_snapshot_account(lines->snapshot, type, account)); account++)
+	     (row = coretally_snapshot_account(listing->snapshot, type, account)); account++)
 		put(writer, runtime, account_name(account), json_u64(row->runtime_ns));
-	for (size_t i = 0; i < lines->summary->nr_events; i++) {
-		json_t *sheet = put_named(writer, events, lines->event_keys[i], json_object());
+	for (size_t i = 0; i < listing->summary->nr_events; i++) {
+		json_t *balance = put_named(writer, events, listing->event_keys[i], json_object());
 
 		for (enum coretally_account account = 0;
-		     (row = coretally_snapshot_account(lines->snapshot, type, account)); account++)
-			put(writer, sheet, account_name(account), json_u64(row->counts[i].raw));
-		put(writer, sheet, "status", json_string(status_name(total->counts[i].status)));
+		     (row = coretally_snapshot_account(listing->snapshot, type, account));
+		     account++)
+			put(writer, balance, account_name(account), json_u64(row->counts[i].raw));
+		put(writer, balance, "status", json_string(status_name(total->counts[i].status)));
 	}
 }
 
 static int print_summary(struct writer *writer)
 {
-	const struct lines *lines = writer->lines;
+	const struct listing *listing = writer->listing;
 	json_t *object = start_line(writer, "summary"), *types, *causes;
 	const struct coretally_drop *drop;
 	const struct coretally_core_type *type;
 
-	put(writer, object, "lost", json_u64(lines->summary->lost));
-	put(writer, object, "dropped", json_u64(lines->summary->dropped));
+	put(writer, object, "lost", json_u64(listing->summary->lost));
+	put(writer, object, "dropped", json_u64(listing->summary->dropped));
 	causes = put(writer, object, "dropped_by", json_object());
-	for (size_t i = 0; (drop = coretally_snapshot_drop(lines->snapshot, i)); i++)
+	for (size_t i = 0; (drop = coretally_snapshot_drop(listing->snapshot, i)); i++)
 		put(writer, causes, drop->cause, json_u64(drop->count));
 	types = put(writer, object, "core_types", json_object());
-	for (size_t i = 0; (type = coretally_snapshot_core_type(lines->snapshot, i)); i++) {
+	for (size_t i = 0; (type = coretally_snapshot_core_type(listing->snapshot, i)); i++) {
 		json_t *entry;
 
 		if (!*type->cpus && !type->blind_ns &&
-		    !coretally_snapshot_account(lines->snapshot, i, CORETALLY_ACCOUNT_TOTAL)
+		    !coretally_snapshot_account(listing->snapshot, i, CORETALLY_ACCOUNT_TOTAL)
 			     ->runtime_ns)
 			continue;
 		entry = put_named(writer, types, type->name, json_object());
@@ -227,20 +226,20 @@ static int print_summary(struct writer *writer)
 	return end_line(writer, object);
 }
 
-int lines_print_json(const struct lines *lines)
+int listing_print_json(const struct listing *listing)
 {
 	const struct coretally_machine_metric *metric;
 	const struct coretally_device_count *device;
-	struct writer writer = { .lines = lines };
+	struct writer writer = { .listing = listing };
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < lines->count; i++)
-		ret = print_row(&writer, &lines->items[i]);
-	for (size_t i = 0; !ret && (device = coretally_snapshot_device_count(lines->snapshot, i));
+	for (size_t i = 0; !ret && i < listing->entries.count; i++)
+		ret = print_entry(&writer, listing->entries.items[i]);
+	for (size_t i = 0; !ret && (device = coretally_snapshot_device_count(listing->snapshot, i));
 	     i++)
 		ret = print_device(&writer, device);
-	for (size_t i = 0; !ret && (metric = coretally_snapshot_machine_metric(lines->snapshot, i));
-	     i++)
+	for (size_t i = 0;
+	     !ret && (metric = coretally_snapshot_machine_metric(listing->snapshot, i)); i++)
 		ret = print_machine_metric(&writer, metric);
-	return ret || lines->printer->no_balance ? ret : print_summary(&writer);
+	return ret || listing->printer->no_balance ? ret : print_summary(&writer);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Rows as a table for people. The name comes last, where its length and width disturb nothing. */
-#include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -9,132 +8,266 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "view/columns.h"
+#include "tally/groupings.h"
 #include "tally/tally.h"
+#include "view/formats.h"
 
 #define DEFAULT_WIDTH 80
-#define NAME_WIDTH 15 /* the longest that the kernel keeps */
+#define NAME_WIDTH 15	  /* the longest that the kernel keeps */
+#define MAX_TEXT_WIDTH 40 /* on a terminal, of a text that other columns follow */
 #define MAX_INDENT 32
+#define SHORT_TITLE 6
+
+/* Which columns a narrow table leaves out: those later in this list first, from the right. */
+enum drop_rank {
+	DROP_NEVER,
+	DROP_LAST,
+	DROP_DETAIL,
+	DROP_GHZ,
+	DROP_PPID,
+	DROP_METRIC,
+	DROP_REDUNDANT,
+	DROP_EMPTY,
+};
+
+struct grid_column {
+	struct column column;
+	char title[2][48];
+	bool is_text; /* it is aligned left, and given only on an owner's first line */
+	int width;    /* 0 for a text at the end, which takes what is left */
+	enum drop_rank rank;
+};
+
+/* An owner's lines, or those of an account of the balance sheet, which has a label. */
+struct block {
+	struct entry entry;
+	const char *label;
+};
 
 struct grid {
-	const struct lines *lines;
+	const struct listing *listing;
 	FILE *out;
 	int screen_width; /* 0 if it is no terminal */
-	struct column *columns;
+	struct grid_column *columns;
 	size_t nr_columns;
-	struct table_line *items;
-	size_t count;
+	enum column_kind name_kind; /* the column for indents and labels, or NR_COLUMN_KINDS */
+	struct block *blocks;
+	size_t nr_blocks;
+	struct coretally_row *account_rows;
+	size_t nr_account_rows;
 	bool has_estimate, has_not_counted, has_unsupported, has_exited;
 };
 
-static int add_owner_lines(struct grid *grid)
+#define for_each_column(it, grid)                      \
+	for (struct grid_column *it = (grid)->columns; \
+	     (it) < (grid)->columns + (grid)->nr_columns; (it)++)
+
+#define NR_ACCOUNT_BLOCKS 3
+
+static void add_account(struct grid *grid, enum coretally_account account, const char *label)
 {
-	const struct lines *lines = grid->lines;
-
-	for (size_t i = 0; i < lines->count; i++) {
-		const struct line *line = &lines->items[i];
-		struct table_line *item = array_push(grid->items, grid->count);
-
-		if (!item)
-			return -ENOMEM;
-		item->row = line->subtree ? line->subtree : line->row;
-		item->line = line;
-		item->is_first = !i || line->row->owner != line[-1].row->owner;
-	}
-	return 0;
-}
-
-static int add_account_lines(struct grid *grid, enum coretally_account account, const char *label)
-{
+	const struct coretally_snapshot *snapshot = grid->listing->snapshot;
+	struct coretally_row *rows = grid->account_rows + grid->nr_account_rows;
 	const struct coretally_row *row;
-	size_t first = grid->count;
+	size_t count = 0;
 
-	for (size_t type = 0;
-	     (row = coretally_snapshot_account(grid->lines->snapshot, type, account)); type++) {
-		if (!row->runtime_ns)
-			continue;
-		if (!array_push(grid->items, grid->count))
-			return -ENOMEM;
-		grid->items[grid->count - 1] = (struct table_line){
-			.row = row, .label = label, .is_first = grid->count - 1 == first
-		};
-	}
-	return 0;
+	for (size_t type = 0; (row = coretally_snapshot_account(snapshot, type, account)); type++)
+		if (row->runtime_ns)
+			rows[count++] = *row;
+	grid->nr_account_rows += count;
+	grid->blocks[grid->nr_blocks++] =
+		(struct block){ { .snapshot = snapshot, .rows = rows, .nr_rows = count }, label };
 }
 
-static int gather_lines(struct grid *grid)
+static void add_blocks(struct grid *grid)
 {
-	int ret = add_owner_lines(grid);
+	const struct listing *listing = grid->listing;
 
-	if (!ret && grid->lines->summary->by != CORETALLY_BY_TYPE)
-		ret = add_account_lines(grid, CORETALLY_ACCOUNT_TASKS, "[all tasks]");
-	if (!ret && !grid->lines->printer->no_balance)
-		ret = add_account_lines(grid, CORETALLY_ACCOUNT_IDLE, "[idle]");
-	if (!ret)
-		ret = add_account_lines(grid, CORETALLY_ACCOUNT_UNATTRIBUTED, "[unattributed]");
-	for (size_t first = 0, end; first < grid->count; first = end) {
-		uint64_t whole_ns = grid->items[first].row->runtime_ns;
+	for (size_t i = 0; i < listing->entries.count; i++)
+		grid->blocks[grid->nr_blocks++].entry = listing->entries.items[i];
+	if (listing->summary->by != CORETALLY_BY_TYPE)
+		add_account(grid, CORETALLY_ACCOUNT_TASKS, "[all tasks]");
+	if (!listing->printer->no_balance)
+		add_account(grid, CORETALLY_ACCOUNT_IDLE, "[idle]");
+	add_account(grid, CORETALLY_ACCOUNT_UNATTRIBUTED, "[unattributed]");
+}
 
-		for (end = first + 1; end < grid->count && !grid->items[end].is_first; end++)
-			whole_ns += grid->items[end].row->runtime_ns;
-		for (size_t i = first; i < end; i++)
-			grid->items[i].whole_ns = whole_ns;
+/* What a column that is no text has on line @nth of a block. */
+static struct cell number_cell(const struct block *block, size_t nth, struct column column)
+{
+	const size_t type = block->entry.rows[nth].core_type;
+	const bool is_amount = column_is_amount(column);
+
+	if (column.kind == COLUMN_TYPE)
+		return format_cell("%s", format_core_type(block->entry.snapshot, type));
+	if (block->label ? !is_amount || column.kind == COLUMN_SELF : !is_amount && nth)
+		return (struct cell){ "" };
+	return column_cell(block->entry, column_on_type(column, type));
+}
+
+/* What a column of text has on a block's first line. */
+struct text_cell {
+	const char *bytes;
+	int indent;
+	bool exited;
+};
+
+static struct text_cell text_cell(const struct grid *grid, const struct block *block,
+				  struct column column, struct cell *room)
+{
+	const bool is_name = column.kind == grid->name_kind;
+
+	if (block->label)
+		return (struct text_cell){ .bytes = is_name ? block->label : "" };
+	return (struct text_cell){
+		.bytes = column_text(block->entry, column, room) ?: "-",
+		.indent = is_name ? (int)MIN(2 * block->entry.depth, MAX_INDENT) : 0,
+		.exited = is_name && entry_exited(block->entry),
+	};
+}
+
+/* Breaks the long name of an event or metric over two lines, at the separator nearest its middle.
+ */
+static void set_title(struct grid_column *column, const char *name)
+{
+	autofree char *text = text_printable(strcmp(name, "instructions") == 0 ? "instr" : name);
+	int length = text ? (int)strlen(text) : 0, cut = 0;
+
+	for (int i = 1; length > SHORT_TITLE && i < length - 1; i++)
+		if (strchr("-_./:", text[i]) && abs(2 * i - length) < abs(2 * cut - length))
+			cut = i;
+	snprintf(column->title[0], sizeof(column->title[0]), "%.*s", cut, text ? text : "");
+	snprintf(column->title[1], sizeof(column->title[1]), "%s",
+		 text ? text + cut + (cut && text[cut] != ':') : "");
+	column->width = (int)MAX(strlen(column->title[0]), strlen(column->title[1]));
+}
+
+/* These two events count what TIME shows. */
+static bool is_clock(const char *event)
+{
+	size_t length = strcspn(event, ":");
+
+	return (length == strlen("task-clock") && strncasecmp(event, "task-clock", length) == 0) ||
+	       (length == strlen("cpu-clock") && strncasecmp(event, "cpu-clock", length) == 0);
+}
+
+static enum drop_rank drop_rank(const struct listing *listing, struct column column)
+{
+	const char *name = column_info(listing->snapshot, column).name;
+
+	switch (column.kind) {
+	case COLUMN_FIELD:
+		if (column.index == FIELD_RUNTIME)
+			return DROP_NEVER;
+		return column.index == FIELD_SWITCHES ? DROP_DETAIL : DROP_LAST;
+	case COLUMN_SELF:
+		return DROP_LAST;
+	case COLUMN_PID:
+		return grouping_has(listing->summary->by, OWNER_THREAD) ? DROP_DETAIL : DROP_NEVER;
+	case COLUMN_PPID:
+		return DROP_PPID;
+	case COLUMN_METRIC:
+		if (column.index < metrics_asked_for(listing->snapshot) || strcmp(name, "ipc") == 0)
+			return DROP_NEVER;
+		return strcmp(name, "ghz") == 0 ? DROP_GHZ : DROP_METRIC;
+	case COLUMN_EVENT:
+		return is_clock(name) ? DROP_REDUNDANT : DROP_NEVER;
+	default:
+		return DROP_NEVER;
 	}
-	return ret;
+}
+
+static void measure_numbers(const struct grid *grid, struct grid_column *column)
+{
+	size_t nr_cells = 0, nr_unsupported = 0;
+
+	for (size_t i = 0; i < grid->nr_blocks; i++) {
+		for (size_t nth = 0; nth < grid->blocks[i].entry.nr_rows; nth++, nr_cells++) {
+			struct cell cell = number_cell(&grid->blocks[i], nth, column->column);
+
+			column->width = MAX(column->width, (int)strlen(cell.text));
+			nr_unsupported += strcmp(cell.text, "n/a") == 0;
+		}
+	}
+	if (column->column.chosen)
+		column->rank = DROP_NEVER;
+	else if (nr_cells && nr_unsupported == nr_cells)
+		column->rank = DROP_EMPTY;
+	else
+		column->rank = drop_rank(grid->listing, column->column);
+}
+
+static void measure_texts(const struct grid *grid, struct grid_column *column)
+{
+	for (size_t i = 0; i < grid->nr_blocks; i++) {
+		struct cell room;
+		struct text_cell cell = text_cell(grid, &grid->blocks[i], column->column, &room);
+		int width = format_name_width(cell.bytes);
+
+		if (grid->screen_width)
+			width = MIN(width, MAX_TEXT_WIDTH);
+		if (grid->blocks[i].entry.nr_rows)
+			column->width = MAX(column->width, cell.indent + width + cell.exited);
+	}
+}
+
+static void add_columns(struct grid *grid)
+{
+	const struct column_list *list = &grid->listing->columns;
+
+	grid->name_kind = NR_COLUMN_KINDS;
+	for (size_t i = 0; i < list->count; i++) {
+		const struct column_info info = listing_column(grid->listing, list->items[i]);
+		const enum column_kind kind = list->items[i].kind;
+		struct grid_column *column = &grid->columns[grid->nr_columns++];
+
+		column->column = list->items[i];
+		column->is_text = info.format == AS_TEXT && kind != COLUMN_TYPE;
+		set_title(column, info.heading);
+		if (kind == COLUMN_NAME || (column->is_text && grid->name_kind == NR_COLUMN_KINDS))
+			grid->name_kind = kind;
+	}
+	for_each_column(column, grid)
+	{
+		if (!column->is_text)
+			measure_numbers(grid, column);
+		else if (column == grid->columns + grid->nr_columns - 1)
+			column->width = 0;
+		else
+			measure_texts(grid, column);
+	}
 }
 
 static int width_of_columns(const struct grid *grid)
 {
 	int width = 0;
 
-	for (size_t i = 0; i < grid->nr_columns; i++)
-		width += grid->columns[i].width + (grid->columns[i].width > 0);
+	for_each_column(column, grid) width += column->width + (column->width > 0);
 	return width;
 }
 
-static void size_columns(struct grid *grid)
+static void drop_columns(struct grid *grid)
 {
-	const struct row_printer *printer = grid->lines->printer;
-	bool long_names = printer->cmdline || printer->tree ||
-			  grid->lines->summary->by == CORETALLY_BY_CGROUP;
-	int room = (grid->screen_width ? grid->screen_width : DEFAULT_WIDTH) -
-		   NAME_WIDTH * (1 + long_names);
+	const struct listing *listing = grid->listing;
+	const bool long_names = listing->printer->cmdline || listing->printer->tree ||
+				listing->summary->by == CORETALLY_BY_CGROUP;
+	const int room = (grid->screen_width ?: DEFAULT_WIDTH) - NAME_WIDTH * (1 + long_names);
 
-	for (struct column *column = grid->columns; column < grid->columns + grid->nr_columns;
-	     column++) {
-		column->width = (int)MAX(strlen(column->title[0]), strlen(column->title[1]));
-		for (size_t i = 0; i < grid->count; i++)
-			column->width = MAX(
-				column->width,
-				(int)strlen(
-					column_cell(grid->lines, column, &grid->items[i]).text));
-	}
 	while (width_of_columns(grid) > room) {
-		struct column *least = NULL;
+		struct grid_column *least = grid->columns;
 
-		for (struct column *column = grid->columns;
-		     column < grid->columns + grid->nr_columns; column++)
-			if (column->width && column->dispensable &&
-			    (!least || column->dispensable >= least->dispensable))
-				least = column;
-		if (!least)
+		for_each_column(column, grid) if (column->rank >= least->rank) least = column;
+		if (least->rank == DROP_NEVER)
 			break;
-		least->width = 0;
+		grid->nr_columns--;
+		memmove(least, least + 1,
+			(size_t)(grid->columns + grid->nr_columns - least) * sizeof(*least));
 	}
-}
-
-static const char *name_title(const struct lines *lines)
-{
-	if (lines->summary->by == CORETALLY_BY_CGROUP)
-		return "CGROUP";
-	if (lines->summary->by == CORETALLY_BY_USER)
-		return "USER";
-	return lines->summary->by >= CORETALLY_BY_COMM ? "COMMAND" : "";
 }
 
 static void print_heading(const struct grid *grid)
 {
-	const struct coretally_summary *summary = grid->lines->summary;
+	const struct coretally_summary *summary = grid->listing->summary;
 	const time_t seconds = (time_t)(summary->unix_time_ns / NS_PER_SEC);
 	const struct coretally_core_type *type;
 	char when[32] = "";
@@ -142,11 +275,11 @@ static void print_heading(const struct grid *grid)
 
 	if (localtime_r(&seconds, &local))
 		strftime(when, sizeof(when), "%F %T", &local);
-	fprintf(grid->out, "%s%s, last %s", grid->lines->printer->printed_header ? "\n" : "", when,
-		format_duration(summary->interval_ns).text);
-	for (size_t i = 0; (type = coretally_snapshot_core_type(grid->lines->snapshot, i)); i++)
+	fprintf(grid->out, "%s%s, last %s", grid->listing->printer->printed_header ? "\n" : "",
+		when, format_duration(summary->interval_ns).text);
+	for (size_t i = 0; (type = coretally_snapshot_core_type(grid->listing->snapshot, i)); i++)
 		if (*type->cpus)
-			fprintf(grid->out, "; %s: %s", format_core_type(grid->lines->snapshot, i),
+			fprintf(grid->out, "; %s: %s", format_core_type(grid->listing->snapshot, i),
 				type->cpus);
 	fputc('\n', grid->out);
 }
@@ -156,78 +289,79 @@ static void print_titles(const struct grid *grid)
 	int pending = 0;
 	bool any = false;
 
-	for (const struct column *column = grid->columns; column < grid->columns + grid->nr_columns;
-	     column++) {
+	for_each_column(column, grid)
+	{
 		pending += column->width;
-		if (column->width && *column->title[0]) {
+		if (*column->title[0]) {
 			fprintf(grid->out, "%*s", pending, column->title[0]);
 			pending = 0;
 			any = true;
 		}
-		pending += column->width > 0;
+		pending++;
 	}
 	fputs(any ? "\n" : "", grid->out);
-	for (const struct column *column = grid->columns; column < grid->columns + grid->nr_columns;
-	     column++)
-		if (column->width)
-			fprintf(grid->out, "%*s ", column->width, column->title[1]);
-	fprintf(grid->out, "%s\n", name_title(grid->lines));
+	for_each_column(column, grid)
+		fprintf(grid->out, "%s%*s", column == grid->columns ? "" : " ",
+			column->is_text ? -column->width : column->width, column->title[1]);
+	fputc('\n', grid->out);
 }
 
-static const char *owner_name(const struct lines *lines, const struct coretally_owner *owner)
+/* Spaces wait in @pending until something follows them, so that no line ends in any. */
+static void print_text(struct grid *grid, const struct block *block,
+		       const struct grid_column *column, int *pending)
 {
-	enum coretally_by by = lines->summary->by;
+	struct cell room;
+	const struct text_cell cell = text_cell(grid, block, column->column, &room);
+	const int width =
+		column->width ?
+			column->width - cell.indent :
+			MAX(grid->screen_width - width_of_columns(grid) - cell.indent, NAME_WIDTH);
+	autofree char *text = column->width || grid->screen_width ?
+				      format_name(cell.bytes, width - cell.exited) :
+				      text_printable(cell.bytes);
+	int length = text ? (int)strlen(text) : 0, padding = 0;
 
-	if (by == CORETALLY_BY_CGROUP)
-		return owner->cgroup ? owner->cgroup : "(unknown)";
-	if (lines->printer->cmdline && owner->cmdline)
-		return owner->cmdline;
-	if (by >= CORETALLY_BY_THREAD && owner->thread_comm)
-		return owner->thread_comm;
-	return owner->comm ? owner->comm : "";
-}
-
-static void print_name(struct grid *grid, const struct line *line)
-{
-	const struct coretally_owner *owner = line->row->owner;
-	enum coretally_by by = grid->lines->summary->by;
-	bool exited = by >= CORETALLY_BY_THREAD ? owner->thread_end_ns : owner->end_ns;
-	int indent = (int)MIN(2 * line->depth, MAX_INDENT), length;
-	const struct cell user =
-		by == CORETALLY_BY_USER ? format_user(owner->uid) : (struct cell){ "" };
-	const char *bytes = *user.text ? user.text : owner_name(grid->lines, owner);
-	int room = MAX(grid->screen_width - width_of_columns(grid) - indent, NAME_WIDTH) - exited;
-	autofree char *name = grid->screen_width ? format_name(bytes, room) : text_printable(bytes);
-
-	for (length = name ? (int)strlen(name) : 0; length && name[length - 1] == ' ';)
-		length--;
-	if (length || exited)
-		fprintf(grid->out, " %*s%.*s%s", indent, "", length, name ? name : "",
-			exited ? "*" : "");
-	grid->has_exited |= exited;
-}
-
-static void print_line(struct grid *grid, const struct table_line *item)
-{
-	const char *gap = "";
-
-	for (const struct column *column = grid->columns; column < grid->columns + grid->nr_columns;
-	     column++) {
-		struct cell cell;
-
-		if (!column->width)
-			continue;
-		cell = column_cell(grid->lines, column, item);
-		fprintf(grid->out, "%s%*s", gap, column->width, cell.text);
-		gap = " ";
-		grid->has_estimate |= *cell.text == '~';
-		grid->has_not_counted |= strcmp(cell.text, "n/c") == 0;
-		grid->has_unsupported |= strcmp(cell.text, "n/a") == 0;
+	for (; length && text[length - 1] == ' '; length--)
+		padding++;
+	*pending += cell.indent;
+	if (length || cell.exited) {
+		fprintf(grid->out, "%*s%.*s%s", *pending, "", length, text ?: "",
+			cell.exited ? "*" : "");
+		*pending = 0;
 	}
-	if (item->is_first && item->line)
-		print_name(grid, item->line);
-	else if (item->is_first)
-		fprintf(grid->out, " %s", item->label);
+	*pending += padding;
+	grid->has_exited |= cell.exited;
+}
+
+static void print_number(struct grid *grid, struct cell cell, int width, int *pending)
+{
+	*pending += width;
+	if (*cell.text) {
+		fprintf(grid->out, "%*s", *pending, cell.text);
+		*pending = 0;
+	}
+	grid->has_estimate |= *cell.text == '~';
+	grid->has_not_counted |= strcmp(cell.text, "n/c") == 0;
+	grid->has_unsupported |= strcmp(cell.text, "n/a") == 0;
+}
+
+static void print_line(struct grid *grid, const struct block *block, size_t nth)
+{
+	int pending = 0;
+
+	for_each_column(column, grid)
+	{
+		if (!column->is_text)
+			print_number(grid, number_cell(block, nth, column->column), column->width,
+				     &pending);
+		else if (!nth)
+			print_text(grid, block, column, &pending);
+		else
+			pending += column->width;
+		pending++;
+	}
+	if (!nth && block->label && grid->name_kind == NR_COLUMN_KINDS)
+		fprintf(grid->out, "%*s%s", pending, "", block->label);
 	fputc('\n', grid->out);
 }
 
@@ -235,13 +369,13 @@ static void print_devices(const struct grid *grid)
 {
 	const struct coretally_device_count *device;
 
-	for (size_t i = 0; (device = coretally_snapshot_device_count(grid->lines->snapshot, i));
+	for (size_t i = 0; (device = coretally_snapshot_device_count(grid->listing->snapshot, i));
 	     i++) {
 		autofree char *name = text_printable(device->event->name);
 		autofree char *unit = text_printable(
 			strcmp(device->event->unit, "ns") ? device->event->unit : "");
 
-		if (snapshot_device_is_operand(grid->lines->snapshot, device))
+		if (snapshot_device_is_operand(grid->listing->snapshot, device))
 			continue;
 		fprintf(grid->out, "machine: %7s %-8s %s (%s, CPU %d)\n",
 			format_count(&device->count, device->event).text, unit ? unit : "",
@@ -253,7 +387,7 @@ static void print_machine_metrics(struct grid *grid)
 {
 	const struct coretally_machine_metric *metric;
 
-	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(grid->lines->snapshot, i));
+	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(grid->listing->snapshot, i));
 	     i++) {
 		autofree char *name = text_printable(metric->name);
 		autofree char *unit = text_printable(metric->unit);
@@ -291,33 +425,42 @@ static void print_legend(const struct grid *grid)
 
 static void print_grid(struct grid *grid)
 {
-	size_columns(grid);
+	const struct entry_list *entries = &grid->listing->entries;
+
+	add_blocks(grid);
+	add_columns(grid);
+	drop_columns(grid);
 	print_heading(grid);
 	print_titles(grid);
-	for (size_t i = 0; i <= grid->count; i++) {
-		if (i == grid->lines->count && grid->lines->nr_hidden_owners)
-			fprintf(grid->out, "... and %zu more\n", grid->lines->nr_hidden_owners);
-		if (i < grid->count)
-			print_line(grid, &grid->items[i]);
+	for (size_t i = 0; i < grid->nr_blocks; i++) {
+		if (i == entries->count && entries->nr_hidden)
+			fprintf(grid->out, "... and %zu more\n", entries->nr_hidden);
+		for (size_t nth = 0; nth < grid->blocks[i].entry.nr_rows; nth++)
+			print_line(grid, &grid->blocks[i], nth);
 	}
 	print_devices(grid);
 	print_machine_metrics(grid);
 	print_legend(grid);
 }
 
-int lines_print_table(const struct lines *lines)
+int listing_print_table(const struct listing *listing)
 {
-	struct grid grid = { .lines = lines, .out = lines->printer->out };
+	autofree struct grid_column *columns = calloc(listing->columns.count, sizeof(*columns));
+	autofree struct block *blocks =
+		calloc(listing->entries.count + NR_ACCOUNT_BLOCKS, sizeof(*blocks));
+	autofree struct coretally_row *account_rows = calloc(
+		NR_ACCOUNT_BLOCKS * listing->summary->nr_core_types + 1, sizeof(*account_rows));
+	struct grid grid = { .listing = listing,
+			     .out = listing->printer->out,
+			     .columns = columns,
+			     .blocks = blocks,
+			     .account_rows = account_rows };
 	struct winsize screen;
-	int ret;
 
+	if (!columns || !blocks || !account_rows)
+		return -ENOMEM;
 	if (ioctl(fileno(grid.out), TIOCGWINSZ, &screen) == 0)
 		grid.screen_width = screen.ws_col;
-	grid.columns = columns_choose(lines, &grid.nr_columns);
-	ret = grid.columns ? gather_lines(&grid) : -ENOMEM;
-	if (!ret)
-		print_grid(&grid);
-	free(grid.columns);
-	free(grid.items);
-	return ret;
+	print_grid(&grid);
+	return 0;
 }
