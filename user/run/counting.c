@@ -4,19 +4,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "api/session.h"
-#include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "options/messages.h"
 #include "run/priority.h"
 #include "run/signals.h"
-#include "machine/liveness.h"
-
-/* A suspend spoils all that was counted since the last collection. */
-#define LONGEST_WAIT_NS (10 * NS_PER_SEC)
 
 /* Naming a target twice, such as a cgroup in two spellings, is no mistake. */
 static int add_target(struct counting *counting, struct coretally_target_opts target,
@@ -160,89 +154,6 @@ int counting_open(struct counting *counting, const struct options *options,
 			&counting->session, opts,
 			&(struct session_adjuster){ .extra_events = options->extra_events }, err);
 	return ret ? ret : add_targets(counting, err);
-}
-
-int counting_start(struct counting *counting, struct coretally_error *err)
-{
-	int ret;
-
-	if (counting->session && !counting->options->no_realtime)
-		priority_take(&counting->logger);
-	ret = counting->session ? coretally_session_enable(counting->session, err) : 0;
-	if (ret)
-		return ret;
-	counting->due_ns = clock_ns(CLOCK_MONOTONIC) + counting->interval_ns;
-	if (counting->options->verbose)
-		report_note("counting");
-	return counting->options->operands ? workload_release(&counting->workload, err) : 0;
-}
-
-static bool targets_are_gone(const struct options *options)
-{
-	return (options->pids.count || options->tids.count) && !options->cgroups.count &&
-	       !options->operands && !liveness_any(options->pids.ids, options->pids.count, true) &&
-	       !liveness_any(options->tids.ids, options->tids.count, false);
-}
-
-static int finish(struct counting *counting, struct coretally_error *err)
-{
-	int ret = counting->session ? coretally_session_disable(counting->session, err) : 0;
-
-	return ret ? ret : WAKE_LAST;
-}
-
-/* Reports keep to their beat, but one that was held up does not cause a burst. */
-static int end_interval(struct counting *counting, uint64_t now, struct coretally_error *err)
-{
-	uint64_t interval_ns = counting->interval_ns;
-
-	counting->due_ns += interval_ns;
-	if (counting->due_ns < now + interval_ns / 2)
-		counting->due_ns = now + interval_ns;
-	if (++counting->reports == counting->options->count || targets_are_gone(counting->options))
-		return finish(counting, err);
-	return WAKE_INTERVAL;
-}
-
-static bool must_stop(struct counting *counting)
-{
-	return signals_stop_request(NULL) ||
-	       (counting->options->operands && workload_reap(&counting->workload, false));
-}
-
-int counting_wait(struct counting *counting, struct coretally_error *err)
-{
-	const uint64_t collect_ns =
-		counting->session ? clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS : UINT64_MAX;
-	const uint64_t until_ns =
-		MIN(counting->interval_ns ? counting->due_ns : UINT64_MAX, collect_ns);
-
-	for (;;) {
-		struct pollfd fds[] = {
-			{ .fd = counting->session ? coretally_session_fd(counting->session) : -1,
-			  .events = POLLIN },
-			{ .fd = counting->input_fd, .events = POLLIN }
-		};
-		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		int ret;
-
-		if (must_stop(counting))
-			return finish(counting, err);
-		if (signals_take_resize())
-			return WAKE_RESIZE;
-		if (counting->interval_ns && now >= counting->due_ns)
-			return end_interval(counting, now, err);
-		ret = signals_wait(fds, ARRAY_SIZE(fds), until_ns - MIN(now, until_ns));
-		if (ret < 0)
-			return error_set(err, ret, "cannot wait for the next interval: %m");
-		if (now >= collect_ns)
-			fds[0].revents = POLLIN;
-		ret = fds[0].revents ? coretally_session_collect(counting->session, err) : 0;
-		if (ret)
-			return ret;
-		if (fds[0].revents || fds[1].revents)
-			return fds[1].revents ? WAKE_INPUT : WAKE_COLLECTED;
-	}
 }
 
 int counting_take_interval(struct counting *counting, struct coretally_snapshot **snapshot,

@@ -83,6 +83,14 @@ int workload_release(struct workload *workload, struct coretally_error *err)
 			  "check its name, its permissions and PATH (sudo sets its own)");
 }
 
+bool workload_has_exited(const struct workload *workload)
+{
+	siginfo_t info = { 0 };
+
+	return !waitid(P_PID, (id_t)workload->pid, &info, WEXITED | WNOHANG | WNOWAIT) &&
+	       info.si_pid;
+}
+
 bool workload_reap(struct workload *workload, bool block)
 {
 	int status;

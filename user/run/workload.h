@@ -25,6 +25,9 @@ int workload_fork(struct workload *workload, char **argv, struct coretally_error
 /* Lets it exec. If that fails, status is 126 or 127 and it is over. */
 int workload_release(struct workload *workload, struct coretally_error *err);
 
+/* Whether it has exited. It stays in /proc until it is reaped. */
+bool workload_has_exited(const struct workload *workload);
+
 /* Whether it is over. If @block, waits until it is. */
 bool workload_reap(struct workload *workload, bool block);
 

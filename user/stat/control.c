@@ -74,7 +74,7 @@ void stat_control_close(struct stat_control *control)
 	close_fd(&control->ack_fd);
 }
 
-/* An order ends with a newline or a zero byte, or where its sender stopped writing. */
+/* A command ends with a newline or a zero byte, or where its sender stopped writing. */
 static bool read_word(struct stat_control *control)
 {
 	struct pollfd ready = { .fd = control->fd, .events = POLLIN };
@@ -97,7 +97,7 @@ static bool read_word(struct stat_control *control)
 	return length;
 }
 
-enum control_order stat_control_read(struct stat_control *control)
+enum control_command stat_control_read(struct stat_control *control)
 {
 	if (!read_word(control))
 		return CONTROL_NONE;

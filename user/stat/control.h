@@ -4,7 +4,7 @@
 
 #include <coretally.h>
 
-enum control_order {
+enum control_command {
 	CONTROL_NONE, /* nothing more has come for now */
 	CONTROL_ENABLE,
 	CONTROL_DISABLE,
@@ -15,7 +15,7 @@ enum control_order {
 struct stat_control {
 	int fd, ack_fd; /* -1 if there is none, or no more */
 	bool owns_fds;
-	char word[64]; /* the last order */
+	char word[64]; /* the last command */
 };
 
 /* @spec may be NULL. Call stat_control_close() whatever the result. */
@@ -23,5 +23,5 @@ int stat_control_open(struct stat_control *control, const char *spec, struct cor
 void stat_control_close(struct stat_control *control);
 
 /* Never blocks. */
-enum control_order stat_control_read(struct stat_control *control);
+enum control_command stat_control_read(struct stat_control *control);
 void stat_control_acknowledge(const struct stat_control *control);

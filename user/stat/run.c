@@ -1,304 +1,223 @@
 // SPDX-License-Identifier: MIT
 #include "stat/run.h"
 
-#include <poll.h>
 #include <signal.h>
-#include <sys/param.h>
-#include <sys/wait.h>
 
-#include "base/array.h"
 #include "base/clock.h"
 #include "options/messages.h"
-#include "run/signals.h"
-#include "stat/sessions.h"
-#include "stat/cputime.h"
 #include "stat/aggr.h"
-#include "machine/liveness.h"
+#include "stat/cputime.h"
+#include "stat/sessions.h"
 
-#define NEVER UINT64_MAX
 /* Asking now and then takes no descriptor for each task, as waiting on pidfds would. */
 #define LIVENESS_NS (50 * NS_PER_MS)
-/* A suspend spoils what was counted since the last collection. */
-#define COLLECTION_NS (10 * NS_PER_SEC)
 
 struct run {
 	struct stat_job *job;
 	const struct stat_flags *flags;
-	struct workload workload;
-	struct stat_sessions counters;
+	struct stat_sessions sessions;
+	struct counting *counting; /* that of @sessions */
 	struct stat_cputime cputime;
 	struct stat_counts *total;
-	uint64_t start_ns, last_ns; /* of counting, and of the last reading */
-	uint64_t collection_due_ns;
-	uint64_t intervals;
-	bool over;	/* nothing is left to count, or we were told to stop */
-	bool abandoned; /* the command is not to be waited for */
+	uint64_t last_ns; /* of the last reading */
+	bool is_delayed, timed_out;
 };
 
-static uint64_t now_ns(void)
+/* Often, since a task that exits takes its times with it. */
+static void sample_cputime(void *ctx)
 {
-	return clock_ns(CLOCK_MONOTONIC);
+	struct run *run = ctx;
+
+	stat_cputime_update(&run->cputime, run->counting->enabled);
 }
 
 /* Reads what was counted up to @time_ns, and prints it if there are intervals. */
 static int take_reading(struct run *run, uint64_t time_ns, struct coretally_error *err)
 {
 	const struct stat_flags *flags = run->flags;
+	struct stat_report *report = &run->job->report;
 	struct stat_counts counts;
 	int ret, failed;
 
 	stat_counts_init(&counts, &run->job->plan);
 	counts.elapsed_ns = time_ns - run->last_ns;
 	run->last_ns = time_ns;
-	run->collection_due_ns = time_ns + COLLECTION_NS;
-	ret = stat_sessions_read(&run->counters, &counts, err);
-	stat_cputime_update(&run->cputime, run->counters.enabled);
+	ret = stat_sessions_read(&run->sessions, &counts, err);
+	sample_cputime(run);
 	failed = stat_cputime_deliver(&run->cputime, &counts);
 	if (!failed && (!flags->interval_ms || flags->summary))
 		failed = stat_counts_add_interval(run->total, &counts);
 	if (!ret && !failed && flags->interval_ms)
 		failed = stat_aggrs_add_idle_tasks(&counts) ||
-			 stat_report_interval(&run->job->report, &counts, time_ns - run->start_ns);
+			 stat_report_interval(report, &counts, time_ns - run->counting->start_ns);
 	stat_counts_clear(&counts);
 	/* Nobody reads any more. */
-	run->over |= ferror(run->job->report.writer.out);
+	run->counting->must_stop |= ferror(report->writer.out);
 	return !ret && failed ? error_no_memory(err) : ret;
 }
 
+/* Says so in perf's words, which scripts wait for. */
 static int set_enabled(struct run *run, bool enabled, struct coretally_error *err)
 {
-	stat_cputime_update(&run->cputime, run->counters.enabled);
-	return stat_sessions_enable(&run->counters, enabled, err);
-}
+	int ret = counting_enable(run->counting, enabled, err);
 
-/* perf's words, which scripts wait for. */
-static void announce(const struct run *run, bool enabled)
-{
-	if (!run->flags->quiet)
+	if (!ret && !run->flags->quiet)
 		fputs(enabled ? "Events enabled\n" : "Events disabled\n", stderr);
+	return ret;
 }
 
-static int obey(struct run *run, struct coretally_error *err)
+static int read_control(struct run *run, struct coretally_error *err)
 {
 	struct stat_control *control = &run->job->control;
-	enum control_order order = stat_control_read(control);
+	enum control_command command = stat_control_read(control);
 	int ret = 0;
 
-	if (order == CONTROL_NONE)
+	run->counting->input_fd = control->fd;
+	if (command == CONTROL_NONE)
 		return 0;
-	if (order == CONTROL_UNKNOWN) {
+	if (command == CONTROL_UNKNOWN) {
 		report_note("--control: '%s' is ignored; it takes enable, disable and ping",
 			    control->word);
-	} else if (order != CONTROL_PING) {
-		ret = set_enabled(run, order == CONTROL_ENABLE, err);
+	} else if (command != CONTROL_PING) {
+		ret = set_enabled(run, command == CONTROL_ENABLE, err);
 		if (ret)
 			return ret;
-		announce(run, order == CONTROL_ENABLE);
 		if (run->flags->interval_ms)
-			ret = take_reading(run, now_ns(), err);
+			ret = take_reading(run, clock_ns(CLOCK_MONOTONIC), err);
 	}
 	stat_control_acknowledge(control);
 	return ret;
 }
 
-/* A command gets the chance to end by itself, and is counted until then or a second Ctrl-C. */
-static void take_signal(struct run *run)
+/* -I, --timeout and --control take effect, and the elapsed time begins, once -D has passed. */
+static void begin_measuring(struct run *run)
 {
-	bool from_terminal;
-	int number = signals_stop_request(&from_terminal);
+	struct counting *counting = run->counting;
 
-	if (!number)
-		return;
-	signals_stopped();
-	if (!run->workload.pid || (run->job->interruption && from_terminal))
-		run->over = run->abandoned = true;
-	else if (!from_terminal)
-		kill(run->workload.pid, number);
-	run->job->interruption = number;
+	if (run->is_delayed)
+		counting_reset_clock(counting);
+	run->is_delayed = false;
+	run->last_ns = counting->start_ns;
+	counting->interval_ns = run->flags->interval_ms * NS_PER_MS;
+	counting->input_fd = run->job->control.fd;
+	if (run->flags->timeout_ms)
+		counting->alarm_ns = counting->start_ns + run->flags->timeout_ms * NS_PER_MS;
 }
 
-/* Without BPF a task's last name comes from /proc, so it is collected before it is reaped. */
-static bool reap_command(struct run *run)
+/* The end of the delay, or else the timeout. A command is counted until it has exited. */
+static int on_alarm(struct run *run, struct coretally_error *err)
 {
-	siginfo_t info = { 0 };
-
-	if (run->workload.pid && split_by_task(run->flags->split) &&
-	    stat_targets_command(run->flags)) {
-		if (waitid(P_PID, (id_t)run->workload.pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
-		    !info.si_pid)
-			return false;
-		coretally_session_collect(run->counters.sessions[MAIN_SESSION], NULL);
-	}
-	return workload_reap(&run->workload, false);
-}
-
-static bool subject_is_gone(struct run *run)
-{
-	const struct stat_flags *flags = run->flags;
-
-	if (flags->common.operands)
-		return reap_command(run);
-	return stat_attaches(flags) &&
-	       !liveness_any(flags->common.pids.ids, flags->common.pids.count, true) &&
-	       !liveness_any(flags->common.tids.ids, flags->common.tids.count, false);
-}
-
-static int sleep_once(struct run *run, uint64_t ns, bool take_orders, struct coretally_error *err)
-{
-	struct coretally_session **sessions = run->counters.sessions;
-	struct pollfd fds[NR_SESSIONS + 1], *orders = &fds[NR_SESSIONS];
-	bool is_due;
-	int ret;
-
-	for (int i = 0; i < NR_SESSIONS; i++)
-		fds[i] = (struct pollfd){ sessions[i] ? coretally_session_fd(sessions[i]) : -1,
-					  POLLIN, 0 };
-	*orders = (struct pollfd){ take_orders ? run->job->control.fd : -1, POLLIN, 0 };
-	ret = signals_wait(fds, ARRAY_SIZE(fds), ns);
-	if (ret < 0)
-		return error_set(err, ret, "cannot wait: %m");
-	take_signal(run);
-	is_due = now_ns() >= run->collection_due_ns;
-	if (is_due)
-		run->collection_due_ns = now_ns() + COLLECTION_NS;
-	ret = 0;
-	for (int i = 0; !ret && i < NR_SESSIONS; i++)
-		if (fds[i].revents || (is_due && sessions[i]))
-			ret = coretally_session_collect(sessions[i], err);
-	return !ret && orders->revents ? obey(run, err) : ret;
-}
-
-/* Returns at @due_ns, or sooner if the run is over. */
-static int wait_until(struct run *run, uint64_t due_ns, bool take_orders,
-		      struct coretally_error *err)
-{
-	bool must_look = stat_attaches(run->flags);
+	struct counting *counting = run->counting;
 	int ret = 0;
 
-	do {
-		uint64_t now = now_ns(), wake_ns = MIN(due_ns, run->collection_due_ns);
-		uint64_t left = wake_ns > now ? wake_ns - now : 0;
-
-		ret = sleep_once(run, must_look ? MIN(left, LIVENESS_NS) : left, take_orders, err);
-		/* An exited task takes its account with it. */
-		if (must_look)
-			stat_cputime_update(&run->cputime, run->counters.enabled);
-		run->over |= subject_is_gone(run);
-	} while (!ret && !run->over && now_ns() < due_ns);
+	if (run->is_delayed) {
+		ret = set_enabled(run, true, err);
+		begin_measuring(run);
+	} else if (counting->workload.pid) {
+		run->timed_out = kill(counting->workload.pid, SIGTERM) == 0;
+		counting->input_fd = -1;
+	} else {
+		counting->must_stop = true;
+	}
 	return ret;
 }
 
-static int begin(struct run *run, struct stat_outcome *outcome, struct coretally_error *err)
+static int count(struct run *run, struct coretally_error *err)
 {
-	const struct stat_flags *flags = run->flags;
-	int ret = flags->delay_ms ? 0 : set_enabled(run, true, err);
+	struct counting *counting = run->counting;
+	int wakeup = WAKE_COLLECTED, ret = 0;
 
-	if (ret)
+	if (run->is_delayed)
+		counting->alarm_ns =
+			counting->start_ns + (uint64_t)run->flags->delay_ms * NS_PER_MS;
+	else
+		begin_measuring(run);
+	while (!ret && wakeup != WAKE_LAST) {
+		wakeup = counting_wait(counting, err);
+		if (wakeup == WAKE_LAST && run->is_delayed)
+			begin_measuring(run);
+		if (wakeup < 0)
+			ret = wakeup;
+		else if (wakeup == WAKE_INTERVAL || wakeup == WAKE_LAST)
+			ret = take_reading(run, counting->report_ns, err);
+		else if (wakeup == WAKE_INPUT)
+			ret = read_control(run, err);
+		else if (wakeup == WAKE_ALARM)
+			ret = on_alarm(run, err);
+	}
+	return ret;
+}
+
+/* As in perf, a command outlives --interval-count. */
+static int wait_for_command(struct counting *counting, struct coretally_error *err)
+{
+	int wakeup = WAKE_COLLECTED;
+
+	counting->interval_ns = counting->alarm_ns = 0;
+	counting->input_fd = -1;
+	counting->must_stop = false;
+	while (wakeup >= 0 && counting->workload.pid && !counting->abandoned)
+		wakeup = counting_wait(counting, err);
+	return wakeup < 0 ? wakeup : 0;
+}
+
+static int start_and_count(struct run *run, struct stat_outcome *outcome,
+			   struct coretally_error *err)
+{
+	const struct workload *workload = &run->counting->workload;
+	const struct stat_flags *flags = run->flags;
+	int ret = flags->delay_ms ? set_enabled(run, false, err) : 0;
+
+	ret = ret ?: counting_start(run->counting, err);
+	if (ret) {
+		outcome->exec_failed = flags->common.operands && !workload->pid;
 		return ret;
-	if (flags->delay_ms)
-		announce(run, false);
-	if (flags->common.verbose)
-		report_note("counting with %s", stat_sessions_path(&run->counters));
-	run->start_ns = now_ns();
-	run->collection_due_ns = run->start_ns + COLLECTION_NS;
-	ret = flags->common.operands ? workload_release(&run->workload, err) : 0;
-	outcome->exec_failed = ret;
-	if (!ret && flags->delay_ms > 0) {
-		ret = wait_until(run, run->start_ns + (uint64_t)flags->delay_ms * NS_PER_MS, false,
-				 err);
-		if (!ret && !run->over) {
-			ret = set_enabled(run, true, err);
-			announce(run, true);
-		}
-		run->start_ns = now_ns();
 	}
-	run->last_ns = run->start_ns;
-	return ret;
-}
-
-static bool has_all_intervals(const struct run *run)
-{
-	return run->flags->common.count && run->intervals == run->flags->common.count;
-}
-
-static int count_intervals(struct run *run, struct coretally_error *err)
-{
-	uint64_t length = run->flags->interval_ms * NS_PER_MS;
-	int ret = 0;
-
-	while (!ret && !run->over && !has_all_intervals(run)) {
-		/* The next tick of a fixed beat: lateness neither adds up nor brings a burst. */
-		uint64_t ticks = (now_ns() - run->start_ns) / length + 1;
-
-		ret = wait_until(run, run->start_ns + ticks * length, true, err);
-		if (ret || run->over)
-			break;
-		ret = take_reading(run, now_ns(), err);
-		run->intervals++;
-	}
-	return ret;
-}
-
-static int wait_for_command(struct run *run, struct coretally_error *err)
-{
-	int ret = 0;
-
-	while (!ret && run->workload.pid && !run->abandoned) {
-		run->over = false;
-		ret = wait_until(run, NEVER, false, err);
-	}
-	return ret;
-}
-
-static int count(struct run *run, struct stat_outcome *outcome, struct coretally_error *err)
-{
-	const struct stat_flags *flags = run->flags;
-	uint64_t end_ns = flags->timeout_ms ? run->start_ns + flags->timeout_ms * NS_PER_MS : NEVER;
-	bool timed_out = false;
-	int ret = 0;
-
-	if (flags->interval_ms)
-		ret = count_intervals(run, err);
-	else if (!run->over)
-		ret = wait_until(run, end_ns, true, err);
-	if (!ret && flags->timeout_ms && run->workload.pid && !run->abandoned) {
-		timed_out = kill(run->workload.pid, SIGTERM) == 0;
-		ret = wait_for_command(run, err);
-	}
-	end_ns = now_ns();
-	ret = ret ?: set_enabled(run, false, err);
-	ret = ret ?: has_all_intervals(run) ? 0 : take_reading(run, end_ns, err);
-	ret = ret ?: wait_for_command(run, err);
-
-	if (run->workload.signal)
-		psignal(run->workload.signal, flags->common.operands[0]);
-	outcome->status = timed_out && run->workload.signal == SIGTERM ? 0 : run->workload.status;
-	outcome->has_usage = stat_targets_command(flags) && !run->workload.pid;
-	outcome->usage = run->workload.usage;
+	ret = count(run, err) ?: wait_for_command(run->counting, err);
+	if (workload->signal)
+		psignal(workload->signal, workload->program);
+	outcome->status = run->timed_out && workload->signal == SIGTERM ? 0 : workload->status;
+	outcome->has_usage = stat_targets_command(flags) && !workload->pid;
+	outcome->usage = workload->usage;
 	return ret;
 }
 
 int stat_run(struct stat_job *job, struct stat_counts *counts, struct stat_outcome *outcome,
 	     struct coretally_error *err)
 {
-	struct run run = { .job = job, .flags = &job->flags, .total = counts };
-	int ret = run.flags->common.operands ?
-			  workload_fork(&run.workload, run.flags->common.operands, err) :
-			  0;
+	const struct stat_flags *flags = &job->flags;
+	struct run run = { job,
+			   flags,
+			   { &job->plan, &job->report },
+			   .total = counts,
+			   .is_delayed = flags->delay_ms > 0 };
+	struct counting *counting = run.counting = &run.sessions.counting;
+	char **command = flags->common.operands;
+	int ret;
 
 	*outcome = (struct stat_outcome){ 0 };
-	if (!ret && stat_cputime_open(&run.cputime, &job->plan, &run.workload))
+	*counting = (struct counting){ .options = &flags->common,
+				       .logger = *job->plan.logger,
+				       .input_fd = -1 };
+	counting->hooks = (struct counting_hooks){
+		.starts_disabled = flags->delay_ms,
+		.forwards_signals = true,
+		.collects_at_exit = split_by_task(flags->split) && stat_targets_command(flags),
+		.longest_wait_ns = stat_attaches(flags) ? LIVENESS_NS : 0,
+		.sample = sample_cputime,
+		.ctx = &run,
+	};
+	ret = command ? workload_fork(&counting->workload, command, err) : 0;
+	if (!ret && stat_cputime_open(&run.cputime, &job->plan, &counting->workload))
 		ret = error_no_memory(err);
-	if (!ret)
-		ret = stat_sessions_open(&run.counters, &job->plan, &job->report, run.workload.pid,
-					 err);
-	ret = ret ?: begin(&run, outcome, err);
-	ret = ret ?: count(&run, outcome, err);
-	stat_sessions_close(&run.counters);
+	ret = ret ?: stat_sessions_open(&run.sessions, err);
+	ret = ret ?: start_and_count(&run, outcome, err);
+	stat_sessions_close(&run.sessions);
 	stat_cputime_close(&run.cputime);
-	workload_abandon(&run.workload);
-	if (run.workload.pid)
-		kill(run.workload.pid, SIGTERM);
-	outcome->ended_by_us = !run.flags->common.operands || run.abandoned;
+	workload_abandon(&counting->workload);
+	if (counting->workload.pid)
+		kill(counting->workload.pid, SIGTERM);
+	job->interruption = counting->interruption;
+	outcome->ended_by_us = !command || counting->abandoned;
 	return ret;
 }

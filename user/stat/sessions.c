@@ -19,24 +19,21 @@ static enum coretally_by rows_for(enum perf_split split)
  * Plain perf events are the cheaper way to count a command, and the only one that puts idle time
  * in a CPU's rows. BPF tells tasks apart, and needs no descriptor for each thread or cgroup.
  */
-static enum coretally_backend backend_for(const struct stat_flags *flags, int session)
+static enum coretally_backend backend_for(const struct stat_flags *flags, bool of_cgroups)
 {
 	if (flags->bpf_counters && !stat_targets_cpus(flags))
 		return CORETALLY_BACKEND_BPF;
-	return session == CGROUP_SESSION || stat_attaches(flags) || split_by_task(flags->split) ?
+	return of_cgroups || stat_attaches(flags) || split_by_task(flags->split) ?
 		       CORETALLY_BACKEND_AUTO :
 		       CORETALLY_BACKEND_PERF;
 }
 
-static bool uses_bpf(const struct coretally_session *session)
-{
-	return session && coretally_session_backend(session) == CORETALLY_BACKEND_BPF;
-}
-
-static int open_session(struct stat_sessions *sessions, int which, struct coretally_error *err)
+static int open_session(struct stat_sessions *sessions, bool of_cgroups,
+			struct coretally_error *err)
 {
 	const struct stat_flags *flags = sessions->plan->flags;
-	bool on_machine = which == MAIN_SESSION && stat_targets_cpus(flags);
+	struct counting *counting = &sessions->counting;
+	bool on_machine = !of_cgroups && stat_targets_cpus(flags);
 	const struct coretally_session_opts opts = {
 		.sz = sizeof(opts),
 		.events = sessions->plan->event_text,
@@ -44,8 +41,8 @@ static int open_session(struct stat_sessions *sessions, int which, struct coreta
 		.cpus = stat_targets_cpus(flags) ? flags->common.cpus : NULL,
 		.tables = flags->common.tables,
 		.scope = on_machine ? CORETALLY_SCOPE_MACHINE : CORETALLY_SCOPE_TARGETS,
-		.backend = backend_for(flags, which),
-		.by = which == MAIN_SESSION ? rows_for(flags->split) : CORETALLY_BY_TYPE,
+		.backend = backend_for(flags, of_cgroups),
+		.by = of_cgroups ? CORETALLY_BY_TYPE : rows_for(flags->split),
 		.no_scheduling = true,
 		.skip_unsupported = true,
 		.machine_metrics = stat_targets_machine(flags),
@@ -54,18 +51,16 @@ static int open_session(struct stat_sessions *sessions, int which, struct coreta
 		.log_ctx = sessions->report,
 	};
 	const struct session_adjuster adjuster = { stat_plan_adjust_events, sessions->plan };
-	int ret = session_open(&sessions->sessions[which], &opts, &adjuster, err);
 
-	if (!ret && uses_bpf(sessions->sessions[which]) && !flags->common.no_realtime)
-		priority_take(sessions->plan->logger);
-	return ret;
+	return session_open(of_cgroups ? &counting->second_session : &counting->session, &opts,
+			    &adjuster, err);
 }
 
 static int add_task(struct stat_sessions *sessions, struct coretally_target_opts opts,
 		    struct coretally_error *err)
 {
 	opts.sz = sizeof(opts);
-	return coretally_session_add_target(sessions->sessions[MAIN_SESSION], &opts, NULL, err);
+	return coretally_session_add_target(sessions->counting.session, &opts, NULL, err);
 }
 
 static int add_each_thread(struct stat_sessions *sessions, pid_t pid, struct coretally_error *err)
@@ -89,7 +84,7 @@ static int attach(struct stat_sessions *sessions, struct coretally_error *err)
 {
 	const struct stat_flags *flags = sessions->plan->flags;
 	bool merges_children =
-		split_by_task(flags->split) && !uses_bpf(sessions->sessions[MAIN_SESSION]);
+		split_by_task(flags->split) && !counting_uses_bpf(&sessions->counting);
 	struct coretally_target_opts opts = { .descendants =
 						      !flags->no_inherit && !merges_children };
 	int ret = 0;
@@ -115,17 +110,17 @@ static int attach(struct stat_sessions *sessions, struct coretally_error *err)
 	return ret;
 }
 
-static int open_main(struct stat_sessions *sessions, pid_t child, struct coretally_error *err)
+static int open_main(struct stat_sessions *sessions, struct coretally_error *err)
 {
 	const struct stat_flags *flags = sessions->plan->flags;
 	const struct coretally_target_opts command = {
 		/* For perf, a new thread inherits too. */
 		.kind = flags->no_inherit ? CORETALLY_TARGET_TID : CORETALLY_TARGET_PID,
-		.id = child,
+		.id = sessions->counting.workload.pid,
 		.descendants = !flags->no_inherit,
 		.from_exec = !flags->delay_ms,
 	};
-	int ret = open_session(sessions, MAIN_SESSION, err);
+	int ret = open_session(sessions, false, err);
 
 	if (ret || stat_targets_cpus(flags))
 		return ret;
@@ -143,12 +138,11 @@ static int open_cgroups(struct stat_sessions *sessions, struct coretally_error *
 	int ret;
 
 	sessions->cgroups = calloc(sessions->plan->cgroups.count, sizeof(*sessions->cgroups));
-	ret = sessions->cgroups ? open_session(sessions, CGROUP_SESSION, err) :
-				  error_no_memory(err);
+	ret = sessions->cgroups ? open_session(sessions, true, err) : error_no_memory(err);
 	ret = ret ?: stat_cgroup_targets(sessions->plan, &names, err);
 	for (size_t i = 0; !ret && i < names.count; i++) {
 		opts.cgroup = names.items[i];
-		ret = coretally_session_add_target(sessions->sessions[CGROUP_SESSION], &opts,
+		ret = coretally_session_add_target(sessions->counting.second_session, &opts,
 						   &sessions->cgroups[i], err);
 	}
 	string_list_clear(&names);
@@ -163,45 +157,31 @@ static bool needs_main_session(const struct stat_plan *plan)
 	return !plan->cgroups.count;
 }
 
-const char *stat_sessions_path(const struct stat_sessions *sessions)
+static const char *describe_method(const struct stat_sessions *sessions)
 {
-	if (uses_bpf(sessions->sessions[MAIN_SESSION]) ||
-	    uses_bpf(sessions->sessions[CGROUP_SESSION]))
+	if (counting_uses_bpf(&sessions->counting))
 		return "BPF";
 	return stat_targets_cpus(sessions->plan->flags) ? "CPU-wide perf events" :
 							  "per-task perf events";
 }
 
-int stat_sessions_open(struct stat_sessions *sessions, struct stat_plan *plan,
-		       struct stat_report *report, pid_t child, struct coretally_error *err)
+int stat_sessions_open(struct stat_sessions *sessions, struct coretally_error *err)
 {
-	int ret;
+	int ret = sessions->plan->cgroups.count ? open_cgroups(sessions, err) : 0;
 
-	*sessions = (struct stat_sessions){ .plan = plan, .report = report };
-	ret = plan->cgroups.count ? open_cgroups(sessions, err) : 0;
-	if (!ret && needs_main_session(plan))
-		ret = open_main(sessions, child, err);
+	if (!ret && needs_main_session(sessions->plan))
+		ret = open_main(sessions, err);
+	sessions->counting.hooks.method = describe_method(sessions);
 	if (!ret && !process_is_capable(CAP_BPF) && !process_is_capable(CAP_SYS_ADMIN))
-		stat_note(report, "no privileges for BPF: using %s", stat_sessions_path(sessions));
+		stat_note(sessions->report, "no privileges for BPF: using %s",
+			  describe_method(sessions));
 	return ret;
 }
 
 void stat_sessions_close(struct stat_sessions *sessions)
 {
 	priority_give_up();
-	for (int i = 0; i < NR_SESSIONS; i++)
-		coretally_session_close(sessions->sessions[i]);
+	coretally_session_close(sessions->counting.session);
+	coretally_session_close(sessions->counting.second_session);
 	free(sessions->cgroups);
-}
-
-int stat_sessions_enable(struct stat_sessions *sessions, bool enable, struct coretally_error *err)
-{
-	int ret = 0;
-
-	for (int i = 0; !ret && i < NR_SESSIONS && enable != sessions->enabled; i++)
-		if (sessions->sessions[i])
-			ret = enable ? coretally_session_enable(sessions->sessions[i], err) :
-				       coretally_session_disable(sessions->sessions[i], err);
-	sessions->enabled = enable;
-	return ret;
 }

@@ -160,21 +160,21 @@ static void note_span(struct stat_counts *counts, const struct coretally_snapsho
 }
 
 /* With NO_CGROUP it reads the session as a whole, which also tells what was lost. */
-static int take(struct stat_sessions *sessions, int session, size_t cgroup,
+static int take(struct stat_sessions *sessions, struct coretally_session *session, size_t cgroup,
 		struct stat_counts *counts, struct coretally_error *err)
 {
 	struct coretally_target *target = cgroup == NO_CGROUP ? NULL : sessions->cgroups[cgroup];
 	struct coretally_snapshot *snapshot;
 	int ret;
 
-	if (!sessions->sessions[session])
+	if (!session)
 		return 0;
-	ret = coretally_session_interval(sessions->sessions[session], target, &snapshot, err);
+	ret = coretally_session_interval(session, target, &snapshot, err);
 	if (ret)
 		return ret;
 	if (!target)
 		note_span(counts, snapshot);
-	if (target || session == MAIN_SESSION)
+	if (target || session == sessions->counting.session)
 		ret = deliver(&(struct delivery){ sessions->plan, counts, snapshot, cgroup }, err);
 	coretally_snapshot_free(snapshot);
 	return ret;
@@ -183,11 +183,12 @@ static int take(struct stat_sessions *sessions, int session, size_t cgroup,
 int stat_sessions_read(struct stat_sessions *sessions, struct stat_counts *counts,
 		       struct coretally_error *err)
 {
+	const struct counting *counting = &sessions->counting;
 	int ret = stat_aggrs_add_cpus(counts) ? error_no_memory(err) : 0;
 
-	for (int session = 0; !ret && session < NR_SESSIONS; session++)
-		ret = take(sessions, session, NO_CGROUP, counts, err);
+	ret = ret ?: take(sessions, counting->session, NO_CGROUP, counts, err);
+	ret = ret ?: take(sessions, counting->second_session, NO_CGROUP, counts, err);
 	for (size_t i = 0; !ret && i < sessions->plan->cgroups.count; i++)
-		ret = take(sessions, CGROUP_SESSION, i, counts, err);
+		ret = take(sessions, counting->second_session, i, counts, err);
 	return ret;
 }
