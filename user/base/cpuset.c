@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/error.h"
+#include "base/cleanup.h"
+#include "base/file.h"
 
 int cpuset_next(const struct cpuset *set, int cpu)
 {
@@ -120,4 +121,12 @@ char *cpuset_format(const struct cpuset *set)
 		return NULL;
 	}
 	return text;
+}
+
+int cpuset_read(struct cpuset *set, const char *folder, const char *name)
+{
+	autofree char *text = NULL;
+	int ret = file_read(&text, "%s/%s", folder, name);
+
+	return ret ? ret : cpuset_parse(text, set, NULL);
 }

@@ -32,6 +32,9 @@ void cpuset_subtract(struct cpuset *set, const struct cpuset *other);
 /* Blank text is the empty set, as in sysfs. */
 int cpuset_parse(const char *text, struct cpuset *set, struct coretally_error *err);
 
+/* Leaves @set alone and returns -ENOENT if there is no such file. */
+int cpuset_read(struct cpuset *set, const char *folder, const char *name);
+
 /* A malloc'd list, or NULL when out of memory. */
 char *cpuset_format(const struct cpuset *set);
 

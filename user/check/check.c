@@ -32,27 +32,6 @@ static const struct probe usual_probes[] = {
 
 static const struct margin named_event_margin = { 0.02, 100 };
 
-int checker_open_session(const struct checker *checker, const char *events,
-			 struct coretally_session **session, struct coretally_error *err)
-{
-	const struct check_request *request = checker->request;
-	const struct coretally_session_opts opts = {
-		.sz = sizeof(opts),
-		.events = events,
-		.tables = request->tables,
-		.core_types = request->core_types,
-		.backend = CORETALLY_BACKEND_BPF,
-		.by = CORETALLY_BY_PROCESS,
-		.skip_unsupported = true,
-		/* The default set is only timed, so notes on its counts are of no use. */
-		.log = events ? request->log : NULL,
-		.log_ctx = request->log_ctx,
-	};
-	int ret = coretally_session_open(session, &opts, err);
-
-	return ret ?: coretally_session_enable(*session, err);
-}
-
 static int add_site(struct checker *checker, const struct machine *machine,
 		    const struct core_type *type, struct coretally_error *err)
 {

@@ -20,6 +20,27 @@ struct comparison {
 	struct coretally_snapshot *snapshot;
 };
 
+int checker_open_session(const struct checker *checker, const char *events,
+			 struct coretally_session **session, struct coretally_error *err)
+{
+	const struct check_request *request = checker->request;
+	const struct coretally_session_opts opts = {
+		.sz = sizeof(opts),
+		.events = events,
+		.tables = request->tables,
+		.core_types = request->core_types,
+		.backend = CORETALLY_BACKEND_BPF,
+		.by = CORETALLY_BY_PROCESS,
+		.skip_unsupported = true,
+		/* The default set is only timed, so notes on its counts are of no use. */
+		.log = events ? request->log : NULL,
+		.log_ctx = request->log_ctx,
+	};
+	int ret = coretally_session_open(session, &opts, err);
+
+	return ret ?: coretally_session_enable(*session, err);
+}
+
 static int open_event(struct probe probe, pid_t pid, int cpu)
 {
 	int fd = (int)syscall(SYS_perf_event_open, &probe.attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);

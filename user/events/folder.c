@@ -49,3 +49,13 @@ const char *folder_find(const struct folder *folder, const char *name)
 			return folder_name(folder, i);
 	return NULL;
 }
+
+int folder_read_pmu(struct folder *folder, const struct pmu *pmu, const char *which,
+		    struct coretally_error *err)
+{
+	int ret = folder_read(folder, "%s/%s", pmu->path, which);
+
+	if (!ret || ret == -ENOENT || ret == -ENOTDIR)
+		return 0;
+	return error_set(err, ret, "cannot read %s/%s: %m", pmu->path, which);
+}

@@ -257,6 +257,18 @@ static int lookup_libpfm(struct request *request, const struct spec *spec, const
 	return ret == -EINVAL && stem && generic_find(stem, &generic) ? NOT_FOUND : ret;
 }
 
+/* Whether what comes before the first colon of @name is an event by itself. */
+static bool starts_with_event(struct resolver *resolver, const char *name)
+{
+	__attribute__((cleanup(event_clear))) struct event event = {};
+	autofree char *stem = strndup(name, strcspn(name, ":"));
+	const struct term_list none = {};
+	struct request request = { .resolver = resolver, .terms = &none, .event = &event };
+	int ret = stem && *stem ? lookup_plain(&request, stem) : -EINVAL;
+
+	return (ret == NOT_FOUND ? libpfm_encode(&request, stem) : ret) == 0;
+}
+
 int lookup_spec(struct request *request, const struct spec *spec)
 {
 	bool has_colon = strchr(spec->head, ':');
@@ -274,9 +286,11 @@ int lookup_spec(struct request *request, const struct spec *spec)
 			event_role_of(request->name_term ? request->name_term->key : spec->head);
 	if (ret == NOT_FOUND)
 		ret = lookup_libpfm(request, spec, &modifiers);
+	if (ret == NOT_FOUND && has_colon)
+		return refuse_colon_name(request, spec->head,
+					 starts_with_event(request->resolver, spec->head));
 	if (ret == NOT_FOUND)
-		return has_colon ? refuse_colon_name(request, spec->head) :
-				   refuse_event(request->resolver, spec->head, NULL, request->err);
+		return refuse_event(request->resolver, spec->head, NULL, request->err);
 	event->names_sides =
 		strpbrk(modifiers ?: "", "GH") || strpbrk(spec->group_modifiers ?: "", "GH");
 	if (!ret && spec->unit_pmu)

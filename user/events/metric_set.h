@@ -25,6 +25,11 @@ struct metric_set {
 	size_t count, nr_named, nr_machine;
 };
 
+/* NULL past the last one. */
+const struct builtin_metric *builtin_metric_at(size_t index);
+
+struct metric *metric_set_find(const struct metric_set *set, const char *name);
+
 /* Adds a way to compute the metric @name. It takes the formula, also when it fails with -ENOMEM. */
 int metric_set_add(struct metric_set *set, const char *name, const char *unit,
 		   struct variant variant);

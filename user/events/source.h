@@ -78,7 +78,7 @@ bool tool_event_exists(const char *name);
 /* Adds it on every PMU that can count it, or on @only that one. */
 int generic_encode(struct request *request, struct generic generic, const struct pmu *only);
 
-/* sysfs.c */
+/* sysfs_format.c and sysfs.c */
 int sysfs_find_field(struct resolver *resolver, const struct pmu *pmu, const char *name,
 		     struct field *field, struct coretally_error *err);
 int sysfs_find_alias(const struct pmu *pmu, const char *name, struct definition *definition,
@@ -93,6 +93,10 @@ struct folder {
 #define autofolder __attribute__((cleanup(folder_clear)))
 
 printf_like(2) int folder_read(struct folder *folder, const char *path_format, ...);
+
+/* A PMU's folder @which. One that is missing reads as empty. */
+int folder_read_pmu(struct folder *folder, const struct pmu *pmu, const char *which,
+		    struct coretally_error *err);
 void folder_clear(struct folder *folder);
 const char *folder_name(const struct folder *folder, int index);
 

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/cleanup.h"
 #include "events/libpfm.h"
 #include "events/names.h"
 #include "events/tracepoint.h"
@@ -183,12 +182,10 @@ int refuse_pmu(struct resolver *resolver, const char *name, struct coretally_err
 	return -EINVAL;
 }
 
-int refuse_colon_name(struct request *request, const char *name)
+int refuse_colon_name(struct request *request, const char *name, bool starts_with_event)
 {
-	__attribute__((cleanup(event_list_clear))) struct event_list plain = {};
 	size_t length = strcspn(name, ":");
 	const char *rest = name + length + 1;
-	autofree char *head = strndup(name, length);
 	struct coretally_error *err = request->err, why;
 	bool may_be_tracepoint = *rest && !strchr(rest, ':') && !isupper((unsigned char)*name);
 	int ret;
@@ -200,9 +197,10 @@ int refuse_colon_name(struct request *request, const char *name)
 		return error_hint(
 			err, error_input(err, "this build has no libpfm4 for '%.200s'", name),
 			"build it without NO_LIBPFM4=1, or use the name from the vendor's tables");
-	if (head && *rest != ':' && !resolver_parse(request->resolver, head, &plain, NULL)) {
+	if (starts_with_event && *rest != ':') {
 		request->offset += length + 1 + modifiers_span(rest);
-		error_input(err, "'%.200s' is not a modifier of %.200s", rest, head);
+		error_input(err, "'%.200s' is not a modifier of %.*s", rest, (int)MIN(length, 200),
+			    name);
 		hint_add(err, "the modifiers are u k h I G H p P S D W e b");
 		if (!LIBPFM_BUILT_IN)
 			hint_add(

@@ -11,4 +11,4 @@ int refuse_pmu(struct resolver *resolver, const char *name, struct coretally_err
 int refuse_metric(struct resolver *resolver, const char *name, struct coretally_error *err);
 
 /* It could have been a tracepoint, a name of libpfm4's, or an event with a bad modifier. */
-int refuse_colon_name(struct request *request, const char *name);
+int refuse_colon_name(struct request *request, const char *name, bool starts_with_event);

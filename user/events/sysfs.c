@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A PMU's format/ and events/ folders. */
+/* A PMU's events/ folder, which gives names to sets of terms. */
 #include <math.h>
 #include <string.h>
 
@@ -9,58 +9,6 @@
 #include "events/names.h"
 #include "events/source.h"
 #include "events/vendor/vendor.h"
-
-static int read_folder(struct folder *folder, const struct pmu *pmu, const char *which,
-		       struct coretally_error *err)
-{
-	int ret = folder_read(folder, "%s/%s", pmu->path, which);
-
-	if (!ret || ret == -ENOENT || ret == -ENOTDIR)
-		return 0;
-	return error_set(err, ret, "cannot read %s/%s: %m", pmu->path, which);
-}
-
-static int read_field(const struct pmu *pmu, const char *name, struct field *field,
-		      struct coretally_error *err)
-{
-	autofolder struct folder folder = {};
-	autofree char *text = NULL;
-	int ret = read_folder(&folder, pmu, "format", err);
-
-	if (ret)
-		return ret;
-	name = folder_find(&folder, name);
-	if (!name)
-		return NOT_FOUND;
-	ret = file_read(&text, "%s/format/%s", pmu->path, name);
-	if (ret)
-		return error_set(err, ret, "cannot read %s/format/%s: %m", pmu->path, name);
-	if (field_parse(text, field))
-		return error_set(err, EINVAL,
-				 "%s/format/%s does not name bits of config to config3", pmu->path,
-				 name);
-	return 0;
-}
-
-int sysfs_find_field(struct resolver *resolver, const struct pmu *pmu, const char *name,
-		     struct field *field, struct coretally_error *err)
-{
-	autofree char *key = NULL;
-	struct field *known;
-	int ret;
-
-	if (!strchr(name, ':') && !field_parse(name, field))
-		return 0;
-	key = text_format("%s/%s", pmu->name, name);
-	known = key ? table_insert(&resolver->fields, key, strlen(key), NULL) : NULL;
-	if (!known)
-		return error_no_memory(err);
-	ret = known->mask ? 0 : read_field(pmu, name, known, err);
-	*field = *known;
-	if (ret)
-		table_remove(&resolver->fields, known);
-	return ret;
-}
 
 static bool is_attribute(const char *name)
 {
@@ -115,7 +63,7 @@ int sysfs_find_alias(const struct pmu *pmu, const char *name, struct definition 
 		     struct coretally_error *err)
 {
 	autofolder struct folder folder = {};
-	int ret = read_folder(&folder, pmu, "events", err);
+	int ret = folder_read_pmu(&folder, pmu, "events", err);
 
 	if (ret)
 		return ret;
@@ -126,7 +74,7 @@ int sysfs_find_alias(const struct pmu *pmu, const char *name, struct definition 
 int sysfs_walk(const struct name_walk *walk, const struct pmu *pmu)
 {
 	autofolder struct folder folder = {};
-	int ret = read_folder(&folder, pmu, "events", walk->err);
+	int ret = folder_read_pmu(&folder, pmu, "events", walk->err);
 
 	for (int i = 0; !ret && i < folder.count; i++) {
 		autodefinition struct definition definition = {};

@@ -211,3 +211,11 @@ void core_types_link(struct machine *machine)
 				type->pmu = NULL;
 	}
 }
+
+int machine_type_of(const struct machine *machine, int cpu)
+{
+	for (size_t i = 0; i < machine->nr_types; i++)
+		if (cpuset_has(&machine->types[i].cpus, cpu))
+			return (int)i;
+	return -1;
+}

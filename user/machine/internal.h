@@ -4,9 +4,6 @@
 
 #include "machine/machine.h"
 
-/* Leaves @set alone and returns -ENOENT if there is no such file. */
-int cpuset_read(struct cpuset *set, const char *folder, const char *name);
-
 int pmus_discover(struct machine *machine, struct coretally_error *err);
 
 /* Sets what tells @cpu from unlike cores. */

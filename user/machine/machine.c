@@ -2,19 +2,10 @@
 #include "machine/machine.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/cleanup.h"
-#include "base/file.h"
+#include "base/error.h"
 #include "machine/internal.h"
-
-int cpuset_read(struct cpuset *set, const char *folder, const char *name)
-{
-	autofree char *text = NULL;
-	int ret = file_read(&text, "%s/%s", folder, name);
-
-	return ret ? ret : cpuset_parse(text, set, NULL);
-}
 
 static int read_cpus(struct machine *machine, struct coretally_error *err)
 {
@@ -104,28 +95,4 @@ int machine_refresh(struct machine *machine, struct coretally_error *err)
 		if (machine_type_of(machine, cpu) < 0)
 			core_types_adopt(machine, cpu);
 	return 0;
-}
-
-const struct pmu *machine_find_pmu(const struct machine *machine, const char *name)
-{
-	for (size_t i = 0; i < machine->nr_pmus; i++)
-		if (strcasecmp(machine->pmus[i].name, name) == 0)
-			return &machine->pmus[i];
-	return NULL;
-}
-
-const struct pmu *machine_core_pmu_of(const struct machine *machine, int cpu)
-{
-	for (size_t i = 0; i < machine->nr_core_pmus; i++)
-		if (cpuset_has(&machine->pmus[i].cpus, cpu))
-			return &machine->pmus[i];
-	return NULL;
-}
-
-int machine_type_of(const struct machine *machine, int cpu)
-{
-	for (size_t i = 0; i < machine->nr_types; i++)
-		if (cpuset_has(&machine->types[i].cpus, cpu))
-			return (int)i;
-	return -1;
 }

@@ -79,3 +79,19 @@ int pmus_discover(struct machine *machine, struct coretally_error *err)
 		qsort(machine->pmus, machine->nr_pmus, sizeof(struct pmu), core_first_then_name);
 	return 0;
 }
+
+const struct pmu *machine_find_pmu(const struct machine *machine, const char *name)
+{
+	for (size_t i = 0; i < machine->nr_pmus; i++)
+		if (strcasecmp(machine->pmus[i].name, name) == 0)
+			return &machine->pmus[i];
+	return NULL;
+}
+
+const struct pmu *machine_core_pmu_of(const struct machine *machine, int cpu)
+{
+	for (size_t i = 0; i < machine->nr_core_pmus; i++)
+		if (cpuset_has(&machine->pmus[i].cpus, cpu))
+			return &machine->pmus[i];
+	return NULL;
+}
