@@ -13,6 +13,7 @@ const struct row_field row_fields[NR_FIELDS] = {
 		.help = "CPU time",
 		.unit = UNIT_NS,
 		.position = 0,
+		.hotkey = 'P',
 		.has_own_total = true,
 	},
 	[FIELD_WAIT] = {
@@ -24,6 +25,7 @@ const struct row_field row_fields[NR_FIELDS] = {
 		.help = "Time spent runnable, waiting for a CPU or throttled",
 		.unit = UNIT_NS,
 		.position = 2,
+		.hotkey = 'W',
 	},
 	[FIELD_SWITCHES] = {
 		MEMBER(switches),
@@ -34,6 +36,7 @@ const struct row_field row_fields[NR_FIELDS] = {
 		.help = "Times that a task left a CPU",
 		.unit = UNIT_COUNT,
 		.position = 1,
+		.is_detail = true,
 	},
 	[FIELD_MOVES] = {
 		MEMBER(moves),
@@ -44,6 +47,7 @@ const struct row_field row_fields[NR_FIELDS] = {
 		.help = "Arrivals from another core type",
 		.unit = UNIT_COUNT,
 		.position = 3,
+		.hotkey = 'M',
 		.hybrid_only = true,
 	},
 };

@@ -29,6 +29,8 @@ struct row_field {
 	size_t flag_offset; /* of its has_ flag in struct coretally_summary; 0 if every row has it
 			     */
 	int position;	    /* among the figures in JSON, CSV and Prometheus */
+	char hotkey;	    /* sorts by it in top; 0 for none */
+	bool is_detail;	    /* a narrow table drops it early, and top shows it only on request */
 	bool hybrid_only;   /* it is always 0 on a machine with one core type */
 	bool has_own_total; /* it is measured for each CPU too; other totals are sums of accounts */
 };

@@ -10,13 +10,13 @@
 const struct grouping groupings[] = {
 	[CORETALLY_BY_TYPE] = { "type", "", .key = 0 },
 	[CORETALLY_BY_CPU] = { "cpu", "", .key = OWNER_CPU },
-	[CORETALLY_BY_CGROUP] = { "cgroup", "CGROUP", .key = OWNER_CGROUP },
-	[CORETALLY_BY_USER] = { "user", "USER", .key = OWNER_USER },
-	[CORETALLY_BY_COMM] = { "comm", "COMMAND", .key = OWNER_COMM },
+	[CORETALLY_BY_CGROUP] = { "cgroup", "CGROUP", .key = OWNER_CGROUP, .hotkey = 'g' },
+	[CORETALLY_BY_USER] = { "user", "USER", .key = OWNER_USER, .hotkey = 'u' },
+	[CORETALLY_BY_COMM] = { "comm", "COMMAND", .key = OWNER_COMM, .hotkey = 'n' },
 	[CORETALLY_BY_PROCESS] = { "process", "COMMAND", .key = OWNER_PROCESS,
-				   .latest = OWNER_USER | OWNER_CGROUP },
+				   .latest = OWNER_USER | OWNER_CGROUP, .hotkey = 'p' },
 	[CORETALLY_BY_THREAD] = { "thread", "COMMAND", .key = OWNER_PROCESS | OWNER_THREAD,
-				  .latest = OWNER_COMM | OWNER_USER | OWNER_CGROUP },
+				  .latest = OWNER_COMM | OWNER_USER | OWNER_CGROUP, .hotkey = 'H' },
 	[CORETALLY_BY_PART] = { "thread", "COMMAND",
 				.key = OWNER_PROCESS | OWNER_THREAD | OWNER_COMM | OWNER_USER |
 				       OWNER_CGROUP,

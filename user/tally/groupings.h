@@ -19,6 +19,7 @@ struct grouping {
 	const char *heading; /* of the column that names a row's owner; "" if there is none */
 	unsigned int key;    /* the parts that tell two rows apart */
 	unsigned int latest; /* other parts that a row has, as they were last seen */
+	char hotkey;	     /* lists by it in top; 0 for none */
 	bool library_only;   /* --by does not take it */
 };
 

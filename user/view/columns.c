@@ -284,6 +284,43 @@ bool column_is_amount(struct column column)
 	return columns[column.kind].format >= AS_COUNT;
 }
 
+/* These two events count what TIME shows. */
+static bool is_clock(const char *event)
+{
+	size_t length = strcspn(event, ":");
+
+	return (length == strlen("task-clock") && strncasecmp(event, "task-clock", length) == 0) ||
+	       (length == strlen("cpu-clock") && strncasecmp(event, "cpu-clock", length) == 0);
+}
+
+enum drop_rank column_drop_rank(const struct coretally_snapshot *snapshot, struct column column)
+{
+	const char *name = column_info(snapshot, column).name;
+
+	switch (column.kind) {
+	case COLUMN_FIELD:
+		if (column.index == FIELD_RUNTIME)
+			return DROP_NEVER;
+		return row_fields[column.index].is_detail ? DROP_DETAIL : DROP_LAST;
+	case COLUMN_SELF:
+		return DROP_LAST;
+	case COLUMN_PID:
+		return grouping_has(coretally_snapshot_summary(snapshot)->by, OWNER_THREAD) ?
+			       DROP_DETAIL :
+			       DROP_NEVER;
+	case COLUMN_PPID:
+		return DROP_PPID;
+	case COLUMN_METRIC:
+		if (column.index < metrics_asked_for(snapshot) || strcmp(name, "ipc") == 0)
+			return DROP_NEVER;
+		return strcmp(name, "ghz") == 0 ? DROP_GHZ : DROP_METRIC;
+	case COLUMN_EVENT:
+		return is_clock(name) ? DROP_REDUNDANT : DROP_NEVER;
+	default:
+		return DROP_NEVER;
+	}
+}
+
 struct value column_value(struct entry entry, struct column column)
 {
 	return columns[column.kind].value(entry, column);

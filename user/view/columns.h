@@ -64,6 +64,18 @@ static inline bool column_format_is_real(enum column_format format)
 	return format == AS_PERCENT || format == AS_SHARE || format == AS_METRIC;
 }
 
+/* Which columns a narrow table leaves out: those later in this list first, from the right. */
+enum drop_rank {
+	DROP_NEVER,
+	DROP_LAST,
+	DROP_DETAIL,
+	DROP_GHZ,
+	DROP_PPID,
+	DROP_METRIC,
+	DROP_REDUNDANT,
+	DROP_EMPTY,
+};
+
 struct column_info {
 	const char *name;    /* for --sort and --columns, which take the next two as well */
 	const char *heading; /* in tables; for an event or metric, not yet safe for a terminal */
@@ -88,6 +100,9 @@ bool column_at(const struct coretally_snapshot *snapshot, size_t position, struc
 bool column_is_available(const struct coretally_snapshot *snapshot, struct column column);
 
 bool column_is_amount(struct column column);
+
+/* The rank of a column that has values, and that --columns did not name. */
+enum drop_rank column_drop_rank(const struct coretally_snapshot *snapshot, struct column column);
 
 static inline bool column_equal(struct column a, struct column b)
 {

@@ -18,18 +18,6 @@
 #define MAX_INDENT 32
 #define SHORT_TITLE 6
 
-/* Which columns a narrow table leaves out: those later in this list first, from the right. */
-enum drop_rank {
-	DROP_NEVER,
-	DROP_LAST,
-	DROP_DETAIL,
-	DROP_GHZ,
-	DROP_PPID,
-	DROP_METRIC,
-	DROP_REDUNDANT,
-	DROP_EMPTY,
-};
-
 struct grid_column {
 	struct column column;
 	char title[2][48];
@@ -142,41 +130,6 @@ static void set_title(struct grid_column *column, const char *name)
 	column->width = (int)MAX(strlen(column->title[0]), strlen(column->title[1]));
 }
 
-/* These two events count what TIME shows. */
-static bool is_clock(const char *event)
-{
-	size_t length = strcspn(event, ":");
-
-	return (length == strlen("task-clock") && strncasecmp(event, "task-clock", length) == 0) ||
-	       (length == strlen("cpu-clock") && strncasecmp(event, "cpu-clock", length) == 0);
-}
-
-static enum drop_rank drop_rank(const struct listing *listing, struct column column)
-{
-	const char *name = column_info(listing->snapshot, column).name;
-
-	switch (column.kind) {
-	case COLUMN_FIELD:
-		if (column.index == FIELD_RUNTIME)
-			return DROP_NEVER;
-		return column.index == FIELD_SWITCHES ? DROP_DETAIL : DROP_LAST;
-	case COLUMN_SELF:
-		return DROP_LAST;
-	case COLUMN_PID:
-		return grouping_has(listing->summary->by, OWNER_THREAD) ? DROP_DETAIL : DROP_NEVER;
-	case COLUMN_PPID:
-		return DROP_PPID;
-	case COLUMN_METRIC:
-		if (column.index < metrics_asked_for(listing->snapshot) || strcmp(name, "ipc") == 0)
-			return DROP_NEVER;
-		return strcmp(name, "ghz") == 0 ? DROP_GHZ : DROP_METRIC;
-	case COLUMN_EVENT:
-		return is_clock(name) ? DROP_REDUNDANT : DROP_NEVER;
-	default:
-		return DROP_NEVER;
-	}
-}
-
 static void measure_numbers(const struct grid *grid, struct grid_column *column)
 {
 	size_t nr_cells = 0, nr_unsupported = 0;
@@ -194,7 +147,7 @@ static void measure_numbers(const struct grid *grid, struct grid_column *column)
 	else if (nr_cells && nr_unsupported == nr_cells)
 		column->rank = DROP_EMPTY;
 	else
-		column->rank = drop_rank(grid->listing, column->column);
+		column->rank = column_drop_rank(grid->listing->snapshot, column->column);
 }
 
 static void measure_texts(const struct grid *grid, struct grid_column *column)
