@@ -181,7 +181,10 @@ def test_repeating_for_ever_reports_each_run(coretally):
     result = stat.stop()
     # The signal finds it either between two runs or in one, which then may or may not end first.
     assert result.status in (0, 128 + signal.SIGINT)
-    assert all(float(row["value"]) < START_UP for row in csv_rows(less_remarks(result)))
+    report = less_remarks(result)
+    assert ("true: Interrupt\n" in report) == bool(result.status)
+    rows = csv_rows(report.replace("true: Interrupt\n", ""))
+    assert all(float(row["value"]) < START_UP for row in rows)
 
 
 def test_tool_events_match_the_kernels_account(coretally):

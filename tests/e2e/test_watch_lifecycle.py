@@ -140,6 +140,14 @@ def test_nothing_stays_loaded_after_kill_9(coretally, processes):
     wait_for(lambda: not loaded(), "the kernel to drop every program and map")
 
 
+@pytest.mark.matrix
+def test_the_targets_end_is_noticed_within_a_long_interval(coretally, processes):
+    shell = processes.start("sh", "-c", "read go; exec pages 2000", stdin=-1)
+    watch = coretally.start(*WATCH, "-p", shell.pid, "-I", "1h")
+    shell.popen.stdin.close()
+    assert watch.wait().expect(0).report.raw(FAULTS, pid=shell.pid) >= 2000
+
+
 def test_several_instances_agree(coretally, processes):
     watches = [coretally.start(*WATCH, "-I", interval) for interval in (7, 50, 1000)]
     pid = processes.run("pages", 20000).facts[0]["pid"]
