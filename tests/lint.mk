@@ -17,7 +17,8 @@ LINT_SHELL    = $(shell awk 'FNR == 1 && /^(\043!.*[\/ ](ba)?sh|\043 shellcheck 
 
 lint: test-packages
 	@tests/install-packages tests/packages/extra/lint.txt
-	+@$(SUBMAKE) --keep-going --output-sync lint-format lint-shell lint-python lint-tidy
+	+@$(SUBMAKE) --keep-going --output-sync lint-format lint-shell lint-python lint-tidy \
+		lint-structure
 
 format:
 	$(Q)clang-format -i $(LINT_C)

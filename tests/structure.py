@@ -19,7 +19,7 @@ FORBIDDEN_INCLUDES = [
     (r"(?!collect/|api/)", r"collect/(ledger|perf)/", "only the library knows its backends"),
 ]
 OPENS_A_COUNTER = re.compile(r"syscall|perf_open\w*|coretally_session_open")
-# The table of groupings checks the bounds of its own index.
+# The table of groupings checks the bounds of its own index. Anyone may loop up to nr_groupings.
 MAY_ORDER_GROUPINGS = "tally/groupings."
 
 INCLUDE = re.compile(r'^#\s*include\s+"([^"]+)"', re.M)
@@ -114,7 +114,7 @@ def check_groupings_are_unordered(texts):
         value = rf"\b(?:{'|'.join(['CORETALLY_BY_[A-Z_]+', 'by', *variables])})\b(?![.\[(]|->)"
         order = r"(?<![-<>])[<>]=?(?![<>])"
         owner = r"(?:\([\w ]+\))?\*?(?:\w+(?:\.|->))*"
-        for match in re.finditer(rf"{value}\s*{order}|{order}\s*{owner}{value}|"
+        for match in re.finditer(rf"{value}\s*{order}(?! nr_groupings\b)|{order}\s*{owner}{value}|"
                                  rf"{value}\s*\.\.\.", code):
             line = code.count("\n", 0, match.start()) + 1
             yield (f"{name}:{line}: compares enum coretally_by by order; "

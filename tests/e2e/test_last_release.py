@@ -271,6 +271,9 @@ def assert_same_catalog(both, machine, events):
         new, old = ({(line["pmu"], line["name"]): line for line in result.objects}
                     for result in both("list", *kind, *machine, "--json"))
         assert old
+        for line in old.values():
+            if line["name"] == "cpu-migrations":
+                del line["description"]  # reworded, since a move is between core types
         assert_same_json([line for key, line in new.items() if key in old], [*old.values()], kind)
 
 

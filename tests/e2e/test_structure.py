@@ -28,8 +28,9 @@ SOUND_TREE = {
     "cli/watch.c": """#include "base/low.h"
         /* Not by > CORETALLY_BY_CPU. */
         const char *help = "--by <KEY>";
-        int watch(struct opts *opts)
+        int watch(struct opts *opts, int nr_groupings)
         {
+            for (int by = 0; by < nr_groupings; by++);
             return opts->by == CORETALLY_BY_CPU && opts->dropped_by[0] > 1 << opts->by;
         }""",
 }

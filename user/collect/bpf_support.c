@@ -21,7 +21,7 @@
 
 #define WITHOUT_BPF "'coretally stat' counts without BPF"
 
-/* What the programs call that is younger than BTF. Vendors backport, so versions tell nothing. */
+/* Helpers that are newer than BTF. Vendors backport them, so probe and ignore the version. */
 static const struct {
 	enum bpf_func_id id;
 	const char *name;
@@ -32,7 +32,7 @@ static const struct {
 	{ BPF_FUNC_task_storage_get, "task storage for tracing programs" },
 };
 
-/* The call has no arguments, so the verifier may well object; its reason is the answer. */
+/* The probe passes no arguments, so the verifier may reject it anyway; its log tells why. */
 static bool lacks_helper(enum bpf_func_id id)
 {
 	const struct bpf_insn code[] = { { .code = BPF_JMP | BPF_CALL, .imm = id },
@@ -60,7 +60,7 @@ static int explain_missing_features(struct coretally_error *err, int code, const
 		return error_hint(
 			err, error_set(err, code, "cannot %s: this kernel lacks %s", act, missing),
 			"use a kernel with these, such as Linux 5.14 or later; " WITHOUT_BPF);
-	/* It is older than those above, so it is only ever withheld. */
+	/* This helper is older than those above, so if it is missing, a policy withholds it. */
 	if (!lacks_helper(BPF_FUNC_probe_read_kernel_str))
 		return 0;
 	error_set(err, code,
@@ -152,7 +152,7 @@ static bool clocks_are_shifted(void)
 
 int bpf_support_probe(bool *has_read_value, struct coretally_error *err)
 {
-	const struct logger silence = { 0 }; /* a refusal is an answer, not a fault */
+	const struct logger silence = { 0 }; /* a failure is expected here */
 	struct probe_bpf *probe;
 	int ret = check_privileges(err);
 
@@ -174,7 +174,7 @@ int bpf_support_probe(bool *has_read_value, struct coretally_error *err)
 	ret = probe ? 0 : -errno;
 	probe_bpf__destroy(probe);
 	libbpf_log_return();
-	/* From so plain a program, EACCES is a security module's answer and not the verifier's. */
+	/* For so simple a program, EACCES comes from a security module, not the verifier. */
 	if (ret == -EACCES)
 		return explain_refusal(err, ret, "load a BPF program");
 	if (ret && ret != -EINVAL)

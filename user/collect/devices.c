@@ -151,7 +151,7 @@ void devices_enable(struct devices *devices, bool enable)
 			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-/* A read that fails moves nothing, and so shows as not counted. */
+/* A failed read adds no time, and so shows as not counted. */
 static struct raw_count read_movement(struct device_counter *counter)
 {
 	struct raw_count now, before = counter->last;

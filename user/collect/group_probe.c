@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * A PMU serves the CPU's pinned events first, then the running task's pinned ones, then the CPU's
- * others, and then the task's others. So a pinned copy on a thread of ours tells at once a lack of
- * counters from a wait for one's turn. A copy pinned to the CPU would tell the same, but could push
- * another task's pinned event off its counter, which stops it for good.
+ * A PMU schedules the CPU's pinned events first, then the running task's pinned ones, then the
+ * CPU's flexible ones, and then the task's flexible ones. So if a pinned copy of a group on our own
+ * thread does not run, the counters are taken for good; it is not merely waiting to be rotated in.
+ * A copy pinned to the CPU would show the same, but could evict another task's pinned event, which
+ * stops it for good.
  */
 #include "collect/group_probe.h"
 
@@ -85,7 +86,7 @@ static int open_copies(struct group_probe *probe, size_t first, size_t last, boo
 	return leader < 0 ? -ENOENT : leader;
 }
 
-/* Its time before the last member joined says nothing, so only movement counts. */
+/* Times from before the last member joined mean nothing, so look only at their increase. */
 static enum result watch(const struct group_probe *probe, int leader, uint64_t wait_ns)
 {
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + VISIT_NS;
@@ -124,7 +125,7 @@ bool group_probe_runs_at_once(struct group_probe *probe, size_t first, size_t la
 	return run_copies(probe, first, last, false, 0) == RAN;
 }
 
-/* Without the time to find out, it gets the benefit of the doubt. */
+/* Once the time for waiting is used up, assume that the group would run. */
 static bool misses_its_turn(struct group_probe *probe, size_t first, size_t last)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -144,7 +145,7 @@ bool group_probe_starves(struct group_probe *probe, size_t first, size_t last)
 		return misses_its_turn(probe, first, last);
 	if (group_probe_runs_at_once(probe, first, last))
 		return false;
-	/* A pinned copy would push aside the CPU's events, to which a task's real ones yield. */
+	/* A task's flexible events rank below the CPU's, but a pinned copy would rank above. */
 	if (probe->on_tasks && (probe->starved || *probe->wait_budget_ns))
 		return misses_its_turn(probe, first, last);
 	return run_copies(probe, first, last, true, 0) == DID_NOT_RUN;
@@ -203,8 +204,7 @@ void group_probe_visit(struct group_probe *probe, void (*run)(void *ctx), void *
 		probe->remote = true;
 		run(ctx);
 	} else if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline)) {
-		/* A real-time task may never yield that CPU. Elsewhere, the probe finds no fault.
-		 */
+		/* A real-time task may hog that CPU, so let the thread finish on ours. */
 		cpuset_add(&here, MAX(sched_getcpu(), 0));
 		pthread_setaffinity_np(thread, sizeof(here), (cpu_set_t *)&here);
 		pthread_join(thread, NULL);

@@ -8,7 +8,7 @@ struct group_probe {
 	const struct backend_config *config;
 	struct placement *placements;
 	int cpu;
-	bool on_tasks; /* the real events will be a task's, which yield to a CPU's for ever */
+	bool on_tasks; /* the real events will be a task's, which rank below a CPU's */
 	bool remote;   /* we are not running on the CPU, so the events are the CPU's own */
 	uint64_t *wait_budget_ns; /* how long it may still wait for rotation; see groups.c */
 	bool starved;		  /* a wait has run out, so another would too */

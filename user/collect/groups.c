@@ -9,19 +9,19 @@
 #include "collect/group_probe.h"
 #include "collect/holders.h"
 
-/* One probe serves all the threads or cgroups that are opened in one go. */
+/* A probe's result is reused for this long, as when a process's threads are opened. */
 #define FRESH_NS NS_PER_SEC
-/* All the probes of one go together wait no longer than this for rotation. */
+/* The total time that the probes within FRESH_NS may wait for rotation. */
 #define WAIT_BUDGET_NS (150 * NS_PER_MS)
 /* An event has missed its turn after this long, or after a round of the slowest rotation. */
 #define PATIENCE_NS NS_PER_SEC
 #define TURN_NS (10 * NS_PER_MS)
 
-/* What a probe found of the group that an event is the first of. */
+/* The result of probing a group, stored at the index of its first event. */
 enum finding {
 	FINE,
 	DOUBTFUL,
-	STARVED, /* and it stays as it is */
+	STARVED, /* it gets no counters, but may not be split */
 	SPLIT,
 	SHRUNK,
 };
@@ -43,7 +43,7 @@ struct groups {
 	struct site *sites; /* each core type's, for tasks; then each CPU's */
 	size_t nr_sites, nr_events;
 	uint64_t latest_ns, wait_budget_ns;
-	uint64_t types_tried; /* a bit for each core type, in this go */
+	uint64_t types_tried; /* a bit for each core type probed within FRESH_NS */
 	bool *said;	      /* by event */
 	bool said_single, said_holders;
 	struct wait *waits; /* by core type, then by event */
@@ -70,8 +70,7 @@ static size_t last_member(const struct placement *placements, size_t first, size
 	return last;
 }
 
-/* Under BPF, loose cycles and instructions pair up, so that IPC divides counts of the same moments.
- */
+/* Under BPF, ungrouped cycles and instructions are grouped, so that IPC is exact. */
 static size_t first_of(const struct groups *groups, const struct placement *placements,
 		       size_t index, int cpu)
 {
@@ -225,7 +224,7 @@ static void tell(struct groups *groups, const struct group_probe *probe, size_t 
 	name_holders(groups);
 }
 
-/* Events outside groups are many and seldom starve, so one CPU of each type speaks for them. */
+/* Ungrouped events are many and seldom starve, so they are probed on one CPU of each type. */
 static bool is_first_of_type(struct groups *groups, int cpu)
 {
 	int type = machine_type_of(groups->config->machine, cpu);
@@ -281,8 +280,7 @@ const struct placement *groups_on_cpu(struct groups *groups, int cpu)
 			false);
 }
 
-/* Any of the type's CPUs will do, but one that we may run on disturbs nobody. -1 if none is online.
- */
+/* An online CPU of the type, or -1. Prefers one that we may run on, to disturb nobody. */
 static int cpu_for_type(const struct backend_config *config, size_t type)
 {
 	struct cpuset usable = config->machine->types[type].cpus, ours = { 0 };
@@ -312,7 +310,10 @@ void groups_note_times(struct groups *groups, const struct credit *total)
 	}
 }
 
-/* Both clocks must agree: many CPUs add up to a long time at once, and a task may hardly run. */
+/*
+ * Both enabled time and wall time must pass the limit: the first adds up over many CPUs, and the
+ * second passes while a task sleeps.
+ */
 void groups_tell_of_waits(struct groups *groups)
 {
 	const struct schema *schema = groups->config->schema;

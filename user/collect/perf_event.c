@@ -149,7 +149,7 @@ int perf_open_error(struct coretally_error *err, int code, const char *name, int
 	return code;
 }
 
-/* For want of privilege it may not open either way, and then nothing is blamed. */
+/* Without privilege it may not open either way, and then no modifier is blamed. */
 static bool opens(const struct event *event, const union event_attr *attr, int cpu)
 {
 	union event_attr idle = *attr;

@@ -37,7 +37,7 @@ struct remedy refusal_remedy(const char *capabilities)
 	return remedy;
 }
 
-/* A filter can refuse the question too. */
+/* A seccomp filter can also block this query. */
 static bool has_seccomp_filter(void)
 {
 	int mode = prctl(PR_GET_SECCOMP);

@@ -43,7 +43,7 @@ static const struct {
 	{ { "task-clock" }, SOFTWARE(TASK_CLOCK), "Time on a CPU" },
 	{ { "page-faults", "faults" }, SOFTWARE(PAGE_FAULTS), "Page faults" },
 	{ { "context-switches", "cs" }, SOFTWARE(CONTEXT_SWITCHES), "Context switches" },
-	{ { "cpu-migrations", "migrations" }, SOFTWARE(CPU_MIGRATIONS), "Moves to another CPU" },
+	{ { "cpu-migrations", "migrations" }, SOFTWARE(CPU_MIGRATIONS), "Task migrations" },
 	{ { "minor-faults" }, SOFTWARE(PAGE_FAULTS_MIN), "Page faults that needed no I/O" },
 	{ { "major-faults" }, SOFTWARE(PAGE_FAULTS_MAJ), "Page faults that needed I/O" },
 	{ { "alignment-faults" }, SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses fixed up" },

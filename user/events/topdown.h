@@ -8,7 +8,7 @@
 bool topdown_is_share(const struct encoding *encoding);
 
 /*
- * Moves each one behind a slots event, as perf does, and adds that event if @list lacks it. Call it
+ * Puts each one behind a slots event, as perf does, and adds that event if @list lacks it. Call it
  * once, on all that was typed.
  */
 int topdown_regroup(struct event_list *list, struct coretally_error *err);

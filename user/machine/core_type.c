@@ -143,7 +143,7 @@ static int name_type(struct machine *machine, struct core_type *type)
 	return type->name ? 0 : -ENOMEM;
 }
 
-/* Moves each core PMU to the place of its fastest type. */
+/* Puts each core PMU in the place of its fastest type. */
 static void order_core_pmus(struct machine *machine)
 {
 	struct pmu *place = machine->pmus;

@@ -25,7 +25,7 @@ static int cut_and_drain(struct ledger_backend *self, bool go_on, struct coretal
 	bool *wanted = &self->programs.skeleton->bss->cut_is_wanted;
 	int ret, rounds = 0;
 
-	/* The drain consumes the wake-up of a request that came after the cut. */
+	/* A hook may ask for a cut during this one. The drain swallows that wake-up, so repeat. */
 	do {
 		__atomic_store_n(wanted, false, __ATOMIC_SEQ_CST);
 		ret = cpus_cut(&self->cpus, go_on, err);
@@ -68,7 +68,7 @@ static int ledger_add_target(struct backend *backend, const struct backend_targe
 		ret = targets_add(&self->targets, target, err);
 	if (ret)
 		return ret;
-	/* Accounts remember their targets, so those that are open must be replaced. */
+	/* An account records its targets when it is opened, so cut to open new ones. */
 	ret = ledger_collect(backend, err);
 	if (ret)
 		targets_remove(&self->targets, target);
@@ -123,7 +123,7 @@ static void fill_schema(const struct ledger_backend *self)
 				schema_forbid(schema, type, event);
 	schema->has_field[FIELD_SWITCHES] = true;
 	schema->has_field[FIELD_MOVES] = !self->config.opts->no_scheduling;
-	/* The file and the field that it shows both come with CONFIG_SCHED_INFO. */
+	/* /proc/PID/schedstat and sched_info.run_delay both need CONFIG_SCHED_INFO. */
 	schema->has_field[FIELD_WAIT] =
 		self->programs.counts_wait && access("/proc/1/schedstat", F_OK) == 0;
 }

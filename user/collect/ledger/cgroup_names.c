@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-/* A dying task can still run after its cgroup is removed, and is read at the poll after that. */
+/* An exiting task can run after its cgroup is removed, so the name is kept for a while. */
 #define KEEP_REMOVED_NS (10 * NS_PER_SEC)
 #define MIN_RESCAN_NS NS_PER_SEC
 
@@ -18,7 +18,7 @@ struct cgroup_path {
 };
 
 struct removal {
-	uint64_t expires_ns; /* 0 until the first poll after the removal has ended */
+	uint64_t expires_ns; /* 0 until a collection has followed the removal */
 };
 
 void cgroup_names_clear(struct cgroup_names *names)
@@ -164,7 +164,7 @@ const char *cgroup_names_path(struct cgroup_names *names, uint64_t id)
 {
 	const char *path = lookup(names, id);
 
-	/* Only a missed record can hide a cgroup that a scan would find. */
+	/* Scan again only if a cgroup_mkdir record was dropped; otherwise the id is out of view. */
 	if (path || !names->scanned_ns || !names->missed_records ||
 	    clock_ns(CLOCK_MONOTONIC) - names->scanned_ns < MIN_RESCAN_NS)
 		return path;

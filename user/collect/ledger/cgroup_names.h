@@ -36,5 +36,5 @@ void cgroup_names_note(struct cgroup_names *names, const struct cgroup_record *r
 /* NULL for a cgroup outside our view. Lasts until the next record or expiry. */
 const char *cgroup_names_path(struct cgroup_names *names, uint64_t id);
 
-/* Call after each poll. */
+/* Call after each collection. */
 void cgroup_names_expire(struct cgroup_names *names);

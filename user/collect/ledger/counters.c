@@ -65,7 +65,7 @@ static int open_on_cpu(const struct event *event, const union event_attr *wanted
 
 	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.perf.disabled = attr.perf.inherit = false;
-	/* Others need the counters too, and a pinned event that loses its own stops for good. */
+	/* Never pin: others need the PMU too, and an evicted pinned event stops for good. */
 	attr.perf.pinned = attr.perf.exclusive = false;
 	return perf_open_event(event, &attr, -1, cpu, group_fd, 0);
 }
@@ -222,8 +222,8 @@ void counters_read_times(struct cpu_counters *counters)
 			continue;
 		if (read(slot->fd, &now, sizeof(now)) != sizeof(now))
 			now = slot->last_read;
-		slot->since_last_poll.enabled_ns = now.enabled_ns - slot->last_read.enabled_ns;
-		slot->since_last_poll.running_ns = now.running_ns - slot->last_read.running_ns;
+		slot->since_last_cut.enabled_ns = now.enabled_ns - slot->last_read.enabled_ns;
+		slot->since_last_cut.running_ns = now.running_ns - slot->last_read.running_ns;
 		slot->last_read = now;
 	}
 }
@@ -237,11 +237,14 @@ static bool group_moved(const struct cpu_counters *counters, const struct readin
 	return false;
 }
 
-/* The CPU's share stands in for the task's. If nothing moved, the group may never have been on. */
+/*
+ * Without bpf_perf_event_read_value(), assume that a task's group ran for the same share of the
+ * time as on its CPU. If none of its counters advanced, it may not have run at all.
+ */
 static uint64_t estimate_running(const struct cpu_counters *counters,
 				 const struct reading *readings, int leader)
 {
-	const struct raw_count *cpu = &counters->slots[leader].since_last_poll;
+	const struct raw_count *cpu = &counters->slots[leader].since_last_cut;
 	uint64_t runtime_ns = readings[0].enabled_ns;
 
 	if (cpu->enabled_ns && cpu->running_ns >= cpu->enabled_ns)
@@ -259,7 +262,7 @@ void counters_decode(const struct cpu_counters *counters, const struct reading *
 	for (size_t i = 0; i < nr_events; i++) {
 		int slot = counters->slot_of_event[i], leader;
 
-		/* Wanted but never running: in a type that has it on other CPUs, an estimate. */
+		/* A CPU without this counter adds enabled time only, so sums are estimates. */
 		counts[i] = (struct raw_count){ .enabled_ns = runtime_ns };
 		if (slot < 0)
 			continue;

@@ -13,8 +13,8 @@ struct slot {
 	int fd;
 	int leader;	 /* its group's slot; its own if it leads or stands alone */
 	bool shares_pmu; /* in a leader: the group can be multiplexed */
-	/* Without bpf_perf_event_read_value(), a leader's times come from read(2) at each poll. */
-	struct raw_count last_read, since_last_poll;
+	/* Without bpf_perf_event_read_value(), a leader's times come from read(2) at each cut. */
+	struct raw_count last_read, since_last_cut;
 };
 
 /* Zeroed, it is closed. */
@@ -42,7 +42,7 @@ void counters_enable(const struct cpu_counters *counters, bool enable);
 enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
 				  bool has_read_value);
 
-/* Refreshes since_last_poll. */
+/* Refreshes since_last_cut. */
 void counters_read_times(struct cpu_counters *counters);
 
 /* Turns an account's readings into one count for each event. */

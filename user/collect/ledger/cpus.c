@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "collect/bpf_support.h"
 
-/* A hook keeps a cut out for about a microsecond, unless a hypervisor stalls its CPU. */
+/* A hook sets busy for about a microsecond, unless a hypervisor stalls its CPU. */
 #define CUT_QUICK_TRIES 4
 #define CUT_RETRY_NS (20 * NS_PER_US)
 #define CUT_MAX_TRIES 500000
@@ -177,7 +177,7 @@ static int cut_cpu(struct watched_cpus *cpus, int cpu, const struct cut_request 
 	return 0;
 }
 
-/* A CPU whose counters do not open stays blind, which is reported, and is tried again. */
+/* If its counters do not open, its time is reported as blind, and the next cut tries again. */
 static bool make_ready(struct watched_cpus *cpus, int cpu)
 {
 	struct cpu_state *state = programs_state(cpus->programs, cpu);
@@ -189,7 +189,7 @@ static bool make_ready(struct watched_cpus *cpus, int cpu)
 		counters_enable(&watched->counters, true);
 		return true;
 	}
-	/* Or the old ones would compete with the new for the PMU. */
+	/* Stop the old counters, or they would compete with the new ones for the PMU. */
 	counters_enable(&watched->counters, false);
 	if (open_cpu(cpus, cpu, &err) && err.code != -ENODEV && !watched->warned) {
 		log_say(cpus->config->logger, CORETALLY_LOG_WARN,
@@ -201,8 +201,8 @@ static bool make_ready(struct watched_cpus *cpus, int cpu)
 }
 
 /*
- * Nothing tells when the counters went wrong, so the buffers that were just retired are spoiled,
- * and those just opened too. Another cut follows at once, and reopens every counter.
+ * A suspend corrupts counters at an unknown moment, so both the buffers that were just retired and
+ * those just opened are discarded. Another cut follows at once, and reopens every counter.
  */
 static void notice_suspend(struct watched_cpus *cpus)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The watched CPUs: their counters, their buffers, and the cuts that turn them. */
+/* The watched CPUs: their counters, their buffers, and the cuts that swap the buffers. */
 #pragma once
 
 #include "collect/ledger/counters.h"

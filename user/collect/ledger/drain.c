@@ -15,8 +15,9 @@
 
 typedef void (*account_fn)(struct drain *drain, int cpu, struct account *account);
 
-struct account *account_list_add(const struct drain *drain, struct account_list *list,
-				 const struct account *account)
+/* Returns the copy, or NULL when out of memory. */
+static struct account *account_list_add(const struct drain *drain, struct account_list *list,
+					const struct account *account)
 {
 	const size_t size = drain->cpus->programs->ledger.stride;
 	void *copy = array_append(&list->accounts, &list->count, size);
@@ -78,7 +79,7 @@ static int on_record(void *ctx, void *record, size_t size)
 	default:
 		break;
 	}
-	/* All that came before the cut has been read by now, and the CPUs could go on for ever. */
+	/* One ring's worth covers all that preceded the cut; busy CPUs could add more for ever. */
 	drain->ring_bytes_read += size;
 	return drain->ring_bytes_read > drain->cpus->programs->sizes.ring_bytes ? -EAGAIN : 0;
 }
@@ -118,7 +119,7 @@ static void for_each_task_account(struct drain *drain, account_fn visit)
 		      account_list_at(drain, spills, i));
 }
 
-/* All that is left of it is whether its task ended. */
+/* Discards the counts of an account that spans a suspend, but keeps the task's exit. */
 static void erase_if_spoiled(struct drain *drain, int cpu, struct account *account)
 {
 	if (!drain->cpus->cpus[cpu].retired_is_spoiled)
@@ -137,7 +138,7 @@ static void note_wait(struct drain *drain, int cpu, struct account *account)
 		waits_note(&drain->waits, account);
 }
 
-/* A change of user leaves behind an account that never got its slice. */
+/* setuid() opens a new account, which can leave the previous one empty. */
 static bool is_empty(const struct account *account, uint32_t nr_slots)
 {
 	for (uint32_t slot = 0; slot < nr_slots; slot++)
@@ -146,7 +147,7 @@ static bool is_empty(const struct account *account, uint32_t nr_slots)
 	return !account->switches && !account->moves && !account->wait_ns && !account->ended_ns;
 }
 
-/* A task that is wanted only for its cgroup may have waited elsewhere in between. */
+/* A task that is counted only for its cgroup may have left it, and waited, in between. */
 static bool is_seen_throughout(const struct settings *settings, const struct membership *targets)
 {
 	return !settings->only_targets || targets->process || targets->thread || targets->lineage;
@@ -171,7 +172,7 @@ static void deliver_task(struct drain *drain, int cpu, struct account *account)
 	sink->credit(sink->ctx, &decoded.credit, targets->matches, targets->nr_matches);
 
 	account->cpu = (__u16)cpu;
-	/* A task whose leaving the kernel hid has a switch, but no slice. */
+	/* After a hidden switch an account can have a switch but no run time: no slice. */
 	if (settings->grain == GRAIN_SLICE && decoded.credit.fields[FIELD_RUNTIME] &&
 	    decoded.credit.account == CORETALLY_ACCOUNT_TASKS &&
 	    !account_list_add(drain, &drain->slices, account))
@@ -255,7 +256,7 @@ int drain_run(struct drain *drain, struct coretally_error *err)
 
 	cgroup_names_expire(&drain->cgroups);
 	task_cache_sweep(&drain->exec_names.processes);
-	/* What a thread waits while counting is paused is none of ours. */
+	/* Forget the threads while counting is paused, so that those waits are not counted. */
 	if (cpus->counting)
 		task_cache_sweep(&drain->waits);
 	else
@@ -270,7 +271,7 @@ int drain_open(struct drain *drain, const struct watched_cpus *cpus, struct ledg
 	struct cpuset unwatched = cpus->config->machine->online;
 	int failure;
 
-	/* The kernel's total would include waits on CPUs that are not watched. */
+	/* A thread's run_delay would include its waits on CPUs that are not watched. */
 	cpuset_subtract(&unwatched, cpus->config->cpus);
 	*drain = (struct drain){ .cpus = cpus,
 				 .targets = targets,

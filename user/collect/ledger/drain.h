@@ -44,10 +44,6 @@ static inline struct account *account_list_at(const struct drain *drain,
 	return (struct account *)(list->accounts + index * drain->cpus->programs->ledger.stride);
 }
 
-/* Returns the copy, or NULL when out of memory. */
-struct account *account_list_add(const struct drain *drain, struct account_list *list,
-				 const struct account *account);
-
 /* An account in the terms of the layers above. */
 struct decoded {
 	struct credit credit;

@@ -113,7 +113,7 @@ static void configure(struct programs *programs)
 	bpf_map__set_value_size(skeleton->maps.ledger, settings->account_size);
 	bpf_map__set_max_entries(skeleton->maps.ledger, 2 * programs->sizes.half_accounts);
 	bpf_map__set_max_entries(skeleton->maps.ring, programs->sizes.ring_bytes);
-	/* There a tracing program may not use a hash that allocates. It costs 650 KB more. */
+	/* Before 6.1, tracing programs need preallocated hashes. That costs 650 KB. */
 	if (kernel_is_before("6.1"))
 		bpf_map__set_map_flags(skeleton->maps.targets, 0);
 	for (unsigned int i = 0; i < MAX_COUNTER_ARRAYS; i++) {
@@ -195,7 +195,9 @@ int programs_load(struct programs *programs, const struct backend_config *config
 		ret = bpf_support_probe(&programs->settings.has_read_value, err);
 	if (ret)
 		return ret;
-	/* Its times were wild there until a fix that a distribution's version number does not show.
+	/*
+	 * Before 6.1 the helper can return wrong times, and a version number does not show whether
+	 * a distribution has the fix.
 	 */
 	if (kernel_is_before("6.1"))
 		programs->settings.has_read_value = false;

@@ -13,7 +13,7 @@
 #define BUDGET_BYTES_PER_CPU 500000
 #define PROGRAMS_BYTES 400000 /* with their small maps */
 
-/* A buffer that holds every task that runs between two polls never asks for one of its own. */
+/* A buffer that holds every task that runs between two collections never forces an early cut. */
 #define LEAST_BUFFER_ACCOUNTS 896
 #define AMPLE_BUFFER_ACCOUNTS 3072
 #define LEAST_RING_BYTES (256 << 10)
@@ -42,14 +42,14 @@ static uint32_t ring_size_within(int64_t bytes)
 	return size;
 }
 
-/* CPUs that come online later share this out; at worst each spills every slice. */
+/* CPUs that come online later share this space; at worst they spill every slice. */
 static uint32_t half_for(const struct sizes_request *request, uint32_t buffer_accounts)
 {
 	return MAX(request->nr_watched_online * buffer_accounts,
 		   request->nr_watched * ACCOUNT_FIRST);
 }
 
-/* The least buffers come first, then an ample ring, and the buffers get what is left. */
+/* The budget goes first to minimal buffers, then to the ring, and the rest to the buffers. */
 static void share_budget(struct sizes *sizes, const struct sizes_request *request)
 {
 	const int64_t online = MAX(request->nr_watched_online, 1);

@@ -8,7 +8,7 @@
 #include "machine/process.h"
 
 struct known_target {
-	const struct backend_target *target; /* NULL once removed: it is then only a link */
+	const struct backend_target *target; /* NULL once removed; @outer is still used */
 	uint32_t outer;
 	bool outer_is_known;
 };
@@ -73,7 +73,7 @@ static bool learn_outer(const struct ledger_targets *targets, struct known_targe
 	return true;
 }
 
-/* An earlier target with this id may be a task that is gone, and whose counts are still wanted. */
+/* A target may replace one with the same pid only if that task is gone and the pid was reused. */
 static int make_way(const struct ledger_targets *targets, const struct backend_target *target,
 		    struct coretally_error *err)
 {

@@ -32,7 +32,7 @@ static void forget(struct task_cache *cache, void *value)
 	table_remove(&cache->table, value);
 }
 
-/* Of two entries with one id, the older is gone although the id answers. */
+/* Of two entries with one id, the older task is gone, even though the id is in use. */
 static bool is_gone(const struct task_cache_key *key, struct table *newest)
 {
 	const uint64_t *newest_start = table_find(newest, &key->id, sizeof(key->id));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Something kept for each task, and forgotten some time after the task is gone. */
+/* A value for each task, which is dropped some time after the task has exited. */
 #pragma once
 
 #include <stdint.h>
@@ -24,6 +24,6 @@ void *task_cache_find(const struct task_cache *cache, pid_t id, uint64_t start_n
 /* As table_insert(). */
 void *task_cache_insert(struct task_cache *cache, pid_t id, uint64_t start_ns, bool *added);
 
-/* Call after each poll. Its cost is in proportion to the entries added, not to those kept. */
+/* Call after each collection. It costs in proportion to the entries added since the last. */
 void task_cache_sweep(struct task_cache *cache);
 void task_cache_clear(struct task_cache *cache);

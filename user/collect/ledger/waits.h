@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A switch sees only the wait since a task's last migration. The rest shows in the kernel's running
- * total for the thread, and goes to the account where the thread ran last.
+ * sched_switch sees only the part of a wait since the task's last migration. The rest shows in the
+ * thread's sched_info.run_delay, and is added to the account in which the thread ran last.
  */
 #pragma once
 
@@ -10,6 +10,6 @@
 
 void waits_init(struct task_cache *waits);
 
-/* Show it all of a poll's accounts, and then ask about each. */
+/* Call waits_note() for all of a collection's accounts, then waits_claim_rest() for each. */
 void waits_note(struct task_cache *waits, const struct account *account);
 uint64_t waits_claim_rest(struct task_cache *waits, const struct account *account);

@@ -109,8 +109,8 @@ static int deliver_source(struct perf_backend *perf, struct source *source, bool
 }
 
 /*
- * A task's counters are set up anew whenever it gets a CPU, so only the task that put the machine
- * to sleep is affected. A CPU's are all opened again, and their stretch is blind.
+ * A task's counters are programmed anew whenever it gets a CPU, so a suspend affects only the task
+ * that caused it. Per-CPU counters are all reopened, and the time since their last read is blind.
  */
 static void recover_from_suspend(struct perf_backend *perf)
 {
@@ -256,7 +256,10 @@ static int open_on_tasks(struct perf_backend *perf, struct source *source,
 	return 0;
 }
 
-/* Lets @source speak in the session's rows, unless another does for it: nothing counts twice. */
+/*
+ * Marks @source as covered if another source counts the same tasks, or else marks those that it
+ * covers. Covered sources stay out of the session's rows, so nothing is counted twice.
+ */
 static void settle_cover(struct perf_backend *perf, struct source *source)
 {
 	source->covered = true;
@@ -397,8 +400,7 @@ static int perf_start(struct backend **backend, const struct backend_config *con
 		ret = perf_open_error(err, -errno, "a descriptor to poll", -1);
 	else
 		ret = probe_events(&perf->config, err);
-	/* Only now, since the probe of the events cannot know whether tasks or cgroups will follow.
-	 */
+	/* Set after the probe, which cannot know whether tasks or cgroups will be counted. */
 	perf->config.groups = config->groups;
 	if (!ret && on_machine)
 		ret = add_source(perf, NULL, err);

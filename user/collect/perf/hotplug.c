@@ -38,8 +38,8 @@ static int listen_for_uevents(int epoll_fd)
 }
 
 /*
- * A suspend sends no uevents. But it moves the wall clock against the monotonic one, which cancels
- * this timer that would never expire. So does setting the clock, at the cost of one collection.
+ * A suspend sends no uevent, but it shifts the wall clock against the monotonic one, which cancels
+ * this timer. So does setting the clock, at the cost of one extra collection.
  */
 static int listen_for_resume(int epoll_fd)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A CPU that goes offline kills the events on it for good, and they go on answering reads. So each
- * CPU has a sentinel: an event that counts nothing, and whose time moves for as long as it lives.
+ * Events die for good when their CPU goes offline, but reads still succeed. So each CPU has a
+ * sentinel: a dummy event whose enabled time advances only while it is alive.
  */
 #pragma once
 
@@ -16,22 +16,22 @@ struct sentinel {
 struct hotplug {
 	struct sentinel *each;
 	size_t count;
-	int uevent_fd; /* the kernel's announcements of hotplug, or -1 */
+	int uevent_fd; /* for hotplug uevents, or -1 */
 	int resume_fd; /* readable after a suspend, or -1 */
 };
 
 /*
- * Starts one on each of @cpus that is online. @epoll_fd turns readable when a CPU comes or goes,
- * and after a suspend.
+ * Opens a sentinel on each of @cpus that is online. @epoll_fd turns readable when a CPU comes or
+ * goes, and after a suspend.
  */
 int hotplug_open(struct hotplug *hotplug, const struct cpuset *cpus, int epoll_fd,
 		 struct coretally_error *err);
 void hotplug_close(struct hotplug *hotplug);
 
-/* Has every CPU count as dead since its sentinel was last taken. */
+/* Treats every CPU as offline since it was last checked. */
 void hotplug_mark_all_dead(struct hotplug *hotplug);
 
-/* Call this before reading any event, to make the descriptor quiet again. */
+/* Empties the two descriptors. Call it before reading any event. */
 void hotplug_drain(struct hotplug *hotplug);
 
 /*

@@ -57,7 +57,7 @@ static size_t leave_out_kernel(struct set_config *config)
 	return narrowed;
 }
 
-/* A type with no CPU to try keeps the benefit of the doubt. */
+/* A core type with no CPU to probe is assumed to have every event. */
 static void forbid_missing(struct schema *schema, const struct set *set)
 {
 	for (size_t type = 0; type < schema->nr_types; type++) {
@@ -113,7 +113,7 @@ int probe_events(struct set_config *config, struct coretally_error *err)
 	config->user_only = calloc(backend->schema->nr_events + 1, sizeof(*config->user_only));
 	if (!config->user_only)
 		return error_no_memory(err);
-	/* A switch happens in the kernel; and on whole CPUs, each one should cost nothing. */
+	/* Counting switches needs kernel access, and on whole CPUs would slow each one. */
 	config->count_switches = on_tasks && !user_only;
 	config->inherits_by_thread = on_tasks && has_inherit_thread();
 	if (user_only)

@@ -149,7 +149,7 @@ static uint64_t missed_ns(const struct set *set, struct sum *sums, size_t place,
 	return MIN(behind, bound);
 }
 
-/* What is new in a column. Nothing that was delivered is taken back. */
+/* A column's increase since the last call. It is never negative. */
 static struct raw_count advance(struct column *column, const struct sum *sum, uint64_t missed)
 {
 	struct raw_count *delivered = &column->delivered;

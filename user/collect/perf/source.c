@@ -8,6 +8,13 @@
 
 #define ATTACH_TRIES 4
 
+static void close_sets(struct source *source)
+{
+	while (source->nr_sets)
+		set_close(&source->sets[--source->nr_sets]);
+	free(take_ptr(source->sets));
+}
+
 /* Adds the threads of @pid to @tids, and returns how many of them are new there. */
 static int list_threads(pid_t pid, struct table *tids, struct coretally_error *err)
 {
@@ -75,7 +82,7 @@ int source_open_tasks(struct source *source, const struct set_config *config,
 		return open_thread(source, config, source->target->pid, err);
 	/* Nothing tells whether a thread born meanwhile inherited a set, so start over. */
 	for (int tries = 0; born > 0 && tries < ATTACH_TRIES; tries++) {
-		source_close_sets(source);
+		close_sets(source);
 		born = open_threads(source, config, err);
 	}
 	return born;
@@ -113,18 +120,11 @@ int source_open_cpu(struct source *source, const struct set_config *config, int 
 	return enabled ? set_switch(set, true, err) : 0;
 }
 
-void source_close_sets(struct source *source)
-{
-	while (source->nr_sets)
-		set_close(&source->sets[--source->nr_sets]);
-	free(take_ptr(source->sets));
-}
-
 void source_free(struct source *source)
 {
 	if (!source)
 		return;
-	source_close_sets(source);
+	close_sets(source);
 	close_fd(&source->cgroup_fd);
 	free(source->ancestors);
 	free(source->cmdline);

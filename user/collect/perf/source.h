@@ -18,7 +18,7 @@ struct source {
 	int cgroup_fd;
 	bool by_cpu;
 	bool awaits_exec;
-	bool covered; /* another source counts all this too, and speaks for it in the session */
+	bool covered; /* another source counts all of this too */
 
 	/* Of a process or a thread: */
 	struct process_stat process, thread;
@@ -42,7 +42,6 @@ int source_open_tasks(struct source *source, const struct set_config *config,
 int source_open_cpu(struct source *source, const struct set_config *config, int cpu, bool enabled,
 		    struct coretally_error *err);
 
-void source_close_sets(struct source *source);
 void source_free(struct source *source);
 
 /* -EOPNOTSUPP unless perf events can give @target's rows, or the machine's if it is NULL, @by. */
