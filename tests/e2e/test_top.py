@@ -96,6 +96,26 @@ def test_sort_keys(top, pair):
         top.press(*keys).until(lambda now: now.title.endswith(title) and now.names == names)
 
 
+def test_columns_sort_and_a_limit_on_the_screen(terminal, group, pair):
+    terminal.start(*TOP, "-G", group.path, "--columns", "pid,User,slow,exe,name", "--sort", "slow",
+                   "--top", 1, size=(120, 24))
+    screen = terminal.until(lambda now: "top 1 of 2" in now.title)
+    at = next(y for y, line in enumerate(screen.lines) if "PID" in line)
+    assert screen.lines[at].split() == ["PID", "USER", "SLOW", "EXE", "NAME"]
+    pid, user, _, exe, name = screen.lines[at + 2].split()
+    assert (int(pid), user, Path(exe).name, name) == (pair[1].pid, "root", "spin", "tortoise")
+    assert "hare" not in screen.text
+    terminal.press("P").until(lambda now: "hare" in now.text and "tortoise" not in now.text)
+
+
+def test_columns_sort_and_a_limit_without_a_terminal(coretally, group, pair):
+    lines = coretally.run(*TOP[1:], "-n", 1, "-G", group.path, "--csv", "--columns", "pid,comm",
+                          "--sort", "slow", "--top", 1).stdout
+    assert f"{pair[1].pid},tortoise" in lines and "hare" not in lines
+    assert coretally.run("top", "--columns", "help").stdout == \
+        coretally.run("watch", "--columns", "help").stdout != ""
+
+
 def test_filter_by_name_or_pid(top, pair):
     top.press("/", "TORq").shows("Nothing matches")
     top.press("BSpace", "Enter").until(lambda now: now.names == ["tortoise"] and
@@ -220,6 +240,9 @@ def test_it_ends_with_its_command_and_takes_its_status(terminal):
 
 @pytest.mark.parametrize("argv, status, words", [
     ((*TOP, "--sort", "height"), 2, "no key 'height'"),
+    ((*TOP, "--columns", "+height"), 2, "no column 'height'"),
+    ((*TOP, "--columns", "tid"), 2, "only with --by thread"),
+    ((*TOP, "--columns", "type"), 2, "use split"),
     ((*TOP, "--by", "cpu"), 2, "coretally watch"),
     ((*TOP, "--socket", "absent"), 2, "serve chooses"),
     (("coretally", "top", "--socket=absent", "-M", "ipc"), 2, "serve chooses"),

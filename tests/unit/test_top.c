@@ -72,7 +72,7 @@ static const char *screen_line(int y)
 
 static pid_t id_at(size_t index)
 {
-	return entry_id(top.list.entries[index]);
+	return entry_id(top.list.entries.items[index]);
 }
 
 TEST(figures_are_those_of_the_counts)
@@ -131,13 +131,99 @@ TEST(drops_are_said_by_cause)
 
 TEST(a_sum_with_an_uncounted_part_is_an_estimate)
 {
-	const struct coretally_event event = { .scale = 1 };
-	struct coretally_count sum = { .status = CORETALLY_UNSUPPORTED };
+	struct tally *tally = busy_second();
+	const struct raw_count starved[NR_EVENTS] = { [CYCLES] = { .enabled_ns = NS_PER_MS } };
 
-	count_add(&sum, &(struct coretally_count){ .status = CORETALLY_NOT_COUNTED });
-	assert_string_equal(screen_format(COLUMN_EVENT, value_of_count(&sum, &event)).text, "n/c");
-	count_add(&sum, &(struct coretally_count){ CORETALLY_COUNTED, 500, 500, 1, 1 });
-	assert_string_equal(screen_format(COLUMN_EVENT, value_of_count(&sum, &event)).text, "~500");
+	for (pid_t pid = 30; pid <= 40; pid += 10)
+		tally_add(tally, &(struct credit){ CORETALLY_ACCOUNT_TASKS, PROCESS(pid, "p"), ATOM,
+						   .fields[FIELD_RUNTIME] = NS_PER_MS,
+						   .counts = starved });
+	top.view.columns = "pid,cycles";
+	show(tally);
+	assert_string_equal(screen_line(8), "30 ~200M");
+	assert_string_equal(screen_line(9), "40 n/c");
+}
+
+TEST(chosen_columns_come_in_their_order)
+{
+	top.view.columns = "Runtime:atom, ipc,,uid,split:core,cgroup,name";
+	show(busy_second());
+	assert_string_equal(screen_line(4), "CPU% IPC IPC UID SPLIT CGROUP NAME");
+	assert_string_equal(screen_line(5), "atom core atom core %");
+	assert_string_equal(screen_line(6), "40.0 2.50 1.25 0 60.0 / both");
+	assert_string_equal(screen_line(8), "- 3.00 - 0 100.0 / 大きい");
+	press(">");
+	assert_non_null(strstr(screen_line(0), "sort IPC core"));
+	assert_int_equal(id_at(0), 30);
+}
+
+TEST(a_grouping_that_lacks_a_chosen_column_has_a_name_in_its_place)
+{
+	top.view.columns = "pid,runtime";
+	show(busy_second());
+	assert_string_equal(screen_line(6), "10 100.0");
+	press("g");
+	assert_string_equal(screen_line(6), "/ 190.0");
+	press("p");
+	assert_string_equal(screen_line(6), "10 100.0");
+}
+
+TEST(a_limit_keeps_the_first_of_the_order_and_says_so)
+{
+	top.view.top = 2;
+	show(busy_second());
+	assert_true(top.list.entries.count == 2 && id_at(0) == 10 && id_at(1) == 20);
+	assert_non_null(strstr(screen_line(0), "top 2 of 3"));
+	press("I");
+	assert_true(top.list.entries.count == 2 && id_at(0) == 30 && id_at(1) == 20);
+	press("/both");
+	assert_true(top.list.entries.count == 1 && id_at(0) == 10);
+	assert_null(strstr(screen_line(0), "top "));
+}
+
+/* A second of one core type, which has only those of these events that are not called lacking. */
+static struct tally *one_type_second(const char *const *names, size_t count)
+{
+	struct schema *schema = schema_new(1, count);
+	struct tally *tally;
+
+	assert_int_equal(schema_set_type(schema, 0, "cpu", NULL), 0);
+	for (size_t i = 0; i < count; i++) {
+		const struct coretally_event event = { .name = names[i], .unit = "", .scale = 1 };
+
+		assert_int_equal(schema_set_event(schema, i, &event), 0);
+		if (strcmp(names[i], "lacking") == 0)
+			schema_forbid(schema, 0, i);
+	}
+	schema->has_field[FIELD_RUNTIME] = schema->has_field[FIELD_WAIT] = true;
+	tally = tally_new(schema, CORETALLY_BY_PART);
+	schema_unref(schema);
+	tally_span(tally)->interval_ns = NS_PER_SEC;
+	return tally;
+}
+
+TEST(a_narrow_screen_first_loses_what_says_nothing)
+{
+	show(one_type_second((const char *[]){ "lacking", "task-clock", "faults" }, 3));
+	assert_string_equal(screen_line(3), "PID NAME CPU WAIT lacking task-clock faults");
+	resizeterm(24, 60);
+	assert_string_equal(screen_line(3), "PID NAME CPU WAIT faults task-clock >");
+	resizeterm(24, 45);
+	assert_string_equal(screen_line(3), "PID NAME CPU WAIT faults >");
+	resizeterm(24, 40);
+	assert_string_equal(screen_line(3), "PID NAME CPU WAIT >");
+	for (int i = 0; i < 10; i++)
+		top_press(&top, KEY_RIGHT, true);
+	assert_string_equal(screen_line(3), "PID NAME <lacking");
+}
+
+TEST(a_column_that_serve_stops_counting_is_said_to_be_gone)
+{
+	top.view.columns = "name,slots";
+	show(busy_second());
+	show(one_type_second((const char *[]){ "faults" }, 1));
+	assert_string_equal(screen_line(3), "PID NAME CPU WAIT faults");
+	assert_non_null(strstr(screen_line(23), "no column 'slots'"));
 }
 
 TEST(no_figure_sorts_last_in_either_direction)
@@ -209,8 +295,11 @@ TEST(any_keys_at_any_size_keep_the_cursor_in_the_list)
 	static const char letters[] = "PSMWN<>I/\\Hgunp\n\n\x1b\x1b\x7f Zh1l";
 	static const wint_t codes[] = { KEY_UP,	  KEY_DOWN, KEY_PPAGE, KEY_NPAGE,
 					KEY_HOME, KEY_END,  KEY_LEFT,  KEY_RIGHT };
+	static char *const columns[] = { NULL, "split", "wait,name", "+exe,start,exited,user",
+					 "tid,pid,split,name" };
 
 	for (int i = 0; i < 3000; i++) {
+		top.view.columns = columns[i / 100 % ARRAY_SIZE(columns)];
 		if (random_below(20) == 0)
 			resizeterm(1 + (int)random_below(30), 1 + (int)random_below(130));
 		if (random_below(10) == 0)
@@ -220,7 +309,7 @@ TEST(any_keys_at_any_size_keep_the_cursor_in_the_list)
 		else
 			top_press(&top, codes[random_below(ARRAY_SIZE(codes))], true);
 		top_draw(&top);
-		assert_true(top.list.cursor < top.list.count || top.list.cursor == 0);
+		assert_true(top.list.cursor < top.list.entries.count || top.list.cursor == 0);
 	}
 }
 
@@ -242,6 +331,11 @@ int main(void)
 		screen_test(what_is_missing_is_said),
 		screen_test(drops_are_said_by_cause),
 		screen_test(a_sum_with_an_uncounted_part_is_an_estimate),
+		screen_test(chosen_columns_come_in_their_order),
+		screen_test(a_grouping_that_lacks_a_chosen_column_has_a_name_in_its_place),
+		screen_test(a_limit_keeps_the_first_of_the_order_and_says_so),
+		screen_test(a_narrow_screen_first_loses_what_says_nothing),
+		screen_test(a_column_that_serve_stops_counting_is_said_to_be_gone),
 		screen_test(no_figure_sorts_last_in_either_direction),
 		screen_test(a_metric_with_no_column_sorts_too),
 		screen_test(the_cursor_follows_its_process),

@@ -56,7 +56,7 @@ static bool chooses_counts(const struct options *options)
 static int check_options(const struct viewer *viewer, struct coretally_error *err)
 {
 	const struct options *options = &viewer->options;
-	bool by_place = options->by == CORETALLY_BY_CPU || options->by == CORETALLY_BY_TYPE;
+	bool by_place = grouping_has_only(options->by, OWNER_CPU);
 
 	if (viewer->remote && chooses_counts(options))
 		return error_hint(
@@ -89,6 +89,8 @@ static int open_session(struct viewer *viewer, struct coretally_error *err)
 	struct coretally_session_opts opts = {
 		.sz = sizeof(opts),
 		.by = viewer->full_screen ? CORETALLY_BY_PART : options->by,
+		.exe = view_names(&options->view, COLUMN_EXE),
+		.cmdline = view_names(&options->view, COLUMN_CMDLINE),
 		.log = show_message,
 		.log_ctx = viewer,
 		.skip_unsupported = !options->events && !options->metrics,
@@ -119,7 +121,8 @@ static int open_source(struct viewer *viewer, struct coretally_error *err)
 		ret = counting_take_interval(&viewer->counting, &first, err);
 	if (ret)
 		return ret;
-	ret = order_find(first, viewer->options.view.sort, true, &viewer->top.order, err);
+	if (viewer->full_screen)
+		ret = top_apply_view(&viewer->top, first, err);
 	coretally_snapshot_free(first);
 	return ret;
 }
@@ -164,9 +167,6 @@ static int show_intervals(struct viewer *viewer, struct coretally_error *err)
 	struct counting *counting = &viewer->counting;
 	int ret;
 
-	viewer->top.by = viewer->options.by;
-	viewer->top.cmdline = viewer->options.cmdline;
-	viewer->top.remote = viewer->remote;
 	counting->input_fd = STDIN_FILENO;
 	if (!counting->interval_ns)
 		counting->interval_ns = NS_PER_SEC;
@@ -191,6 +191,10 @@ static int run_viewer(struct viewer *viewer)
 
 	viewer->full_screen =
 		options->format == FORMAT_TABLE && !options->output && terminal_usable();
+	viewer->top = (struct top){ .by = options->by,
+				    .view = options->view,
+				    .cmdline = options->cmdline,
+				    .remote = viewer->remote };
 	if (check_options(viewer, &err))
 		return report_error(&err);
 	if (open_source(viewer, &err) || (viewer->full_screen && show_intervals(viewer, &err)))

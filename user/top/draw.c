@@ -2,6 +2,7 @@
 /* The screen as a whole, with its title, its warnings, its keys and its help. */
 #include "top/draw.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/array.h"
@@ -16,11 +17,8 @@ struct hint {
 };
 
 static const struct hint help[] = {
-	{ "S", "who is on the wrong cores: sort by time on slow core types" },
-	{ "P M W N", "sort by CPU, moves, wait or pid" },
 	{ "< > F6, I", "sort by the previous or next column; invert the order" },
 	{ "/ F4", "filter by name or pid; Enter keeps the filter, Esc clears it" },
-	{ "H g u n p", "list threads, cgroups, users, names or processes" },
 	{ "Enter, Esc", "open a process, with its threads and history; go back" },
 	{ "arrows", "move, and scroll the columns; also PgUp PgDn Home End" },
 	{ "Z Space", "pause" },
@@ -30,21 +28,49 @@ static const struct hint help[] = {
 	{ "CPU", "run time; 100% is one CPU" },
 	{ "SLOW", "the part of CPU that was on any type but the first" },
 	{ "IPC", "instructions per cycle on each type; - if it did not run there" },
-	{ "MOVES", "moves from one core type to another" },
-	{ "WAIT", "time spent runnable, waiting for a CPU" },
-	{ "*", "exited during the interval" },
-	{ "~ n/c n/a", "an estimate; not counted; not supported" },
 };
+
+/* Starts the next line of the help. */
+static void help_line(struct pen *pen, const char *keys, const char *meaning)
+{
+	*pen = (struct pen){ pen->y + 1, 0, A_BOLD };
+	pen_printf(pen, "%12s  ", keys);
+	pen->style = A_NORMAL;
+	pen_write(pen, meaning);
+}
+
+static void help_choice(struct pen *pen, char key, const char *name)
+{
+	if (!key)
+		return;
+	pen->style = A_BOLD;
+	pen_printf(pen, "%c ", key);
+	pen->style = A_NORMAL;
+	pen_printf(pen, "%s  ", name);
+}
 
 static void draw_help(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(help); i++) {
-		struct pen pen = { (int)i + 2, 0, A_BOLD };
+	struct pen pen = { 1, 0, A_NORMAL };
 
-		pen_printf(&pen, "%12s  ", help[i].keys);
-		pen.style = A_NORMAL;
-		pen_write(&pen, help[i].meaning);
+	help_line(&pen, "S", "who is on the wrong cores: sort by time on slow core types");
+	help_line(&pen, "sort by", "");
+	for_each_field(id)
+		help_choice(&pen, row_fields[id].hotkey, row_fields[id].name);
+	help_choice(&pen, 'N', "pid");
+	help_line(&pen, "list by", "");
+	for (size_t by = 0; by < nr_groupings; by++)
+		help_choice(&pen, groupings[by].hotkey, groupings[by].name);
+	for (size_t i = 0; i < ARRAY_SIZE(help); i++)
+		help_line(&pen, help[i].keys, help[i].meaning);
+	for_each_field(id) {
+		if (id == FIELD_RUNTIME || row_fields[id].is_detail)
+			continue;
+		help_line(&pen, row_fields[id].heading, "");
+		pen_printf(&pen, "%c%s", tolower(*row_fields[id].help), row_fields[id].help + 1);
 	}
+	help_line(&pen, "*", "exited during the interval");
+	help_line(&pen, "~ n/c n/a", "an estimate; not counted; not supported");
 }
 
 static void draw_keys(struct pen *pen, const struct top *top)
@@ -109,7 +135,8 @@ static void draw_settings(struct pen *pen, const struct top *top)
 	const struct coretally_snapshot *snapshot = top->list.snapshot;
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	time_t seconds = (time_t)(summary->unix_time_ns / NS_PER_SEC);
-	struct column sorted = top->order.column;
+	struct column sorted = screen_sorted_column(snapshot, top->order);
+	const struct entry_list *entries = &top->list.entries;
 	struct tm time;
 
 	if (localtime_r(&seconds, &time))
@@ -123,6 +150,9 @@ static void draw_settings(struct pen *pen, const struct top *top)
 		pen_printf(pen, " %s", screen_unit(snapshot, sorted).text);
 	if (top->order.reversed)
 		pen_write(pen, " inverted");
+	if (entries->nr_hidden)
+		pen_printf(pen, "  top %zu of %zu", entries->count,
+			   entries->count + entries->nr_hidden);
 	if (*top->filter && !top->inside)
 		pen_printf(pen, "  filter '%s'", top->filter);
 }

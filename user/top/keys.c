@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <wctype.h>
 
+#include "tally/groupings.h"
 #include "top/terminal.h"
 #include "top/top.h"
 
@@ -28,42 +29,42 @@ static void sort_by(struct top *top, struct column column)
 	relist_from_top(top);
 }
 
-/* The sortable columns stand in a circle: the id, the name, and the numbers. */
-static bool sortable_at(const struct top *top, size_t position, struct column *column)
-{
-	enum coretally_by by = coretally_snapshot_summary(top->list.snapshot)->by;
-
-	if (by != CORETALLY_BY_PROCESS && by != CORETALLY_BY_THREAD)
-		position++;
-	if (position >= 2)
-		return screen_column_at(top->list.snapshot, position - 2, column);
-	*column = (struct column){ .kind = position ? COLUMN_NAME : COLUMN_PID };
-	return true;
-}
-
 static void sort_by_neighbour(struct top *top, bool rightward)
 {
-	size_t count = 0, present = 0;
-	struct column column;
+	const struct list *list = &top->list;
+	const struct column *columns = list->columns.items;
+	const size_t count = list->columns.count, step = rightward ? 1 : count - 1;
+	struct order order = { .as_top = true };
+	size_t at = 0;
 
-	for (; top->list.snapshot && sortable_at(top, count, &column); count++)
-		if (column_equal(column, top->order.column))
-			present = count;
-	if (count && sortable_at(top, (present + (rightward ? 1 : count - 1)) % count, &column))
-		sort_by(top, column);
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		if (column_equal(columns[i], screen_sorted_column(list->snapshot, top->order)))
+			at = i;
+	at = (at + step) % count;
+	if (column_is_bar(columns[at]))
+		at = (at + step) % count;
+	order.column = columns[at];
+	/* The id keeps sorting after a change of grouping, be it a pid or a tid. */
+	if (column_equal(order.column, screen_id_column(list->snapshot)))
+		order.column.kind = COLUMN_PID;
+	else if (order.column.kind == COLUMN_PID)
+		order.as_top = false;
+	top->order = order;
+	relist_from_top(top);
 }
 
 static bool press_to_sort(struct top *top, int key)
 {
-	struct column column = { .kind = key == 'N' ? COLUMN_PID : COLUMN_SLOW };
-
-	/* A figure's key is the first letter of its heading. */
-	for_each_field(id)
-		if (id == FIELD_RUNTIME ? key == 'P' :
-					  id != FIELD_SWITCHES && key == *row_fields[id].heading)
-			column = (struct column){ COLUMN_FIELD, id };
-	if (key == 'N' || key == 'S' || column.kind == COLUMN_FIELD) {
-		sort_by(top, column);
+	for_each_field(id) {
+		if (key && key == row_fields[id].hotkey) {
+			sort_by(top, (struct column){ COLUMN_FIELD, id });
+			return true;
+		}
+	}
+	if (key == 'N' || key == 'S') {
+		sort_by(top, (struct column){ key == 'N' ? COLUMN_PID : COLUMN_SLOW });
 	} else if (key == '>' || key == '.' || key == CODE(KEY_F(6))) {
 		sort_by_neighbour(top, true);
 	} else if (key == '<' || key == ',') {
@@ -80,17 +81,13 @@ static bool press_to_sort(struct top *top, int key)
 /* The same key again leads back to processes. */
 static bool press_to_group(struct top *top, int key)
 {
-	static const char letters[] = {
-		[CORETALLY_BY_CGROUP] = 'g', [CORETALLY_BY_USER] = 'u',
-		[CORETALLY_BY_COMM] = 'n',   [CORETALLY_BY_PROCESS] = 'p',
-		[CORETALLY_BY_THREAD] = 'H',
-	};
-	const char *letter = key > 0 && key < DELETE ? memchr(letters, key, sizeof(letters)) : NULL;
-	enum coretally_by before = top->by, by;
+	const enum coretally_by before = top->by;
+	enum coretally_by by = 0;
 
-	if (!letter)
+	while (grouping_is_valid(by) && groupings[by].hotkey != key)
+		by++;
+	if (!key || !grouping_is_valid(by))
 		return false;
-	by = (enum coretally_by)(letter - letters);
 	top->by = by == before && !top->inside ? CORETALLY_BY_PROCESS : by;
 	top->inside = false;
 	if (!relist_from_top(top)) {
@@ -102,8 +99,6 @@ static bool press_to_group(struct top *top, int key)
 
 static bool press_to_move(struct top *top, int key)
 {
-	struct column column;
-
 	switch (key) {
 	case CODE(KEY_UP):
 	case CODE(KEY_DOWN):
@@ -122,9 +117,7 @@ static bool press_to_move(struct top *top, int key)
 		top->first_column -= top->first_column > 0;
 		return true;
 	case CODE(KEY_RIGHT):
-		top->first_column +=
-			top->snapshot &&
-			screen_column_at(top->snapshot, top->first_column + 1, &column);
+		top->first_column++; /* drawing stops it at the last */
 		return true;
 	default:
 		return false;
@@ -140,8 +133,9 @@ static void go_back(struct top *top)
 	}
 	top->inside = false;
 	relist_from_top(top);
-	for (size_t i = top->list.count; i-- > 0;)
-		if (process_id_equal(top->opened, process_id_of(entry_owner(top->list.entries[i]))))
+	for (size_t i = top->list.entries.count; i-- > 0;)
+		if (process_id_equal(top->opened,
+				     process_id_of(entry_owner(top->list.entries.items[i]))))
 			top->list.cursor = i;
 }
 
@@ -149,10 +143,10 @@ static void open_process(struct top *top)
 {
 	const struct coretally_owner *owner;
 
-	if (top->inside || !top->list.count)
+	if (top->inside || !top->list.entries.count)
 		return;
-	owner = entry_owner(top->list.entries[top->list.cursor]);
-	if (top->by != CORETALLY_BY_PROCESS && top->by != CORETALLY_BY_THREAD) {
+	owner = entry_owner(top->list.entries.items[top->list.cursor]);
+	if (!grouping_has(top->by, OWNER_PROCESS)) {
 		snprintf(top->note, sizeof(top->note), "Enter opens a process: p lists them");
 		return;
 	}

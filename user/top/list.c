@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "tally/groupings.h"
 
 static bool matches(struct entry entry, const struct list_spec *spec)
 {
@@ -27,12 +27,6 @@ static bool matches(struct entry entry, const struct list_spec *spec)
 	return owner->comm && strcasestr(owner->comm, spec->filter);
 }
 
-static int compare(const void *a, const void *b, void *order)
-{
-	return entry_compare(*(const struct entry *)a, *(const struct entry *)b,
-			     *(const struct order *)order);
-}
-
 static bool same_owner(struct entry a, struct entry b)
 {
 	struct cell room_a, room_b;
@@ -46,36 +40,39 @@ static void follow_cursor(struct list *list, const struct list *old)
 {
 	list->first_shown = old->first_shown;
 	list->cursor = old->cursor;
-	for (size_t i = 0; old->cursor && i < list->count; i++)
-		if (same_owner(list->entries[i], old->entries[old->cursor]))
+	for (size_t i = 0; old->cursor && i < list->entries.count; i++)
+		if (same_owner(list->entries.items[i], old->entries.items[old->cursor]))
 			list->cursor = i;
 	list_move_cursor(list, 0);
+}
+
+/* Returns 0 or -ENOMEM. */
+static int add_entries(struct list *list, const struct list_spec *spec)
+{
+	entry_for_each(entry, list->snapshot) {
+		entry.cmdline = spec->cmdline && !entry_has(entry, OWNER_THREAD);
+		if (matches(entry, spec) && entry_list_add(&list->entries, entry))
+			return -ENOMEM;
+	}
+	entry_list_sort(&list->entries, spec->order);
+	return entry_list_limit(&list->entries, spec->order, spec->view->top, 0);
 }
 
 int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
 		 const struct list_spec *spec, struct coretally_error *err)
 {
-	struct order order = spec->order;
 	struct list fresh = { 0 };
 	int ret = coretally_snapshot_regroup(snapshot, spec->by, &fresh.snapshot, err);
 
-	if (ret)
+	if (!ret)
+		ret = screen_columns(&fresh.columns, snapshot, fresh.snapshot, spec->view->columns,
+				     err);
+	if (!ret && add_entries(&fresh, spec))
+		ret = error_no_memory(err);
+	if (ret) {
+		list_clear(&fresh);
 		return ret;
-	entry_for_each(entry, fresh.snapshot) {
-		struct entry *slot;
-
-		entry.cmdline = spec->by == CORETALLY_BY_PROCESS;
-		if (!matches(entry, spec))
-			continue;
-		slot = array_push(fresh.entries, fresh.count);
-		if (!slot) {
-			list_clear(&fresh);
-			return error_no_memory(err);
-		}
-		*slot = entry;
 	}
-	if (fresh.count)
-		qsort_r(fresh.entries, fresh.count, sizeof(*fresh.entries), compare, &order);
 	follow_cursor(&fresh, list);
 	list_clear(list);
 	*list = fresh;
@@ -85,13 +82,14 @@ int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
 void list_clear(struct list *list)
 {
 	coretally_snapshot_free(list->snapshot);
-	free(list->entries);
+	free(list->columns.items);
+	free(list->entries.items);
 	*list = (struct list){ 0 };
 }
 
 void list_move_cursor(struct list *list, long steps)
 {
-	long last = (long)list->count - 1, wanted = (long)list->cursor + steps;
+	long last = (long)list->entries.count - 1, wanted = (long)list->cursor + steps;
 
 	if (wanted > last)
 		wanted = last;
@@ -102,8 +100,8 @@ void list_scroll(struct list *list, size_t height)
 {
 	if (list->first_shown + height <= list->cursor)
 		list->first_shown = list->cursor + 1 - height;
-	if (list->first_shown + height > list->count)
-		list->first_shown = list->count > height ? list->count - height : 0;
+	if (list->first_shown + height > list->entries.count)
+		list->first_shown = list->entries.count > height ? list->entries.count - height : 0;
 	if (list->first_shown > list->cursor)
 		list->first_shown = list->cursor;
 }

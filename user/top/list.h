@@ -3,7 +3,6 @@
 #pragma once
 
 #include "top/columns.h"
-#include "view/order.h"
 
 /* With its start time, a pid names one process for the whole boot. */
 struct process_id {
@@ -13,14 +12,16 @@ struct process_id {
 struct list_spec {
 	enum coretally_by by;
 	struct order order;
+	const struct view_opts *view; /* for its columns and its limit */
+	bool cmdline;
 	const char *filter;		  /* a part of the name, or the id; "" for all */
 	const struct process_id *process; /* only its threads; NULL for all */
 };
 
 struct list {
 	struct coretally_snapshot *snapshot;
-	struct entry *entries;
-	size_t count;
+	struct column_list columns;
+	struct entry_list entries;
 	size_t cursor;
 	size_t first_shown;
 };

@@ -6,17 +6,21 @@
 
 bool recent_series(const struct coretally_snapshot *snapshot, size_t series, struct column *column)
 {
-	size_t position = coretally_snapshot_summary(snapshot)->nr_core_types;
+	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	const size_t nr_types = summary->nr_core_types;
+	struct column ipc = { COLUMN_METRIC };
+	size_t position = metric_index(snapshot, "ipc", &ipc.index) ? 2 * nr_types : nr_types;
 
 	if (series < position) {
-		*column = column_on_type((struct column){ 0 }, series);
+		*column = series < nr_types ? (struct column){ COLUMN_FIELD, FIELD_RUNTIME } : ipc;
+		*column = column_on_type(*column, series % nr_types);
 		return true;
 	}
-	for (size_t i = 0; screen_column_at(snapshot, i, column); i++)
-		if ((column_is_ipc(snapshot, *column) ||
-		     (column->kind == COLUMN_FIELD && column->index != FIELD_RUNTIME)) &&
-		    position++ == series)
+	for (size_t id = NR_FIELDS - 1; id > FIELD_RUNTIME; id--) {
+		*column = (struct column){ COLUMN_FIELD, id };
+		if (screen_shows_field(summary, id) && position++ == series)
 			return true;
+	}
 	return false;
 }
 

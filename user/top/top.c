@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "top/top.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
-
-/* A server that was restarted may count other events, or on other core types. */
-static bool same_columns(const struct coretally_snapshot *a, const struct coretally_snapshot *b)
-{
-	const struct coretally_summary *x = coretally_snapshot_summary(a);
-	const struct coretally_summary *y = coretally_snapshot_summary(b);
-
-	return x->nr_core_types == y->nr_core_types && x->nr_events == y->nr_events &&
-	       x->nr_metrics == y->nr_metrics && x->has_moves == y->has_moves &&
-	       x->has_wait == y->has_wait;
-}
+#include "history/columns.h"
+#include "tally/tally.h"
 
 static int remember(struct top *top, struct coretally_error *err)
 {
@@ -31,6 +24,8 @@ static int rebuild(struct top *top, struct coretally_error *err)
 	const struct list_spec spec = {
 		.by = top->inside ? CORETALLY_BY_THREAD : top->by,
 		.order = top->order,
+		.view = &top->view,
+		.cmdline = top->cmdline,
 		.filter = top->filter,
 		.process = top->inside ? &top->opened : NULL,
 	};
@@ -38,23 +33,54 @@ static int rebuild(struct top *top, struct coretally_error *err)
 	return top->snapshot ? list_rebuild(&top->list, top->snapshot, &spec, err) : 0;
 }
 
+/* Keys may lead to a grouping that lacks a column, but the first one must have them all. */
+static int check_columns(const struct top *top, const struct coretally_snapshot *snapshot,
+			 struct coretally_error *err)
+{
+	struct coretally_snapshot *grouped = NULL;
+	struct column_list columns = { 0 };
+	int ret = coretally_snapshot_regroup(snapshot, top->by, &grouped, err);
+
+	if (!ret)
+		ret = screen_columns(&columns, grouped, grouped, top->view.columns, err);
+	free(columns.items);
+	coretally_snapshot_free(grouped);
+	return ret;
+}
+
+int top_apply_view(struct top *top, const struct coretally_snapshot *snapshot,
+		   struct coretally_error *err)
+{
+	return order_find(snapshot, top->view.sort, true, &top->order, err) ?:
+		       check_columns(top, snapshot, err);
+}
+
+/* A serve that was reloaded may count other events, or on other core types. */
+static void start_afresh(struct top *top, const struct coretally_snapshot *snapshot)
+{
+	struct coretally_error err;
+
+	recent_clear(&top->recent);
+	top->first_column = 0;
+	if (!top_apply_view(top, snapshot, &err))
+		return;
+	snprintf(top->note, sizeof(top->note), "serve has changed; %.400s", err.message);
+	top->order = (struct order){ 0 };
+	top->view = (struct view_opts){ .top = top->view.top };
+}
+
 int top_update(struct top *top, struct coretally_snapshot *snapshot, struct coretally_error *err)
 {
-	int ret;
-
 	if (top->paused && top->snapshot) {
 		coretally_snapshot_free(snapshot);
 		return 0;
 	}
-	if (top->snapshot && !same_columns(top->snapshot, snapshot)) {
-		recent_clear(&top->recent);
-		top->order = (struct order){ 0 };
-		top->first_column = 0;
-	}
+	if (top->snapshot &&
+	    !schema_same_columns(snapshot_schema(top->snapshot), snapshot_schema(snapshot)))
+		start_afresh(top, snapshot);
 	coretally_snapshot_free(top->snapshot);
 	top->snapshot = snapshot;
-	ret = remember(top, err);
-	return ret ? ret : rebuild(top, err);
+	return remember(top, err) ?: rebuild(top, err);
 }
 
 bool top_relist(struct top *top)

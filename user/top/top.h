@@ -11,6 +11,7 @@
 /* Zeroed, with @by set, it is ready. */
 struct top {
 	enum coretally_by by;
+	struct view_opts view;
 	struct order order;
 	char filter[128];
 	char note[512]; /* shown until the next key */
@@ -26,6 +27,10 @@ struct top {
 	struct list list;
 	struct recent recent;
 };
+
+/* Takes the order from @view, and checks its columns, by a snapshot that it does not keep. */
+int top_apply_view(struct top *top, const struct coretally_snapshot *snapshot,
+		   struct coretally_error *err);
 
 /* Takes over a snapshot of the next interval, whatever the result. */
 int top_update(struct top *top, struct coretally_snapshot *snapshot, struct coretally_error *err);
