@@ -59,6 +59,7 @@ def end_of(struct):
     return rf"(struct coretally_{struct} \{{.*?\n)(\}};)"
 
 
+ENTRY_VALUE = r"(struct coretally_entry \{.*?)double value;"
 GROWTH = {
     "nothing": ("CORETALLY_H", "CORETALLY_H"),
     "function": (r"/\* Sessions \*/", "CORETALLY_API int coretally_novelty(void);"),
@@ -71,10 +72,11 @@ BREAKS = {
     "parameter added": (r"(coretally_session_fd\()", r"\1int flags, "),
     "result changed": (r"double (coretally_reading_total)", r"uint64_t \1"),
     "member inserted": (r"(struct coretally_target_opts \{\s*size_t sz;)", r"\1 long novelty;"),
-    "member retyped": (r"double value;", "uint64_t value;"),
+    "member retyped": (ENTRY_VALUE, r"\1uint64_t value;"),
     "members swapped": (r"uint64_t switches;(.*?)uint64_t moves;",
                         r"uint64_t moves;\1uint64_t switches;"),
-    "retyped beside growth": (r"double value;(.*?\n)\};", r"uint64_t value;\1 long novelty;\n};"),
+    "retyped beside growth": (ENTRY_VALUE + r"(.*?\n)\};",
+                              r"\1uint64_t value;\2 long novelty;\n};"),
     "option in old padding": (r"bool from_exec;", "bool from_exec, novelty;"),
     "option with padding": (end_of("target_opts"), r"\1 bool novelty;\n\2"),
     "error grown": (end_of("error"), r"\1 long novelty;\n\2"),
