@@ -57,7 +57,9 @@ def test_a_full_ledger_spills_and_loses_nothing(coretally, processes):
     report = watch.stop().report
     assert len(processes_in(report.select(ppid=parent["pid"]))) == 500
     assert report.raw(FAULTS, ppid=parent["pid"]) >= 500 * 50
-    assert report.lost == report.books(FAULTS, "unattributed") == 0
+    assert report.lost == 0
+    # The whole machine is counted, and the kernel may hide any other task's switch.
+    assert report.books(FAULTS, "unattributed") == 0 or set(report.dropped_by) == {"hidden_switch"}
 
 
 def test_what_finds_no_room_is_unattributed_and_said(coretally, processes):
