@@ -143,7 +143,7 @@ static struct coretally_snapshot *receive(struct wire *out, struct wire *in)
 TEST(the_socket_carries_every_figure)
 {
 	struct wire out, in;
-	struct item_stream stream = { &out, .is_extended = true };
+	struct item_stream stream = { &out, .is_sending = true, .is_extended = true };
 	struct coretally_snapshot *snapshot;
 
 	run();

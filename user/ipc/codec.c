@@ -1,313 +1,228 @@
 // SPDX-License-Identifier: MIT
-/* History's items on the wire. Each put_ function has its get_ below it, field for field. */
+#include "ipc/codec.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
-#include "ipc/protocol.h"
 
 #define NR_PLAIN_FIELDS 4 /* the figures that are sent without REQUEST_EXTEND */
 #define MAX_WIRE_FIELDS 256
 
 void item_stream_clear(struct item_stream *stream)
 {
-	for (size_t i = 0; i < stream->nr_schemas; i++)
-		schema_unref(stream->schemas[i]);
+	while (stream->nr_schemas)
+		schema_unref(stream->schemas[--stream->nr_schemas]);
 	free(stream->schemas);
 	stream->schemas = NULL;
-	stream->nr_schemas = 0;
 	stream->schema = NULL;
 }
 
-static void remember_schema(struct item_stream *stream, struct schema *schema)
+uint64_t code_number(struct item_stream *stream, uint64_t number, uint64_t max)
 {
-	struct schema **slot = array_push(stream->schemas, stream->nr_schemas);
-
-	if (slot)
-		*slot = stream->schema = schema_ref(schema);
-	else
-		wire_fail(stream->wire, ENOMEM);
+	if (!stream->is_sending)
+		return wire_get_up_to(stream->wire, max);
+	wire_put(stream->wire, number);
+	return number;
 }
 
-static void switch_schema(struct item_stream *stream, size_t index)
+void code_optional_string(struct item_stream *stream, const char **string)
 {
-	if (index < stream->nr_schemas)
-		stream->schema = stream->schemas[index];
+	if (stream->is_sending)
+		wire_put_string(stream->wire, *string);
+	else
+		*string = wire_get_optional_string(stream->wire);
+}
+
+void code_string(struct item_stream *stream, const char **string)
+{
+	code_optional_string(stream, string);
+	*string = *string ?: "";
+}
+
+void code_event(struct item_stream *stream, struct coretally_event *event)
+{
+	union {
+		double real;
+		uint64_t bits;
+	} scale = { event->scale };
+
+	code_string(stream, &event->name);
+	code_string(stream, &event->unit);
+	CODE(stream, scale.bits);
+	event->scale = scale.real;
+}
+
+/* Other threads read the schema that is sent, so this copies from @from into a new one. */
+static void code_columns(struct item_stream *stream, const struct schema *from, struct schema *to)
+{
+	/* A peer of another release may have fewer or more figures than we do. */
+	stream->nr_fields = stream->is_extended ? code_number(stream, NR_FIELDS, MAX_WIRE_FIELDS) :
+						  NR_PLAIN_FIELDS;
+	for (size_t id = FIELD_RUNTIME + 1; id < stream->nr_fields; id++) {
+		bool has = code_number(stream, id < NR_FIELDS && from->has_field[id], UINT64_MAX);
+
+		if (id < NR_FIELDS)
+			to->has_field[id] = has;
+	}
+	for (size_t i = 0; i < to->nr_types; i++) {
+		struct schema_type type = from->types[i];
+
+		code_string(stream, &type.name);
+		code_optional_string(stream, &type.pmu);
+		if (schema_set_type(to, i, type.name, type.pmu))
+			wire_fail(stream->wire, ENOMEM);
+	}
+	for (size_t i = 0; i < to->nr_events; i++) {
+		struct coretally_event event = from->events[i];
+
+		code_event(stream, &event);
+		if (schema_set_event(to, i, &event))
+			wire_fail(stream->wire, ENOMEM);
+	}
+	for (size_t i = 0; i < to->nr_types * to->nr_events; i++)
+		to->supported[i] = code_number(stream, from->supported[i], UINT64_MAX);
+}
+
+/* @sent is NULL when receiving. */
+static struct schema *code_schema(struct item_stream *stream, const struct schema *sent)
+{
+	size_t nr_types = code_number(stream, sent ? sent->nr_types : 0, MAX_CORE_TYPES);
+	size_t nr_events = code_number(stream, sent ? sent->nr_events : 0, HISTORY_MAX_EVENTS);
+	struct schema *schema = nr_types ? schema_new(nr_types, nr_events) : NULL;
+
+	if (!schema || !array_push(stream->schemas, stream->nr_schemas)) {
+		schema_unref(schema);
+		wire_fail(stream->wire, nr_types ? ENOMEM : EBADMSG);
+		return NULL;
+	}
+	stream->schemas[stream->nr_schemas - 1] = stream->schema = schema;
+	code_columns(stream, sent ?: schema, schema);
+	return schema;
+}
+
+/* @sent is NULL when receiving. */
+static const struct coretally_owner *code_owner(struct item_stream *stream,
+						const struct coretally_owner *sent)
+{
+	struct coretally_owner *owner = &stream->owner;
+
+	*owner = sent ? *sent : (struct coretally_owner){ .cpu = -1 };
+	CODE(stream, owner->pid);
+	CODE(stream, owner->tid);
+	CODE(stream, owner->ppid);
+	CODE(stream, owner->uid);
+	CODE(stream, owner->start_ns);
+	CODE(stream, owner->thread_start_ns);
+	CODE(stream, owner->parent_start_ns);
+	CODE(stream, owner->end_ns);
+	CODE(stream, owner->thread_end_ns);
+	CODE(stream, owner->as_of_ns);
+	code_string(stream, &owner->comm);
+	code_string(stream, &owner->thread_comm);
+	code_optional_string(stream, &owner->cgroup);
+	code_optional_string(stream, &owner->exe);
+	code_optional_string(stream, &owner->cmdline);
+	return owner;
+}
+
+static void code_credit(struct item_stream *stream, struct credit *credit)
+{
+	if (!stream->schema) {
+		wire_fail(stream->wire, EBADMSG);
+		return;
+	}
+	CODE_UP_TO(stream, credit->account, CORETALLY_ACCOUNT_UNATTRIBUTED);
+	if (credit->account == CORETALLY_ACCOUNT_TASKS)
+		credit->owner = code_owner(stream, credit->owner);
+	CODE_UP_TO(stream, credit->core_type, stream->schema->nr_types - 1);
+	for (size_t id = 0; id < stream->nr_fields && id < NR_FIELDS; id++)
+		CODE(stream, credit->fields[id]);
+	for (size_t id = NR_FIELDS; id < stream->nr_fields; id++)
+		wire_get(stream->wire);
+	for (size_t i = 0; i < stream->schema->nr_events; i++) {
+		if (credit->counts)
+			stream->counts[i] = credit->counts[i];
+		CODE(stream, stream->counts[i].raw);
+		CODE(stream, stream->counts[i].enabled_ns);
+		CODE(stream, stream->counts[i].running_ns);
+	}
+	credit->counts = stream->counts;
+}
+
+/* Causes go by name, so that a release can add one. A count of 0 ends the list. */
+void code_drops(struct item_stream *stream, struct drops *drops)
+{
+	uint64_t count;
+
+	if (!stream->is_extended) {
+		count = code_number(stream, drops_total(drops), UINT64_MAX);
+		*drops = (struct drops){ .by[DROP_UNKNOWN] = count };
+	} else if (stream->is_sending) {
+		for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
+			if (!drops->by[cause])
+				continue;
+			wire_put(stream->wire, drops->by[cause]);
+			wire_put_string(stream->wire, drop_describe(cause, 0).cause);
+		}
+		wire_put(stream->wire, 0);
+	} else {
+		while ((count = wire_get(stream->wire)))
+			drops->by[drop_cause_named(wire_get_string(stream->wire))] += count;
+	}
+}
+
+static void code_span(struct item_stream *stream, struct history_span *span)
+{
+	CODE(stream, span->schema);
+	code_string(stream, &span->boot_id);
+	CODE(stream, span->boot_unix_ns);
+	CODE(stream, span->start_ns);
+	CODE(stream, span->end_ns);
+	CODE(stream, span->lost);
+	code_drops(stream, &span->drops);
+	CODE(stream, span->blind_ns);
+	CODE(stream, span->merged);
+	if (span->schema < stream->nr_schemas)
+		stream->schema = stream->schemas[span->schema];
 	else
 		wire_fail(stream->wire, EBADMSG);
 }
 
-/* A peer of another release may have fewer or more figures than we do. */
-static void put_field_flags(struct item_stream *stream, const struct schema *schema)
+static void code_item(struct item_stream *stream, struct history_item *item)
 {
-	stream->nr_fields = stream->is_extended ? NR_FIELDS : NR_PLAIN_FIELDS;
-	if (stream->is_extended)
-		wire_put(stream->wire, stream->nr_fields);
-	for (size_t id = FIELD_RUNTIME + 1; id < stream->nr_fields; id++)
-		wire_put(stream->wire, schema->has_field[id]);
-}
-
-static void get_field_flags(struct item_stream *stream, struct schema *schema)
-{
-	stream->nr_fields = stream->is_extended ? wire_get_up_to(stream->wire, MAX_WIRE_FIELDS) :
-						  NR_PLAIN_FIELDS;
-	for (size_t id = FIELD_RUNTIME + 1; id < stream->nr_fields; id++) {
-		bool has = wire_get(stream->wire);
-
-		if (id < NR_FIELDS)
-			schema->has_field[id] = has;
+	switch (CODE_UP_TO(stream, item->kind, ITEM_ANCESTOR)) {
+	case ITEM_SCHEMA:
+		item->schema = code_schema(stream, item->schema);
+		break;
+	case ITEM_GAP:
+		CODE(stream, item->gap.since);
+		CODE(stream, item->gap.until);
+		code_string(stream, &item->gap.cause);
+		break;
+	case ITEM_SPAN:
+		code_span(stream, &item->span);
+		break;
+	case ITEM_CREDIT:
+		code_credit(stream, &item->credit);
+		break;
+	case ITEM_ANCESTOR:
+		item->ancestor = code_owner(stream, item->ancestor);
+		break;
 	}
-}
-
-static void put_schema(struct item_stream *stream, const struct schema *schema)
-{
-	struct wire *wire = stream->wire;
-
-	wire_put(wire, schema->nr_types);
-	wire_put(wire, schema->nr_events);
-	put_field_flags(stream, schema);
-	for (size_t i = 0; i < schema->nr_types; i++) {
-		wire_put_string(wire, schema->types[i].name);
-		wire_put_string(wire, schema->types[i].pmu);
-	}
-	for (size_t i = 0; i < schema->nr_events; i++) {
-		wire_put_string(wire, schema->events[i].name);
-		wire_put_string(wire, schema->events[i].unit);
-		wire_put_real(wire, schema->events[i].scale);
-	}
-	for (size_t i = 0; i < schema->nr_types * schema->nr_events; i++)
-		wire_put(wire, schema->supported[i]);
-}
-
-static struct schema *get_schema(struct item_stream *stream)
-{
-	struct wire *wire = stream->wire;
-	size_t nr_types = wire_get_up_to(wire, MAX_CORE_TYPES);
-	size_t nr_events = wire_get_up_to(wire, HISTORY_MAX_EVENTS);
-	struct schema *schema = nr_types ? schema_new(nr_types, nr_events) : NULL;
-
-	if (!schema) {
-		wire_fail(wire, nr_types ? ENOMEM : EBADMSG);
-		return NULL;
-	}
-	get_field_flags(stream, schema);
-	for (size_t i = 0; i < nr_types; i++) {
-		const char *name = wire_get_string(wire);
-
-		if (schema_set_type(schema, i, name, wire_get_optional_string(wire)))
-			wire_fail(wire, ENOMEM);
-	}
-	for (size_t i = 0; i < nr_events; i++) {
-		struct coretally_event event = { .name = wire_get_string(wire) };
-
-		event.unit = wire_get_string(wire);
-		event.scale = wire_get_real(wire);
-		if (schema_set_event(schema, i, &event))
-			wire_fail(wire, ENOMEM);
-	}
-	for (size_t i = 0; i < nr_types * nr_events; i++)
-		if (!wire_get(wire))
-			schema_forbid(schema, i / nr_events, i % nr_events);
-	remember_schema(stream, schema);
-	schema_unref(schema);
-	return stream->schema;
-}
-
-static void put_owner(struct wire *wire, const struct coretally_owner *owner)
-{
-	wire_put(wire, (uint32_t)owner->pid);
-	wire_put(wire, (uint32_t)owner->tid);
-	wire_put(wire, (uint32_t)owner->ppid);
-	wire_put(wire, owner->uid);
-	wire_put(wire, owner->start_ns);
-	wire_put(wire, owner->thread_start_ns);
-	wire_put(wire, owner->parent_start_ns);
-	wire_put(wire, owner->end_ns);
-	wire_put(wire, owner->thread_end_ns);
-	wire_put(wire, owner->as_of_ns);
-	wire_put_string(wire, owner->comm);
-	wire_put_string(wire, owner->thread_comm);
-	wire_put_string(wire, owner->cgroup);
-	wire_put_string(wire, owner->exe);
-	wire_put_string(wire, owner->cmdline);
-}
-
-static const struct coretally_owner *get_owner(struct wire *wire, struct coretally_owner *owner)
-{
-	owner->cpu = -1;
-	owner->pid = (pid_t)wire_get(wire);
-	owner->tid = (pid_t)wire_get(wire);
-	owner->ppid = (pid_t)wire_get(wire);
-	owner->uid = (uid_t)wire_get(wire);
-	owner->start_ns = wire_get(wire);
-	owner->thread_start_ns = wire_get(wire);
-	owner->parent_start_ns = wire_get(wire);
-	owner->end_ns = wire_get(wire);
-	owner->thread_end_ns = wire_get(wire);
-	owner->as_of_ns = wire_get(wire);
-	owner->comm = wire_get_string(wire);
-	owner->thread_comm = wire_get_string(wire);
-	owner->cgroup = wire_get_optional_string(wire);
-	owner->exe = wire_get_optional_string(wire);
-	owner->cmdline = wire_get_optional_string(wire);
-	return owner;
-}
-
-static void put_credit(struct item_stream *stream, const struct credit *credit)
-{
-	struct wire *wire = stream->wire;
-
-	wire_put(wire, credit->account);
-	if (credit->account == CORETALLY_ACCOUNT_TASKS)
-		put_owner(wire, credit->owner);
-	wire_put(wire, credit->core_type);
-	for (size_t id = 0; id < stream->nr_fields; id++)
-		wire_put(wire, credit->fields[id]);
-	for (size_t i = 0; stream->schema && i < stream->schema->nr_events; i++) {
-		wire_put(wire, credit->counts[i].raw);
-		wire_put(wire, credit->counts[i].enabled_ns);
-		wire_put(wire, credit->counts[i].running_ns);
-	}
-}
-
-static void get_credit(struct item_stream *stream, struct credit *credit)
-{
-	struct wire *wire = stream->wire;
-
-	*credit = (struct credit){ .counts = stream->counts };
-	if (!stream->schema) {
-		wire_fail(wire, EBADMSG);
-		return;
-	}
-	credit->account =
-		(enum coretally_account)wire_get_up_to(wire, CORETALLY_ACCOUNT_UNATTRIBUTED);
-	if (credit->account == CORETALLY_ACCOUNT_TASKS)
-		credit->owner = get_owner(wire, &stream->owner);
-	credit->core_type = wire_get_up_to(wire, stream->schema->nr_types - 1);
-	for (size_t id = 0; id < stream->nr_fields; id++) {
-		uint64_t value = wire_get(wire);
-
-		if (id < NR_FIELDS)
-			credit->fields[id] = value;
-	}
-	for (size_t i = 0; i < stream->schema->nr_events; i++) {
-		stream->counts[i].raw = wire_get(wire);
-		stream->counts[i].enabled_ns = wire_get(wire);
-		stream->counts[i].running_ns = wire_get(wire);
-	}
-}
-
-void put_drops(struct item_stream *stream, const struct drops *drops)
-{
-	if (!stream->is_extended) {
-		wire_put(stream->wire, drops_total(drops));
-		return;
-	}
-	for (enum drop_cause cause = 0; cause < NR_DROP_CAUSES; cause++) {
-		if (!drops->by[cause])
-			continue;
-		wire_put(stream->wire, drops->by[cause]);
-		wire_put_string(stream->wire, drop_describe(cause, 0).cause);
-	}
-	wire_put(stream->wire, 0);
-}
-
-struct drops get_drops(struct item_stream *stream)
-{
-	struct drops drops = { 0 };
-	uint64_t count;
-
-	if (!stream->is_extended) {
-		drops.by[DROP_UNKNOWN] = wire_get(stream->wire);
-		return drops;
-	}
-	while ((count = wire_get(stream->wire)))
-		drops.by[drop_cause_named(wire_get_string(stream->wire))] += count;
-	return drops;
-}
-
-static void put_span(struct item_stream *stream, const struct history_span *span)
-{
-	struct wire *wire = stream->wire;
-
-	wire_put(wire, span->schema);
-	wire_put_string(wire, span->boot_id);
-	wire_put(wire, (uint64_t)span->boot_unix_ns);
-	wire_put(wire, span->start_ns);
-	wire_put(wire, span->end_ns);
-	wire_put(wire, span->lost);
-	put_drops(stream, &span->drops);
-	wire_put(wire, span->blind_ns);
-	wire_put(wire, span->merged);
-}
-
-static void get_span(struct item_stream *stream, struct history_span *span)
-{
-	struct wire *wire = stream->wire;
-
-	span->schema = wire_get(wire);
-	span->boot_id = wire_get_string(wire);
-	span->boot_unix_ns = (int64_t)wire_get(wire);
-	span->start_ns = wire_get(wire);
-	span->end_ns = wire_get(wire);
-	span->lost = wire_get(wire);
-	span->drops = get_drops(stream);
-	span->blind_ns = wire_get(wire);
-	span->merged = wire_get(wire);
 }
 
 void put_item(struct item_stream *stream, const struct history_item *item)
 {
-	struct wire *wire = stream->wire;
+	struct history_item copy = *item;
 
-	wire_put(wire, MESSAGE_ITEM);
-	wire_put(wire, item->kind);
-	switch (item->kind) {
-	case ITEM_SCHEMA:
-		put_schema(stream, item->schema);
-		remember_schema(stream, item->schema);
-		break;
-	case ITEM_GAP:
-		wire_put(wire, (uint64_t)item->gap.since);
-		wire_put(wire, (uint64_t)item->gap.until);
-		wire_put_string(wire, item->gap.cause);
-		break;
-	case ITEM_SPAN:
-		put_span(stream, &item->span);
-		switch_schema(stream, item->span.schema);
-		break;
-	case ITEM_CREDIT:
-		put_credit(stream, &item->credit);
-		break;
-	case ITEM_ANCESTOR:
-		put_owner(wire, item->ancestor);
-		break;
-	}
+	wire_put(stream->wire, MESSAGE_ITEM);
+	code_item(stream, &copy);
 }
 
 int get_item(struct item_stream *stream, struct history_item *item)
 {
-	struct wire *wire = stream->wire;
-
-	item->kind = (enum item_kind)wire_get_up_to(wire, ITEM_ANCESTOR);
-	switch (item->kind) {
-	case ITEM_SCHEMA:
-		item->schema = get_schema(stream);
-		break;
-	case ITEM_GAP:
-		item->gap.since = (int64_t)wire_get(wire);
-		item->gap.until = (int64_t)wire_get(wire);
-		item->gap.cause = wire_get_string(wire);
-		break;
-	case ITEM_SPAN:
-		get_span(stream, &item->span);
-		switch_schema(stream, item->span.schema);
-		break;
-	case ITEM_CREDIT:
-		get_credit(stream, &item->credit);
-		break;
-	case ITEM_ANCESTOR:
-		item->ancestor = get_owner(wire, &stream->owner);
-		break;
-	}
-	return wire->error;
+	memset(item, 0, sizeof(*item));
+	code_item(stream, item);
+	return stream->wire->error;
 }

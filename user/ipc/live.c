@@ -14,44 +14,40 @@ static void put_row(struct item_stream *stream, const struct coretally_row *row,
 	put_item(stream, &item);
 }
 
-static void put_device(struct wire *wire, const struct coretally_device_count *device)
+/* What follows MESSAGE_DEVICE. The result points to @event. */
+static struct coretally_device_count code_device(struct item_stream *stream,
+						 struct coretally_device_count device,
+						 struct coretally_event *event)
 {
-	wire_put(wire, MESSAGE_DEVICE);
-	wire_put_string(wire, device->event->name);
-	wire_put_string(wire, device->event->unit);
-	wire_put_real(wire, device->event->scale);
-	wire_put_string(wire, device->pmu);
-	wire_put(wire, (uint32_t)device->cpu);
-	wire_put(wire, device->is_snapshot);
-	wire_put(wire, device->count.status);
-	wire_put(wire, device->count.value);
-	wire_put(wire, device->count.raw);
-	wire_put(wire, device->count.enabled_ns);
-	wire_put(wire, device->count.running_ns);
+	if (device.event)
+		*event = *device.event;
+	device.event = event;
+	code_event(stream, event);
+	code_string(stream, &device.pmu);
+	CODE(stream, device.cpu);
+	CODE(stream, device.is_snapshot);
+	CODE_UP_TO(stream, device.count.status, CORETALLY_UNSUPPORTED);
+	CODE(stream, device.count.value);
+	CODE(stream, device.count.raw);
+	CODE(stream, device.count.enabled_ns);
+	CODE(stream, device.count.running_ns);
+	return device;
 }
 
-static void add_device(struct live_sum *sum, struct wire *wire)
+static void add_device(struct live_sum *sum, struct item_stream *stream)
 {
-	struct coretally_event event = { .name = wire_get_string(wire) };
-	struct coretally_device_count device = { .event = &event };
+	struct coretally_event event = { 0 };
+	struct coretally_device_count device =
+		code_device(stream, (struct coretally_device_count){ 0 }, &event);
 
-	event.unit = wire_get_string(wire);
-	event.scale = wire_get_real(wire);
-	device.pmu = wire_get_string(wire);
-	device.cpu = (int)wire_get(wire);
-	device.is_snapshot = wire_get(wire);
-	device.count.status = (enum coretally_status)wire_get_up_to(wire, CORETALLY_UNSUPPORTED);
-	device.count.value = wire_get(wire);
-	device.count.raw = wire_get(wire);
-	device.count.enabled_ns = wire_get(wire);
-	device.count.running_ns = wire_get(wire);
-	if (!wire->error && tally_add_device(sum->tally, &device))
-		wire_fail(wire, ENOMEM);
+	if (!stream->wire->error && tally_add_device(sum->tally, &device))
+		wire_fail(stream->wire, ENOMEM);
 }
 
 static void put_summary(struct item_stream *stream, const struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	struct drops drops = *snapshot_drops(snapshot);
 	struct wire *wire = stream->wire;
 
 	wire_put(wire, MESSAGE_SNAPSHOT);
@@ -59,7 +55,7 @@ static void put_summary(struct item_stream *stream, const struct coretally_snaps
 	wire_put(wire, summary->unix_time_ns);
 	wire_put(wire, summary->interval_ns);
 	wire_put(wire, summary->lost);
-	put_drops(stream, snapshot_drops(snapshot));
+	code_drops(stream, &drops);
 	for (size_t i = 0; i < summary->nr_core_types; i++) {
 		wire_put(wire, coretally_snapshot_core_type(snapshot, i)->blind_ns);
 		wire_put_string(wire, coretally_snapshot_core_type(snapshot, i)->cpus);
@@ -69,14 +65,14 @@ static void put_summary(struct item_stream *stream, const struct coretally_snaps
 static void add_summary(struct live_sum *sum, struct item_stream *stream)
 {
 	struct tally_span *span = tally_span(sum->tally);
+	struct drops drops = { 0 };
 	struct wire *wire = stream->wire;
-	struct drops drops;
 
 	sum->time_ns = wire_get(wire);
 	sum->unix_time_ns = wire_get(wire);
 	span->interval_ns += wire_get(wire);
 	span->lost += wire_get(wire);
-	drops = get_drops(stream);
+	code_drops(stream, &drops);
 	drops_add(&span->drops, &drops);
 	for (size_t i = 0; i < sum->nr_types; i++) {
 		struct cpuset cpus;
@@ -108,6 +104,7 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	struct schema *schema = snapshot_schema(snapshot);
+	const struct coretally_device_count *device;
 
 	if (!stream->schema || !schema_same_columns(stream->schema, schema))
 		put_item(stream, &(struct history_item){ ITEM_SCHEMA, .schema = schema });
@@ -126,9 +123,12 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 			if (account != CORETALLY_ACCOUNT_TASKS)
 				put_row(stream, coretally_snapshot_account(snapshot, type, account),
 					account);
-	for (size_t i = 0; i < summary->nr_device_counts; i++)
-		if (!coretally_snapshot_device_count(snapshot, i)->repeat)
-			put_device(stream->wire, coretally_snapshot_device_count(snapshot, i));
+	for (size_t i = 0; (device = coretally_snapshot_device_count(snapshot, i)); i++) {
+		if (device->repeat)
+			continue;
+		wire_put(stream->wire, MESSAGE_DEVICE);
+		code_device(stream, *device, &(struct coretally_event){ 0 });
+	}
 }
 
 static void add_item(struct live_sum *sum, struct item_stream *stream)
@@ -161,7 +161,7 @@ void live_sum_add(struct live_sum *sum, struct item_stream *stream, enum message
 	else if (sum->tally && message == MESSAGE_SNAPSHOT)
 		add_summary(sum, stream);
 	else if (sum->tally && message == MESSAGE_DEVICE)
-		add_device(sum, stream->wire);
+		add_device(sum, stream);
 	else
 		wire_fail(stream->wire, EBADMSG);
 }

@@ -2,7 +2,7 @@
 /* Snapshots on the wire: the server sends several, and the client sums them into one. */
 #pragma once
 
-#include "ipc/protocol.h"
+#include "ipc/codec.h"
 #include "ipc/targets.h"
 
 /* Unless @viewer is root, only their rows go, as the whole of the balance sheet. */

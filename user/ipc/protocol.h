@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "history/columns.h"
 #include "history/scan.h"
 #include "ipc/wire.h"
 
@@ -45,25 +44,3 @@ void put_query(struct wire *wire, const struct history_query *query);
 /* Its strings are the wire's. Call query_free_lists() whatever happens. */
 void get_query(struct wire *wire, struct history_query *query);
 void query_free_lists(struct history_query *query);
-
-/* What both ends know of a stream of items: the schemas so far, and the one that credits have. */
-struct item_stream {
-	struct wire *wire;
-	bool is_extended; /* REQUEST_EXTEND was answered */
-	size_t nr_fields; /* the figures that each credit has on the wire */
-	struct schema **schemas;
-	size_t nr_schemas;
-	struct schema *schema;
-	struct coretally_owner owner; /* of the latest item that was read */
-	struct raw_count counts[HISTORY_MAX_EVENTS];
-};
-
-/* Causes go by name, so a release can add one. */
-void put_drops(struct item_stream *stream, const struct drops *drops);
-struct drops get_drops(struct item_stream *stream);
-
-void item_stream_clear(struct item_stream *stream);
-void put_item(struct item_stream *stream, const struct history_item *item);
-
-/* What follows MESSAGE_ITEM. Returns the wire's error. */
-int get_item(struct item_stream *stream, struct history_item *item);

@@ -84,14 +84,6 @@ void wire_put(struct wire *wire, uint64_t number)
 	wire->out_end = (size_t)(varint_put(make_room(wire, VARINT_MAX_BYTES), number) - wire->out);
 }
 
-void wire_put_real(struct wire *wire, double real)
-{
-	uint64_t bits;
-
-	memcpy(&bits, &real, sizeof(bits));
-	wire_put(wire, bits);
-}
-
 /* The length goes first, plus one, since 0 stands for NULL. */
 void wire_put_string(struct wire *wire, const char *string)
 {
@@ -138,15 +130,6 @@ uint64_t wire_get(struct wire *wire)
 		receive(wire);
 	}
 	return 0;
-}
-
-double wire_get_real(struct wire *wire)
-{
-	uint64_t bits = wire_get(wire);
-	double real;
-
-	memcpy(&real, &bits, sizeof(real));
-	return real;
 }
 
 uint64_t wire_get_up_to(struct wire *wire, uint64_t max)

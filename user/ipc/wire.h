@@ -33,7 +33,6 @@ void wire_fail(struct wire *wire, int code);
 void wire_forget(struct wire *wire);
 
 void wire_put(struct wire *wire, uint64_t number);
-void wire_put_real(struct wire *wire, double real);
 
 /* @string may be NULL, and is cut at WIRE_MAX_STRING. */
 void wire_put_string(struct wire *wire, const char *string);
@@ -42,7 +41,6 @@ void wire_put_string(struct wire *wire, const char *string);
 int wire_flush(struct wire *wire);
 
 uint64_t wire_get(struct wire *wire);
-double wire_get_real(struct wire *wire);
 
 /* A number above @max is an error. */
 uint64_t wire_get_up_to(struct wire *wire, uint64_t max);

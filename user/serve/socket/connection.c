@@ -143,9 +143,10 @@ static int answer_request(struct connection *conn)
 
 void connection_serve(const struct source *source, int fd, uid_t viewer, atomic_bool *has_view)
 {
-	struct connection conn = {
-		.source = source, .viewer = viewer, .has_view = has_view, .stream.wire = &conn.wire
-	};
+	struct connection conn = { .source = source,
+				   .viewer = viewer,
+				   .has_view = has_view,
+				   .stream = { &conn.wire, .is_sending = true } };
 
 	wire_init(&conn.wire, fd);
 	greet(&conn.wire, viewer == 0, NULL);
