@@ -26,8 +26,7 @@ struct row_field {
 	const char *help;
 	enum field_unit unit;
 	size_t offset;	    /* of its value in struct coretally_row */
-	size_t flag_offset; /* of its has_ flag in struct coretally_summary; 0 if every row has it
-			     */
+	size_t flag_offset; /* of its has_ flag in struct coretally_summary; 0 for none */
 	int position;	    /* among the figures in JSON, CSV and Prometheus */
 	char hotkey;	    /* sorts by it in top; 0 for none */
 	bool is_detail;	    /* a narrow table drops it early, and top shows it only on request */
