@@ -125,7 +125,7 @@ static struct coretally_snapshot *receive(struct wire *out, struct wire *in)
 {
 	struct item_stream stream = { in, .is_extended = true };
 	struct coretally_snapshot *snapshot;
-	struct live_sum sum = { 0 };
+	struct live_sum sum = { &(struct live_targets){ 0 } };
 
 	assert_int_equal(put_ending(out, NULL), 0);
 	close(out->fd);
