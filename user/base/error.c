@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 __attribute__((format(printf, 4, 0))) static int
 error_fill(struct coretally_error *err, int code, bool bad_input, const char *format, va_list args)
@@ -60,4 +61,18 @@ int error_hint(struct coretally_error *err, int code, const char *format, ...)
 		va_end(args);
 	}
 	return code;
+}
+
+void error_add_hint(struct coretally_error *err, const char *format, ...)
+{
+	size_t used = err ? strlen(err->hint) : 0;
+	va_list args;
+
+	if (!err || used + 2 >= sizeof(err->hint))
+		return;
+	if (used)
+		err->hint[used++] = '\n';
+	va_start(args, format);
+	vsnprintf(err->hint + used, sizeof(err->hint) - used, format, args);
+	va_end(args);
 }

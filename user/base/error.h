@@ -17,3 +17,6 @@ int error_no_memory(struct coretally_error *err);
 
 /* Adds the remedy to the error just set, whose @code it passes through. */
 printf_like(3) int error_hint(struct coretally_error *err, int code, const char *format, ...);
+
+/* Adds a line to the hint of the error just set. */
+printf_like(2) void error_add_hint(struct coretally_error *err, const char *format, ...);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdlib.h>
 
 int number_parse(const char *text, uint64_t *value)
@@ -31,4 +32,18 @@ uint64_t number_scale(uint64_t value, uint64_t times, uint64_t over)
 	unsigned __int128 scaled = ((unsigned __int128)value * times + over / 2) / over;
 
 	return scaled > UINT64_MAX ? UINT64_MAX : (uint64_t)scaled;
+}
+
+double number_parse_real(const char *text, const char **end)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+	double value = 0;
+	char *stop = NULL;
+
+	if (plain) {
+		value = strtod_l(text, &stop, plain);
+		freelocale(plain);
+	}
+	*end = stop ? stop : text;
+	return value;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "base/text.h"
 
+#include <ctype.h>
 #include <iconv.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -61,4 +61,30 @@ char *text_utf8(const char *bytes)
 char *text_printable(const char *bytes)
 {
 	return escape(bytes, true);
+}
+
+char *text_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int ret;
+
+	va_start(args, format);
+	ret = vasprintf(&text, format, args);
+	va_end(args);
+	return ret < 0 ? NULL : text;
+}
+
+char *text_trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, " \t\r\n");
+}
+
+char *text_after_bom(char *text)
+{
+	return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
 }

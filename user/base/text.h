@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* Hostile bytes, such as the names of tasks and cgroups, made into text. */
+/* Strings. */
 #pragma once
 
+#include "base/error.h"
+
+/* A malloc'd string, or NULL when out of memory. */
+printf_like(1) char *text_format(const char *format, ...);
+
+/* Cuts the space from both ends, in place. */
+char *text_trim(char *text);
+
+/* What follows the byte order mark, if there is one. */
+char *text_after_bom(char *text);
+
 /*
- * Each returns malloc'd UTF-8, or NULL when out of memory, with a byte that it cannot keep
- * written as \xNN.
+ * These two take hostile bytes, such as the names of tasks and cgroups. Each returns malloc'd
+ * UTF-8, or NULL when out of memory, with a byte that it cannot keep written as \xNN.
  */
 
 /* Replaces only what is not UTF-8: for formats that have their own quoting. */

@@ -3,7 +3,6 @@
 
 #include "cli/commands.h"
 #include "options/messages.h"
-#include "options/options.h"
 
 static const struct usage usage = {
 	.synopsis = "check [OPTION]...",
@@ -56,19 +55,9 @@ static int check_and_print(struct options *options)
 										  EXIT_DONE);
 }
 
-static int run(int argc, char **argv)
-{
-	struct options options;
-	int status = options_parse(&options, &usage, NULL, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = check_and_print(&options);
-	options_clear(&options);
-	return status;
-}
-
 const struct command check_command = {
 	.name = "check",
 	.summary = "prove on this machine that the counts are right, and price a switch",
-	.run = run,
+	.run_parsed = check_and_print,
+	.usage = &usage,
 };

@@ -139,15 +139,5 @@ static int encode(struct options *options)
 	return ret ? report_error(&err) : report_output_status(out);
 }
 
-static int run(int argc, char **argv)
-{
-	struct options options = {};
-	int status = options_parse(&options, &usage, NULL, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = encode(&options);
-	options_clear(&options);
-	return status;
-}
-
-const struct command encode_command = { "encode", "show what an event's name resolves to", run };
+const struct command encode_command = { "encode", "show what an event's name resolves to",
+					.run_parsed = encode, .usage = &usage };

@@ -9,7 +9,6 @@
 #include "cli/commands.h"
 #include "options/messages.h"
 #include "cli/features.h"
-#include "options/options.h"
 #include "output/json.h"
 
 static const struct usage usage = {
@@ -129,7 +128,7 @@ static void print_text(FILE *out, const struct machine *machine, const struct fe
 	}
 }
 
-static int show(const struct options *options)
+static int show(struct options *options)
 {
 	struct features features = { 0 };
 	struct machine *machine = NULL;
@@ -142,8 +141,7 @@ static int show(const struct options *options)
 		ret = options_open_output(options, &out, &err);
 	/* What works can only be tried on the machine that we run on. */
 	if (!ret && !options->root)
-		features_try(&features, machine,
-			     &(struct logger){ report_log, (void *)&options->verbose });
+		features_try(&features, machine, &(struct logger){ report_log, &options->verbose });
 	if (!ret && (!options->root || options->tables))
 		features_try_tables(&features, options->root, options->tables);
 	if (!ret && options->format != FORMAT_JSON)
@@ -154,15 +152,5 @@ static int show(const struct options *options)
 	return report_close_output(out, ret ? report_error(&err) : EXIT_DONE);
 }
 
-static int run(int argc, char **argv)
-{
-	struct options options;
-	int status = options_parse(&options, &usage, NULL, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = show(&options);
-	options_clear(&options);
-	return status;
-}
-
-const struct command info_command = { "info", "show the core types, and what works here", run };
+const struct command info_command = { "info", "show the core types, and what works here",
+				      .run_parsed = show, .usage = &usage };

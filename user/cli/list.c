@@ -23,15 +23,9 @@ struct listing {
 	struct table seen;
 };
 
-static int choose_metrics(void *ctx, const char *argument __attribute__((unused)),
-			  struct coretally_error *err __attribute__((unused)))
-{
-	((struct listing *)ctx)->metrics = true;
-	return 0;
-}
-
 static const struct option_spec own_options[] = {
-	{ "metrics", 0, NULL, "list the names for -M, not those for -e", choose_metrics },
+	{ "metrics", 0, NULL, "list the names for -M, not those for -e",
+	  OPTION_FIELD(SET, struct listing, metrics) },
 	{},
 };
 

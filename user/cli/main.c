@@ -25,11 +25,23 @@ static int print_help(void)
 	return report_output_status(stdout);
 }
 
+static int parse_and_run(const struct command *command, int argc, char **argv)
+{
+	struct options options;
+	int status = options_parse(&options, command->usage, NULL, argc, argv);
+
+	if (status == OPTIONS_PARSED)
+		status = command->run_parsed(&options);
+	options_clear(&options);
+	return status;
+}
+
 static int run_command(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (strcasecmp(argv[0], commands[i]->name) == 0)
-			return commands[i]->run(argc, argv);
+			return commands[i]->run ? commands[i]->run(argc, argv) :
+						  parse_and_run(commands[i], argc, argv);
 	report_note(
 		"unknown command '%s'\n"
 		"hint: 'coretally --help' lists the commands; to count a program, put -- before it",

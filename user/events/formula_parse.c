@@ -139,7 +139,7 @@ static struct formula *parse_operand(struct parser *parser)
 		return node(parser, (struct formula){ .number = NAN });
 	if (isdigit((unsigned char)peek(parser)) || peek(parser) == '.') {
 		const char *end;
-		double number = real_parse(parser->at, &end);
+		double number = number_parse_real(parser->at, &end);
 
 		if (end > parser->at && !is_name_char(*end)) {
 			parser->at = end;

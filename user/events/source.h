@@ -2,7 +2,9 @@
 /* What the resolver and its sources of names share. Private to events/. */
 #pragma once
 
+#include "base/number.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "events/field.h"
 #include "events/resolver.h"
 #include "events/syntax.h"
@@ -102,21 +104,6 @@ const char *folder_name(const struct folder *folder, int index);
 
 /* The folder's own spelling of @name, or NULL. */
 const char *folder_find(const struct folder *folder, const char *name);
-
-/* words.c: a malloc'd string, or NULL when out of memory. */
-printf_like(1) char *text_format(const char *format, ...);
-
-/* Cuts the space from both ends, in place. */
-char *text_trim(char *text);
-
-/* Adds a line to the hint of the error just set. */
-printf_like(2) void hint_add(struct coretally_error *err, const char *format, ...);
-
-/* What follows the byte order mark, if there is one. */
-char *text_after_bom(char *text);
-
-/* strtod() with a decimal point, whatever the program's locale. */
-double real_parse(const char *text, const char **end);
 
 /* lookup.c: from one spec to the encodings of request->event. */
 int lookup_spec(struct request *request, const struct spec *spec);

@@ -106,9 +106,9 @@ static void hint_offers(const struct offers *offers, struct coretally_error *err
 	while (count > 1 && offers->distances[count - 1] > offers->distances[0] + 2)
 		count--;
 	if (count)
-		hint_add(err, OFFER "%s%s%s%s%s?", offers->names[0], count > 2 ? ", " : "",
-			 count > 2 ? offers->names[1] : "", count > 1 ? " or " : "",
-			 count > 1 ? offers->names[count - 1] : "");
+		error_add_hint(err, OFFER "%s%s%s%s%s?", offers->names[0], count > 2 ? ", " : "",
+			       count > 2 ? offers->names[1] : "", count > 1 ? " or " : "",
+			       count > 1 ? offers->names[count - 1] : "");
 }
 
 /* The walk reads every table, so it also finds the broken one that hid the name. */
@@ -123,13 +123,15 @@ static void hint_sources(struct resolver *resolver, const struct offers *offers,
 	if (offers->count && offers->distances[0] <= 1)
 		return;
 	if (!resolver->machine->nr_core_pmus)
-		hint_add(err,
-			 "this machine has no core PMU, so it cannot count a vendor's core events");
+		error_add_hint(
+			err,
+			"this machine has no core PMU, so it cannot count a vendor's core events");
 	if (!vendor_hint_if_missing(resolver, err) && !offers->count)
-		hint_add(err, "'coretally list%s' shows every name",
-			 offers->metrics ? " --metrics" : "");
+		error_add_hint(err, "'coretally list%s' shows every name",
+			       offers->metrics ? " --metrics" : "");
 	if (!LIBPFM_BUILT_IN && !offers->metrics)
-		hint_add(err, "this build has no libpfm4 (NO_LIBPFM4=1), and so none of its names");
+		error_add_hint(
+			err, "this build has no libpfm4 (NO_LIBPFM4=1), and so none of its names");
 }
 
 int refuse_event(struct resolver *resolver, const char *name, const struct pmu *pmu,
@@ -178,7 +180,7 @@ int refuse_pmu(struct resolver *resolver, const char *name, struct coretally_err
 	error_input(err, "unknown PMU '%.200s'", name);
 	hint_offers(&offers, err);
 	if (!offers.count)
-		hint_add(err, "'coretally list' shows this machine's PMUs and their events");
+		error_add_hint(err, "'coretally list' shows this machine's PMUs and their events");
 	return -EINVAL;
 }
 
@@ -201,9 +203,9 @@ int refuse_colon_name(struct request *request, const char *name, bool starts_wit
 		request->offset += length + 1 + modifiers_span(rest);
 		error_input(err, "'%.200s' is not a modifier of %.*s", rest, (int)MIN(length, 200),
 			    name);
-		hint_add(err, "the modifiers are u k h I G H p P S D W e b");
+		error_add_hint(err, "the modifiers are u k h I G H p P S D W e b");
 		if (!LIBPFM_BUILT_IN)
-			hint_add(
+			error_add_hint(
 				err,
 				"this build has no libpfm4 (NO_LIBPFM4=1), and so none of its masks");
 		return -EINVAL;
@@ -215,7 +217,7 @@ int refuse_colon_name(struct request *request, const char *name, bool starts_wit
 
 		error_hint(err, ret, "%s; %s", why.message, why.hint);
 		if (!strncmp(others.hint, OFFER, strlen(OFFER)))
-			hint_add(err, "%s", others.hint);
+			error_add_hint(err, "%s", others.hint);
 	}
 	return ret;
 }

@@ -53,7 +53,7 @@ static int read_alias(const struct pmu *pmu, const char *name, struct definition
 	definition->is_snapshot = snapshot && strcmp(snapshot, "0") != 0;
 	definition->per_package = per_package && strcmp(per_package, "0") != 0;
 	if (scale)
-		definition->scale = real_parse(scale, &end);
+		definition->scale = number_parse_real(scale, &end);
 	if (*end || !isnormal(definition->scale))
 		return error_set(err, EINVAL, "%s.scale does not hold a number", path);
 	return 0;
