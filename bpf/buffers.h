@@ -16,6 +16,7 @@ static __always_inline void buffer_open(struct cpu_state *state, const struct cu
 	state->capacity = request->capacity;
 	state->used = ACCOUNT_FIRST;
 	state->by_cgroup = settings.grain == GRAIN_CGROUP && !targets_need_threads;
+	state->follows_v1 = v1_hierarchy;
 	__builtin_memset(state->outside_cgroups, 0, sizeof(state->outside_cgroups));
 	total = account_at(state, ACCOUNT_TOTAL);
 	if (!total)
@@ -64,7 +65,7 @@ static __always_inline enum cut_result buffer_cut(struct cpu_state *state,
 		state->base = request->base;
 		scrap = account_at(state, ACCOUNT_SPILL);
 		if (scrap)
-			counters_read(state, scrap->readings);
+			counters_read(state, scrap);
 		stop_blind_clock(state);
 	} else if (state->live) {
 		buffer_close(state);

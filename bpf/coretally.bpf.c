@@ -12,6 +12,7 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
 	struct cpu_state *state = state_of(cpu_of(next)); /* this CPU, without a call */
+	struct task_struct *volatile saved_next = next;	  /* leaves the registers to the reads */
 	struct account *outgoing;
 	__u32 incoming;
 
@@ -24,14 +25,15 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 
 	/* Two tasks that are filtered out, or in one cgroup's account, need no reading. */
 	incoming = ledger_find(state, next);
+	ledger_note_running(state, next);
 	if (incoming != state->account) {
 		state->account = incoming;
 		ledger_settle(state, outgoing);
+		barrier_var(state); /* or clang 14 holds it in two registers during the reads */
 		if (unlikely(state->account == ACCOUNT_NEEDED))
-			state->account = ledger_open(state, next, NULL);
+			state->account = ledger_open(state, saved_next, NULL);
 	}
-	ledger_note_running(state, next);
-	moves_arrive(state, next);
+	moves_arrive(state, saved_next);
 	return 0;
 }
 

@@ -37,7 +37,10 @@ static __always_inline void *counter_array_of(const struct cpu_state *state)
 
 static __always_inline void advance(__u64 *sum, __u64 *last, __u64 now)
 {
-	*sum += now - *last;
+	__u64 rest = *sum - *last;
+
+	barrier_var(rest); /* or clang spends an instruction on a copy of @now */
+	*sum = rest + now;
 	*last = now;
 }
 
@@ -59,12 +62,13 @@ static __always_inline void read_timed(void *array, __u64 index, struct reading 
 static __always_inline void read_count(void *array, __u64 index, struct reading *sum,
 				       struct reading *last)
 {
-	__s64 now = (__s64)bpf_perf_event_read(array, index);
+	__u64 now = bpf_perf_event_read(array, index);
 
-	if (unlikely(now < 0) && now >= -MAX_ERRNO)
+	if (unlikely(now >= (__u64)-MAX_ERRNO)) {
 		count_miss(MISS_READ);
-	else
-		advance(&sum->count, &last->count, now);
+		now = last->count;
+	}
+	advance(&sum->count, &last->count, now);
 }
 
 /* Every CPU has a slot 0, and it keeps the time. */
@@ -81,31 +85,42 @@ static __always_inline void read_clock_slot(struct cpu_state *state, void *array
 
 /* Returns whether there was such a slot. */
 static __always_inline bool read_slot(struct cpu_state *state, void *array, __u32 slot,
-				      struct reading *sums)
+				      struct account *account)
 {
+	struct reading *sum = &account->readings[slot];
 	__u32 kind = state->slots[slot].kind;
 
-	if (kind == SLOT_COUNT)
-		read_count(array, state->slots[slot].index, &sums[slot], &state->last[slot]);
-	else if (kind == SLOT_TIMED && settings.has_read_value)
-		read_timed(array, state->slots[slot].index, &sums[slot], &state->last[slot]);
+	if (likely(kind == SLOT_COUNT))
+		read_count(array, state->slots[slot].index, sum, &state->last[slot]);
+	else if (settings.has_read_value && kind == SLOT_TIMED)
+		read_timed(array, state->slots[slot].index, sum, &state->last[slot]);
 	else
 		return false;
 	return true;
 }
 
-/* Adds to @sums all that the counters have moved since they were last read. */
-static __always_inline void counters_read(struct cpu_state *state, struct reading *sums)
+/* Inlined, this loop would take the registers that the first slots need. */
+static __noinline void read_later_slots(struct cpu_state *state, void *array,
+					struct account *account)
+{
+	const __u64 nr_slots = settings.nr_slots;
+
+	for (__u32 slot = UNROLLED_SLOTS; slot < MAX_SLOTS; slot++)
+		if (slot >= nr_slots || !read_slot(state, array, slot, account))
+			return;
+}
+
+/* Adds to @account all that the counters have moved since they were last read. */
+static __always_inline void counters_read(struct cpu_state *state, struct account *account)
 {
 	void *array = counter_array_of(state);
 	const __u64 nr_slots = settings.nr_slots;
 
-	read_clock_slot(state, array, sums);
+	read_clock_slot(state, array, account->readings);
 #pragma unroll
 	for (__u32 slot = 1; slot < UNROLLED_SLOTS; slot++)
-		if (slot >= nr_slots || !read_slot(state, array, slot, sums))
+		if (slot >= nr_slots || !read_slot(state, array, slot, account))
 			return;
-	for (__u32 slot = UNROLLED_SLOTS; slot < MAX_SLOTS; slot++)
-		if (slot >= nr_slots || !read_slot(state, array, slot, sums))
-			return;
+	if (nr_slots > UNROLLED_SLOTS)
+		read_later_slots(state, array, account);
 }

@@ -95,9 +95,13 @@ static __always_inline __u64 process_start_of(struct task_struct *task)
 
 static __always_inline __u32 cpu_of(struct task_struct *task)
 {
+	__u32 cpu;
+
 	if (bpf_core_field_exists(task->thread_info.cpu))
 		return task->thread_info.cpu;
-	return ((struct task_struct___old *)task)->cpu;
+	cpu = ((struct task_struct___old *)task)->cpu;
+	barrier_var(cpu); /* or the two loads become one, with a computed address */
+	return cpu;
 }
 
 static __always_inline struct cgroup *controller_cgroup_of(struct task_struct *task,
@@ -148,9 +152,10 @@ static __noinline __u64 cgroup_id_of(struct task_struct *task)
 	return BPF_CORE_READ(cgroup, kn, id);
 }
 
-static __always_inline __u64 quick_cgroup_id_of(struct task_struct *task)
+static __always_inline __u64 quick_cgroup_id_of(const struct cpu_state *state,
+						struct task_struct *task)
 {
-	return unlikely(v1_hierarchy) ? cgroup_id_of(task) : task->cgroups->dfl_cgrp->kn->id;
+	return unlikely(state->follows_v1) ? cgroup_id_of(task) : task->cgroups->dfl_cgrp->kn->id;
 }
 
 static __always_inline __u32 uid_of(struct task_struct *task)
@@ -165,7 +170,7 @@ static __always_inline __u32 quick_uid_of(struct task_struct *task)
 
 static __always_inline __u64 comm_word(struct task_struct *task, int word)
 {
-	return ((const __u64 *)task->comm)[word];
+	return word ? *(const __u64 *)&task->comm[8] : *(const __u64 *)task->comm;
 }
 
 static __always_inline void comm_copy(union comm *comm, struct task_struct *task)

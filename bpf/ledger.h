@@ -91,12 +91,15 @@ static __noinline __u32 ledger_search(struct cpu_state *state, struct task_struc
 /* The number of @task's account, or ACCOUNT_NEEDED. Reads no counter. */
 static __always_inline __u32 ledger_find(struct cpu_state *state, struct task_struct *task)
 {
-	__u64 cgroup_id = quick_cgroup_id_of(task);
-	__u32 id = index_id(state, task, cgroup_id), number = state->index[index_slot(id)];
 	struct account *account;
+	__u32 id, number;
+	__u64 cgroup_id;
 
 	if (!task->pid)
 		return account_of_unwanted();
+	cgroup_id = quick_cgroup_id_of(state, task);
+	id = index_id(state, task, cgroup_id);
+	number = state->index[index_slot(id)];
 	/* Nearly always it heads its chain. */
 	account = number < state->used ? account_at(state, number) : NULL;
 	if (likely(account && account->kernel_tid == id &&
@@ -241,7 +244,7 @@ static __noinline void ledger_catch_up(struct cpu_state *state, struct task_stru
 	if (number != ACCOUNT_FILTERED || state->account != ACCOUNT_FILTERED ||
 	    state->task == (__u64)task) {
 		count_miss(MISS_SWITCH);
-		counters_read(state, unattributed->readings);
+		counters_read(state, unattributed);
 	}
 	state->account = number == ACCOUNT_NEEDED ? ledger_open(state, task, NULL) : number;
 	ledger_note_running(state, task);
@@ -278,7 +281,7 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 /* Credits the counters' movement to the running task's @account. */
 static __always_inline void ledger_settle(struct cpu_state *state, struct account *account)
 {
-	counters_read(state, account->readings);
+	counters_read(state, account);
 	if (unlikely(account->record_kind == RECORD_ACCOUNT))
 		ledger_spill(state, account);
 }

@@ -149,6 +149,7 @@ struct cpu_state {
 	__u8 buffer; /* 0 or 1 */
 	__u8 counter_array;
 	bool by_cgroup;
+	bool follows_v1;	    /* a global would cost each switch five instructions more */
 	__u32 base, capacity, used; /* in accounts */
 	__u32 account;		    /* the running task's, within the buffer */
 	__u64 task;		    /* the address of the one that came on last */

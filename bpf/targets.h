@@ -96,7 +96,7 @@ static __always_inline bool counts_every_task(void)
 }
 
 /* @outside is the id of @task's cgroup if that is known to be in no target, and else 0. */
-static __noinline bool is_wanted_noting(struct task_struct *task, __u64 *outside)
+static __always_inline bool is_wanted_noting(struct task_struct *task, __u64 *outside)
 {
 	struct cgroup *cgroup;
 
@@ -124,7 +124,7 @@ static __noinline bool is_wanted_noting(struct task_struct *task, __u64 *outside
 	return false;
 }
 
-static __always_inline bool is_wanted(struct task_struct *task)
+static __noinline bool is_wanted(struct task_struct *task)
 {
 	__u64 outside = 0;
 
