@@ -82,6 +82,16 @@ def ran_on_v1(guest):
     })
 
 
+@pytest.mark.matrix
+def test_a_suspend_spoils_ten_seconds_of_a_long_interval_at_most(guest):
+    ran = guest.run({"it": PRELUDE + """export LD_PRELOAD=$(which slept.so)
+serve -e instructions:u -I 1h; unset LD_PRELOAD
+job 2:10000000; sleep 11; touch /tmp/slept; scrape >/dev/null; job 2:20000000; scrape; stop"""})
+    assert len(ran["it"].facts) == 2
+    assert page_of(ran["it"]).sum("machine_blind_seconds_total") > 0
+    assert_jobs(ran["it"], A72, 30_000_000)
+
+
 def page_of(result):
     return Page(result.expect(0).stdout)
 

@@ -8,6 +8,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/clock.h"
+
+/* A suspend spoils all that was counted since the last collection, so none waits for longer. */
+#define MAX_COLLECTION_GAP_NS (10 * NS_PER_SEC)
+
 struct suspend_watch {
 	int64_t asleep_ns; /* an upper bound of the time that the machine has slept */
 };

@@ -7,12 +7,10 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "machine/liveness.h"
+#include "machine/suspend.h"
 #include "options/messages.h"
 #include "run/priority.h"
 #include "run/signals.h"
-
-/* A suspend spoils all that was counted since the last collection. */
-#define COLLECTION_NS (10 * NS_PER_SEC)
 
 static int for_each_session(struct counting *counting,
 			    int (*call)(struct coretally_session *, struct coretally_error *),
@@ -52,7 +50,7 @@ int counting_enable(struct counting *counting, bool enable, struct coretally_err
 void counting_reset_clock(struct counting *counting)
 {
 	counting->start_ns = counting->report_ns = clock_ns(CLOCK_MONOTONIC);
-	counting->collection_due_ns = counting->start_ns + COLLECTION_NS;
+	counting->collection_due_ns = counting->start_ns + MAX_COLLECTION_GAP_NS;
 }
 
 int counting_start(struct counting *counting, struct coretally_error *err)
@@ -107,7 +105,7 @@ static bool targets_are_gone(struct counting *counting)
 static int end_interval(struct counting *counting, bool is_last, struct coretally_error *err)
 {
 	counting->report_ns = clock_ns(CLOCK_MONOTONIC);
-	counting->collection_due_ns = counting->report_ns + COLLECTION_NS;
+	counting->collection_due_ns = counting->report_ns + MAX_COLLECTION_GAP_NS;
 	counting->due_ns = 0;
 	if (is_last || ++counting->reports == counting->options->count)
 		return counting_enable(counting, false, err) ?: WAKE_LAST;
@@ -169,7 +167,7 @@ int counting_wait(struct counting *counting, struct coretally_error *err)
 			return error_set(err, ret, "cannot wait for the next interval: %m");
 		sample(counting);
 		if (collects)
-			counting->collection_due_ns = now + COLLECTION_NS;
+			counting->collection_due_ns = now + MAX_COLLECTION_GAP_NS;
 		collects |= fds[1].revents || fds[2].revents;
 		ret = collects ? for_each_session(counting, coretally_session_collect, err) : 0;
 		if (ret)

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "machine/suspend.h"
 #include "serve/internal.h"
 
 /* However many clients ask, collecting for them takes at most this share of a CPU. */
@@ -117,6 +118,20 @@ static void drain_session(struct server *server)
 		server_collect(server);
 }
 
+/* Saves the counts of a long interval from a suspend. Returns when to do so again. */
+static uint64_t save_counts_if_due(struct server *server, uint64_t due_ns)
+{
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct coretally_error err;
+
+	due_ns = MAX(due_ns, server->collected_ns + MAX_COLLECTION_GAP_NS);
+	if (now_ns < due_ns)
+		return due_ns;
+	if (coretally_session_collect(server->session, &err))
+		server_collect(server);
+	return now_ns + MAX_COLLECTION_GAP_NS;
+}
+
 /* While a client is kept waiting its descriptor stays readable, as may a failing session's. */
 static int wait_until(const struct server *server, uint64_t due_ns, bool asked,
 		      struct pollfd fds[NR_WAITS])
@@ -135,14 +150,18 @@ static int wait_until(const struct server *server, uint64_t due_ns, bool asked,
 
 int server_await_signal(struct server *server)
 {
+	uint64_t save_ns = 0;
 	bool asked = false;
 
 	for (;;) {
 		struct pollfd fds[NR_WAITS];
 		struct signalfd_siginfo received;
-		int ret = wait_until(server, asked ? server->next_allowed_ns : next_due_ns(server),
-				     asked, fds);
+		int ret;
 
+		save_ns = save_counts_if_due(server, save_ns);
+		ret = wait_until(server,
+				 MIN(asked ? server->next_allowed_ns : next_due_ns(server), save_ns),
+				 asked, fds);
 		if (ret)
 			return ret;
 		if (fds[WAIT_SIGNAL].revents &&
