@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from support.paths import CORETALLY
 from support.serve import Daemon
 
 FAULTS = "page-faults"
@@ -103,3 +104,22 @@ def test_watch_shows_what_ps_shows(coretally, processes):
     report = watch.stop().report
     for worker in titled, long:
         assert {row["cmdline"] for row in report.select(pid=worker.pid)} == {worker.in_ps()}
+
+
+def test_a_command_line_that_cannot_be_read_holds_nothing_up(processes, tmp_path):
+    """A pipe with no writer stands in for a process whose memory stays locked."""
+    stuck, other = Worker(processes, "x" * 100), Worker(processes, "y" * 100)
+    os.mkfifo(tmp_path / "pipe")
+    watch = processes.start("unshare", "-m", "sh", "-c",
+                            f'mount --bind {tmp_path}/pipe /proc/{stuck.pid}/cmdline && exec "$@"',
+                            "-", CORETALLY, "watch", "--json", "--cmdline", "-e", FAULTS, "-I", 100,
+                            "-p", f"{stuck.pid},{other.pid}")
+    watch.wait_for_intervals(1)
+    stuck.work()
+    watch.wait_for_text('"command"')
+    stuck.work()
+    other.work("ct: writer")
+    report = watch.stop().report
+    assert 2 * PAGES <= report.raw(FAULTS, pid=stuck.pid) <= 2 * PAGES + SLACK
+    assert not any(row.get("cmdline") for row in report.select(pid=stuck.pid))
+    assert report.select(pid=other.pid)[-1]["cmdline"] == "ct: writer"

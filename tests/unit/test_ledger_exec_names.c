@@ -24,6 +24,7 @@ static int start(void **state __attribute__((unused)))
 
 static int finish(void **state __attribute__((unused)))
 {
+	cmdline_reader_finish(&exec_names.reader);
 	task_cache_clear(&exec_names.processes);
 	return 0;
 }

@@ -159,9 +159,9 @@ int server_await_signal(struct server *server)
 		int ret;
 
 		save_ns = save_counts_if_due(server, save_ns);
-		ret = wait_until(server,
-				 MIN(asked ? server->next_allowed_ns : next_due_ns(server), save_ns),
-				 asked, fds);
+		ret = wait_until(
+			server, MIN(asked ? server->next_allowed_ns : next_due_ns(server), save_ns),
+			asked, fds);
 		if (ret)
 			return ret;
 		if (fds[WAIT_SIGNAL].revents &&

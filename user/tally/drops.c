@@ -43,9 +43,9 @@ static const struct coretally_drop causes[NR_DROP_CAUSES] = {
 	},
 	[DROP_COMMAND] = {
 		.cause = "command",
-		.what = "the ring had no room for a program's path or command line",
-		.spoils = "a short-lived process can lack them, but its counts are right",
-		.remedy = "raise --spill-bytes",
+		.what = "a program's path or command line found no room in the ring, or was too slow to read",
+		.spoils = "a process can lack them or keep an old title, but its counts are right",
+		.remedy = "raise --spill-bytes, or look for a process on which ps hangs too",
 	},
 	[DROP_CGROUP] = {
 		.cause = "cgroup",

@@ -253,6 +253,7 @@ int drain_run(struct drain *drain, struct coretally_error *err)
 	*spills = (struct account_list){ 0 };
 	drain->spills_read[!cpus->buffer] = 0;
 	slices_release(drain, first_cut_ns);
+	report_dropped(drain, DROP_COMMAND, cmdline_reader_finish(&drain->exec_names.reader));
 
 	cgroup_names_expire(&drain->cgroups);
 	task_cache_sweep(&drain->exec_names.processes);
@@ -299,5 +300,6 @@ void drain_close(struct drain *drain)
 	free(drain->slices.accounts);
 	cgroup_names_clear(&drain->cgroups);
 	task_cache_clear(&drain->exec_names.processes);
+	cmdline_reader_close(&drain->exec_names.reader);
 	task_cache_clear(&drain->waits);
 }

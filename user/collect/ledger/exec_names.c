@@ -57,7 +57,7 @@ static char *join_path(const char *last_name_first, size_t length)
 }
 
 /* Returns whether the process was still there to ask. */
-static bool ask_procfs(const struct exec_names *exec_names, pid_t pid, uint64_t start_ns,
+static bool ask_procfs(struct exec_names *exec_names, pid_t pid, uint64_t start_ns,
 		       struct process_names *names)
 {
 	struct process_names found = { 0 };
@@ -66,9 +66,10 @@ static bool ask_procfs(const struct exec_names *exec_names, pid_t pid, uint64_t 
 	if (!exec_names->can_ask_procfs)
 		return false;
 	found.exe = exec_names->want_exe && !names->exe ? process_exe(pid) : NULL;
-	found.cmdline = exec_names->want_cmdline && !names->cmdline ?
-				process_cmdline(pid, exec_names->cmdline_bytes) :
-				NULL;
+	found.cmdline =
+		exec_names->want_cmdline && !names->cmdline ?
+			cmdline_reader_read(&exec_names->reader, pid, exec_names->cmdline_bytes) :
+			NULL;
 	found.uid = process_effective_uid(pid);
 	/* Checked afterwards, so that what was read cannot be a successor's. */
 	if (process_stat(pid, &stat) || !process_started_at(&stat, start_ns) || stat.state == 'Z') {
@@ -156,7 +157,7 @@ static bool is_still(const struct coretally_owner *owner, const struct task_iden
 }
 
 /* A process writes its title into its own memory, so nothing tells of a change. */
-static void read_title(const struct exec_names *exec_names, const struct task_identity *identity,
+static void read_title(struct exec_names *exec_names, const struct task_identity *identity,
 		       const struct coretally_owner *owner, struct process_names *names)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -164,7 +165,7 @@ static void read_title(const struct exec_names *exec_names, const struct task_id
 
 	if (owner->end_ns || now_ns - names->title_read_ns < TITLE_LIFE_NS)
 		return;
-	title = process_cmdline(owner->pid, exec_names->cmdline_bytes);
+	title = cmdline_reader_read(&exec_names->reader, owner->pid, exec_names->cmdline_bytes);
 	if (title && (!names->cmdline || strcmp(title, names->cmdline) != 0)) {
 		if (!is_still(owner, identity))
 			return;

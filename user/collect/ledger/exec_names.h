@@ -8,6 +8,7 @@
 #include <coretally.h>
 
 #include "collect/ledger/abi.h"
+#include "collect/ledger/cmdline_reader.h"
 #include "collect/ledger/task_cache.h"
 
 struct exec_names {
@@ -15,6 +16,7 @@ struct exec_names {
 	bool want_exe, want_cmdline;
 	size_t cmdline_bytes;
 	bool can_ask_procfs;
+	struct cmdline_reader reader;
 };
 
 void exec_names_init(struct exec_names *exec_names, const struct coretally_session_opts *opts);

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reads command lines without waiting long for any process. The kernel takes the process's mmap
+ * lock and may fault its memory in, which any user can drag out for ever. No signal ends that wait,
+ * so a thread does the reading, and is left behind if it gets stuck.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#define MAX_STUCK_THREADS 16
+
+/* Zeroed, it is ready. */
+struct cmdline_reader {
+	struct cmdline_thread *thread, *stuck[MAX_STUCK_THREADS];
+	uint64_t waited_ns, nr_missed; /* in this collection */
+};
+
+/* As process_cmdline(), but also NULL if it cannot be read in time. */
+char *cmdline_reader_read(struct cmdline_reader *reader, pid_t pid, size_t max_bytes);
+
+/* Ends a collection and its thread. Returns how many reads were given up. */
+uint64_t cmdline_reader_finish(struct cmdline_reader *reader);
+
+/* Waits for nothing, so a forked child can call it too. */
+void cmdline_reader_close(struct cmdline_reader *reader);
