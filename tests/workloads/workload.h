@@ -77,7 +77,8 @@ __attribute__((constructor)) static void start_workload(void)
 static inline void require_guest(const char *load)
 {
 	if (access("/lab/command", F_OK) && !getenv("ALLOW_HOST_LOAD"))
-		errx(2, "%s runs only in a guest; set ALLOW_HOST_LOAD=1 to risk this machine", load);
+		errx(2, "%s runs only in a guest; set ALLOW_HOST_LOAD=1 to risk this machine",
+		     load);
 }
 
 static inline void require_room_for(uint64_t tasks)
