@@ -131,17 +131,15 @@ int option_store(const struct option_spec *spec, const char *option, const char 
 /* Parsers for commands' own options. @option names the option in messages. */
 int option_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value,
 		  struct coretally_error *err);
-int option_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *bytes,
-		struct coretally_error *err);
 /* A bare number is milliseconds. */
 int option_interval(const char *option, const char *text, uint64_t *ns,
 		    struct coretally_error *err);
-int option_ids(const char *option, const char *text, struct id_list *list,
-	       struct coretally_error *err);
 int option_strings(const char *text, struct string_list *list, struct coretally_error *err);
 int option_join(const char *text, char **joined, struct coretally_error *err);
 /* For writing; "-" is standard output. */
 int option_open_file(const char *option, const char *path, FILE **out, struct coretally_error *err);
+/* Adds @id unless it is there. Returns 0 or -ENOMEM. */
+int id_list_add(struct id_list *list, pid_t id);
 int string_list_add(struct string_list *list, const char *text, size_t length,
 		    struct coretally_error *err);
 void string_list_clear(struct string_list *list);

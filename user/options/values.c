@@ -28,8 +28,8 @@ int option_number(const char *option, const char *text, uint64_t min, uint64_t m
 	return 0;
 }
 
-int option_size(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *bytes,
-		struct coretally_error *err)
+static int option_size(const char *option, const char *text, uint64_t min, uint64_t max,
+		       uint64_t *bytes, struct coretally_error *err)
 {
 	uint64_t parsed;
 
@@ -60,17 +60,20 @@ int option_interval(const char *option, const char *text, uint64_t *ns, struct c
 	return 0;
 }
 
-static bool has_id(const struct id_list *list, pid_t id)
+int id_list_add(struct id_list *list, pid_t id)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (list->ids[i] == id)
-			return true;
-	return false;
+			return 0;
+	if (!array_push(list->ids, list->count))
+		return -ENOMEM;
+	list->ids[list->count - 1] = id;
+	return 0;
 }
 
 /* Spaces and newlines separate too, as pidof and pgrep print them. */
-int option_ids(const char *option, const char *text, struct id_list *list,
-	       struct coretally_error *err)
+static int option_ids(const char *option, const char *text, struct id_list *list,
+		      struct coretally_error *err)
 {
 	static const char separators[] = ", \t\r\n";
 	autofree char *copy = strdup(text);
@@ -87,11 +90,8 @@ int option_ids(const char *option, const char *text, struct id_list *list,
 
 		if (ret)
 			return ret;
-		if (has_id(list, (pid_t)id))
-			continue;
-		if (!array_push(list->ids, list->count))
+		if (id_list_add(list, (pid_t)id))
 			return error_no_memory(err);
-		list->ids[list->count - 1] = (pid_t)id;
 	}
 	return 0;
 }

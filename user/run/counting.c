@@ -2,8 +2,6 @@
 #include "run/counting.h"
 
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "api/session.h"
 #include "base/cleanup.h"
@@ -23,68 +21,54 @@ static int add_target(struct counting *counting, struct coretally_target_opts ta
 	return ret == -EEXIST ? 0 : ret;
 }
 
-static int add_tasks(struct counting *counting, enum coretally_target_kind kind,
-		     const struct id_list *list, struct coretally_error *err)
+int counting_add_tasks(struct counting *counting, struct coretally_target_opts target,
+		       const pid_t *ids, size_t count, struct coretally_error *err)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		int ret = add_target(
-			counting,
-			(struct coretally_target_opts){ .kind = kind, .id = list->ids[i] }, err);
+	int ret = 0;
 
-		if (ret)
-			return ret;
+	for (size_t i = 0; !ret && i < count; i++) {
+		target.id = ids[i];
+		ret = add_target(counting, target, err);
 	}
-	return 0;
+	return ret;
 }
 
 static int add_targets(struct counting *counting, struct coretally_error *err)
 {
+	const struct coretally_target_opts process = { .kind = CORETALLY_TARGET_PID };
+	const struct coretally_target_opts thread = { .kind = CORETALLY_TARGET_TID };
+	const struct coretally_target_opts command = { .kind = CORETALLY_TARGET_PID,
+						       .descendants = true,
+						       .from_exec = true };
+	struct coretally_target_opts cgroup = { .kind = CORETALLY_TARGET_CGROUP };
 	const struct options *options = counting->options;
-	int ret = add_tasks(counting, CORETALLY_TARGET_PID, &options->pids, err);
+	int ret =
+		counting_add_tasks(counting, process, options->pids.ids, options->pids.count, err);
 
-	if (!ret)
-		ret = add_tasks(counting, CORETALLY_TARGET_TID, &options->tids, err);
-	for (size_t i = 0; !ret && i < options->cgroups.count; i++)
-		ret = add_target(
-			counting,
-			(struct coretally_target_opts){ .kind = CORETALLY_TARGET_CGROUP,
-							.cgroup = options->cgroups.items[i] },
-			err);
+	ret = ret   ?:
+		      counting_add_tasks(counting, thread, options->tids.ids, options->tids.count,
+					 err);
+	for (size_t i = 0; !ret && i < options->cgroups.count; i++) {
+		cgroup.cgroup = options->cgroups.items[i];
+		ret = add_target(counting, cgroup, err);
+	}
 	if (!ret && options->operands && !options->all)
-		ret = add_target(counting,
-				 (struct coretally_target_opts){ .kind = CORETALLY_TARGET_PID,
-								 .id = counting->workload.pid,
-								 .descendants = true,
-								 .from_exec = true },
-				 err);
+		ret = counting_add_tasks(counting, command, &counting->workload.pid, 1, err);
 	return ret;
 }
 
-static int refuse_tool_event(const struct coretally_encoding *encoding, void *err)
+/* A session ignores them. */
+static int refuse_tool_events(const struct event_list *events, struct coretally_error *err)
 {
-	if (strcmp(encoding->source, "tool") != 0)
-		return 0;
-	error_hint(err,
-		   error_input(err, "%s is no counter, and only 'coretally stat' reports it",
-			       encoding->event),
-		   "leave it out: every row has its run time");
-	return 1;
-}
-
-/* A session ignores them. Other mistakes in the list are the session's to report. */
-static int check_for_tool_events(const struct options *options, struct coretally_error *err)
-{
-	const struct coretally_catalog_opts opts = { .sz = sizeof(opts),
-						     .tables = options->tables };
-	struct coretally_catalog *catalog;
-	int found;
-
-	if (!options->events || !strcasestr(options->events, "_time") ||
-	    coretally_catalog_open(&catalog, &opts, NULL))
-		return 0;
-	found = coretally_catalog_encode(catalog, options->events, refuse_tool_event, err, NULL);
-	coretally_catalog_close(catalog);
-	return found > 0 ? -EINVAL : 0;
+	for (const struct event *event = events->events; event < events->events + events->count;
+	     event++) {
+		if (event->scope != EVENT_OF_TOOL || event->is_operand)
+			continue;
+		error_input(err, "%s is no counter, and only 'coretally stat' reports it",
+			    event->name);
+		return error_hint(err, -EINVAL, "leave it out: every row has its run time");
+	}
+	return 0;
 }
 
 static bool has_filters(const struct options *options)
@@ -124,7 +108,7 @@ int counting_open(struct counting *counting, const struct options *options,
 {
 	int ret = 0;
 
-	if (take_options(counting, options, err) || check_for_tool_events(options, err))
+	if (take_options(counting, options, err))
 		return -EINVAL;
 
 	opts->sz = sizeof(*opts);
@@ -153,7 +137,8 @@ int counting_open(struct counting *counting, const struct options *options,
 		ret = session_open(
 			&counting->session, opts,
 			&(struct session_adjuster){ .extra_events = options->extra_events }, err);
-	return ret ? ret : add_targets(counting, err);
+	ret = ret ?: refuse_tool_events(&counting->session->events, err);
+	return ret ?: add_targets(counting, err);
 }
 
 int counting_take_interval(struct counting *counting, struct coretally_snapshot **snapshot,

@@ -16,6 +16,10 @@ int counting_open(struct counting *counting, const struct options *options,
 int counting_open_remote(struct counting *counting, const struct options *options,
 			 const char *socket, struct coretally_error *err);
 
+/* Adds a target like @target to the first session, for each of @ids. */
+int counting_add_tasks(struct counting *counting, struct coretally_target_opts target,
+		       const pid_t *ids, size_t count, struct coretally_error *err);
+
 /* Takes the rows since the previous call. Those of a remote are by part. */
 int counting_take_interval(struct counting *counting, struct coretally_snapshot **snapshot,
 			   struct coretally_error *err);

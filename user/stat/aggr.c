@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "stat/aggr.h"
 
-#include "base/array.h"
-#include "base/cleanup.h"
+#include <stdlib.h>
+
 #include "machine/process.h"
 
 struct aggr_label stat_label_of_cpu(const struct stat_plan *plan, enum perf_split split, int cpu)
@@ -102,14 +102,6 @@ int stat_aggrs_add_cpus(struct stat_counts *counts)
 	return 0;
 }
 
-static int add_id(struct id_list *list, pid_t id)
-{
-	if (!array_push(list->ids, list->count))
-		return -ENOMEM;
-	list->ids[list->count - 1] = id;
-	return 0;
-}
-
 /* What cannot be listed has no lines. */
 static int add_threads(struct id_list *list, pid_t pid)
 {
@@ -123,10 +115,10 @@ static int list_attached(const struct stat_flags *flags, struct id_list *ids)
 
 	for (size_t i = 0; !ret && i < flags->common.pids.count; i++)
 		ret = by_thread ? add_threads(ids, flags->common.pids.ids[i]) :
-				  add_id(ids, process_of_thread(flags->common.pids.ids[i]));
+				  id_list_add(ids, process_of_thread(flags->common.pids.ids[i]));
 	for (size_t i = 0; !ret && i < flags->common.tids.count; i++)
-		ret = add_id(ids, by_thread ? flags->common.tids.ids[i] :
-					      process_of_thread(flags->common.tids.ids[i]));
+		ret = id_list_add(ids, by_thread ? flags->common.tids.ids[i] :
+						   process_of_thread(flags->common.tids.ids[i]));
 	return ret;
 }
 

@@ -125,11 +125,6 @@ static struct times read_cpu(char *proc_stat, int cpu)
 	return times;
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SEC + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 static struct times read_source(const struct stat_cputime *cputime,
 				const struct cputime_source *source, char *proc_stat)
 {

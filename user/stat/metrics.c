@@ -7,7 +7,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "events/formula.h"
-#include "stat/vendor_metrics.h"
 
 #define NO_LINE SIZE_MAX
 
@@ -51,16 +50,6 @@ static const struct rule rules[] = {
 
 /* perf 6.12 gives any other line a rate. */
 static const struct rule rate_rule = { "count", NULL, "/sec", 3, NO_COLUMN };
-
-struct stat_metric {
-	const struct stat_line *line;
-	const struct pmu *pmu;
-	const struct rule *rule; /* NULL for one of -M */
-	struct formula *formula; /* of a rule; its events are indexes of lines */
-	double scale;
-	struct perf_metric blank; /* of a rule: all but the value */
-	struct stat_formula vendor;
-};
 
 static unsigned int exclusions_of(const struct event *event)
 {
@@ -181,30 +170,24 @@ static int add_rules(struct stat_metrics *metrics, const struct stat_plan *plan,
 	return add_rule(metrics, plan, line, &rate_rule);
 }
 
-static int add_vendor(struct stat_metrics *metrics, const struct stat_formula *vendor)
-{
-	struct stat_metric *metric = array_push(metrics->items, metrics->count);
-
-	if (!metric)
-		return -ENOMEM;
-	*metric = (struct stat_metric){ vendor->line, vendor->pmu, .vendor = *vendor };
-	return 0;
-}
-
 int stat_metrics_make(struct stat_metrics *metrics, const struct stat_plan *plan)
 {
-	autofree struct stat_formula *formulas = NULL;
-	size_t nr_formulas = 0;
-	int ret = stat_formulas_list(plan, &formulas, &nr_formulas);
+	autofree struct stat_metric *vendor = NULL;
+	size_t nr_vendor = 0;
+	int ret = stat_vendor_metrics_list(plan, &vendor, &nr_vendor);
 
 	*metrics = (struct stat_metrics){ .first = calloc(plan->nr_lines + 1, sizeof(size_t)) };
 	if (!metrics->first)
 		return -ENOMEM;
 	for (size_t i = 0; !ret && i < plan->nr_lines; i++) {
 		ret = add_rules(metrics, plan, &plan->lines[i]);
-		for (size_t j = 0; !ret && j < nr_formulas; j++)
-			if (formulas[j].line == &plan->lines[i])
-				ret = add_vendor(metrics, &formulas[j]);
+		for (size_t j = 0; !ret && j < nr_vendor; j++) {
+			if (vendor[j].line != &plan->lines[i])
+				continue;
+			if (!array_push(metrics->items, metrics->count))
+				return -ENOMEM;
+			metrics->items[metrics->count - 1] = vendor[j];
+		}
 		metrics->first[i + 1] = metrics->count;
 	}
 	metrics->values = calloc(metrics->count + 1, sizeof(*metrics->values));
@@ -264,7 +247,7 @@ static bool evaluate(const struct stat_metric *metric, const struct stat_counts 
 	enum coretally_status status;
 
 	if (!metric->rule)
-		return stat_formula_evaluate(&metric->vendor, counts, aggr, value) ==
+		return stat_vendor_metric_evaluate(metric, counts, aggr, value) ==
 		       CORETALLY_ESTIMATED;
 	*value = metric->blank;
 	status = formula_evaluate(metric->formula, &input, &value->value);

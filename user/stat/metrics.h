@@ -4,6 +4,17 @@
 
 #include "stat/counts.h"
 
+struct stat_metric {
+	const struct stat_line *line; /* that it is printed beside */
+	const struct pmu *pmu;	      /* that it is about, or NULL for all */
+	const struct rule *rule;      /* NULL for one of -M */
+	size_t index;		      /* of one of -M, in the plan's set */
+	/* The rest is for a rule. */
+	struct formula *formula; /* its events are indexes of lines */
+	double scale;
+	struct perf_metric blank; /* all but the value */
+};
+
 /* In the order of their lines. */
 struct stat_metrics {
 	struct stat_metric *items;
@@ -24,3 +35,11 @@ size_t stat_metrics_of_line(struct stat_metrics *metrics, const struct stat_coun
 /* Computes the columns of --metric-only, with or without values, and returns their number. */
 size_t stat_metrics_columns(struct stat_metrics *metrics, const struct stat_counts *counts,
 			    const struct stat_aggr *aggr);
+
+/* A malloc'd list of those of -M, once for each core PMU that defines them. May give -ENOMEM. */
+int stat_vendor_metrics_list(const struct stat_plan *plan, struct stat_metric **list,
+			     size_t *count);
+enum coretally_status stat_vendor_metric_evaluate(const struct stat_metric *formula,
+						  const struct stat_counts *counts,
+						  const struct stat_aggr *aggr,
+						  struct perf_metric *metric);

@@ -128,14 +128,8 @@ static void print_metric_values(const struct perf_writer *writer, const struct p
 	fputc('\n', writer->out);
 }
 
-static void print_warning(const struct perf_writer *writer, const char *text)
-{
-	fprintf(writer->out, "# warning: %s\n", text);
-}
-
 const struct perf_format perf_csv = {
 	.count = print_count,
 	.metric_names = print_metric_names,
 	.metric_values = print_metric_values,
-	.warning = print_warning,
 };

@@ -97,24 +97,24 @@ struct perf_format {
 	 * units. */
 	void (*metric_names)(const struct perf_writer *writer, const struct perf_line *line);
 	void (*metric_values)(const struct perf_writer *writer, const struct perf_line *line);
-	/* A remark that belongs with the numbers, in a form that their reader can pass over. */
-	void (*warning)(const struct perf_writer *writer, const char *text);
 };
 
 extern const struct perf_format perf_human, perf_csv, perf_json;
 
+/* The other two formats have comments for this. */
+void perf_json_warning(const struct perf_writer *writer, const char *text);
+
 /* Parts that only the format for people has. */
 
-struct perf_times {
-	double elapsed, elapsed_error; /* seconds; the error only with has_spread */
-	double user, system;
-	bool has_usage;
-	const uint64_t *runs_ns; /* to list each run's elapsed time */
-	size_t nr_runs;
-};
+struct rusage;
+struct stat_flags;
+struct stat_series;
 
-void perf_human_title(const struct perf_writer *writer, const char *subject, uint64_t runs);
+void perf_human_title(const struct perf_writer *writer, const struct stat_flags *flags,
+		      uint64_t runs);
 void perf_human_columns(const struct perf_writer *writer, bool metric_only);
 void perf_human_share(const struct perf_writer *writer, uint64_t time_ns, const char *core_type,
 		      double percent);
-void perf_human_times(const struct perf_writer *writer, const struct perf_times *times);
+/* @usage may be NULL. */
+void perf_human_times(const struct perf_writer *writer, const struct stat_series *series,
+		      const struct rusage *usage);

@@ -4,11 +4,12 @@
 #include <locale.h>
 #include <math.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "stat/perf_format.h"
+#include "stat/series.h"
 
 enum {
 	VALUE_WIDTH = 18,
@@ -173,22 +174,40 @@ static void print_metric_values(const struct perf_writer *writer, const struct p
 	fputc('\n', writer->out);
 }
 
-static void print_warning(const struct perf_writer *writer, const char *text)
-{
-	fprintf(writer->out, "# warning: %s\n", text);
-}
-
 const struct perf_format perf_human = {
 	.count = print_count,
 	.metric_names = print_metric_names,
 	.metric_values = print_metric_values,
-	.warning = print_warning,
 };
 
-void perf_human_title(const struct perf_writer *writer, const char *subject, uint64_t runs)
+static void print_subject(FILE *out, const struct stat_flags *flags)
+{
+	const struct options *options = &flags->common;
+	const struct id_list *ids = options->pids.count ? &options->pids : &options->tids;
+
+	if (stat_attaches(flags)) {
+		fputs(options->pids.count ? "process id '" : "thread id '", out);
+		for (size_t i = 0; i < ids->count; i++)
+			fprintf(out, "%s%d", i ? "," : "", ids->ids[i]);
+	} else if (options->cpus && !options->all) {
+		fputs("'CPU(s) ", out);
+		print_name(out, options->cpus, 0);
+	} else if (stat_targets_cpus(flags)) {
+		fputs("'system wide", out);
+	} else {
+		for (char **word = options->operands; *word; word++) {
+			fputc(word == options->operands ? '\'' : ' ', out);
+			print_name(out, *word, 0);
+		}
+	}
+	fputc('\'', out);
+}
+
+void perf_human_title(const struct perf_writer *writer, const struct stat_flags *flags,
+		      uint64_t runs)
 {
 	fputs("\n Performance counter stats for ", writer->out);
-	print_name(writer->out, subject, 0);
+	print_subject(writer->out, flags);
 	if (writer->has_spread)
 		fprintf(writer->out, " (%" PRIu64 " runs)", runs);
 	fputs(":\n\n", writer->out);
@@ -218,14 +237,14 @@ void perf_human_share(const struct perf_writer *writer, uint64_t time_ns, const 
 }
 
 /* Each run's time, its distance from the mean, and that distance as a bar. */
-static void print_runs(FILE *out, const struct perf_times *times, int decimals)
+static void print_runs(FILE *out, const struct stat_series *series, double mean, int decimals)
 {
-	int indent = VALUE_WIDTH - snprintf(NULL, 0, "%.*f", decimals, times->elapsed);
+	int indent = VALUE_WIDTH - snprintf(NULL, 0, "%.*f", decimals, mean);
 
 	fprintf(out, "\n%*s# Table of individual measurements:\n", indent, "");
-	for (size_t i = 0; i < times->nr_runs; i++) {
-		double seconds = (double)times->runs_ns[i] / NS_PER_SEC;
-		double distance = seconds - times->elapsed;
+	for (size_t i = 0; i < series->nr_times; i++) {
+		double seconds = (double)series->elapsed_ns[i] / NS_PER_SEC;
+		double distance = seconds - mean;
 		double marks = fmin(100 * fabs(distance) / seconds / PERCENT_PER_MARK, MAX_MARKS);
 
 		fprintf(out, "%*.*f (%+.*f) #", VALUE_WIDTH, decimals, seconds, decimals, distance);
@@ -236,25 +255,28 @@ static void print_runs(FILE *out, const struct perf_times *times, int decimals)
 	fprintf(out, "\n%*s# Final result:", indent, "");
 }
 
-void perf_human_times(const struct perf_writer *writer, const struct perf_times *times)
+void perf_human_times(const struct perf_writer *writer, const struct stat_series *series,
+		      const struct rusage *usage)
 {
-	double error = times->elapsed_error;
+	const struct stat_counts *totals = &series->totals;
+	double error = stat_standard_error(totals->elapsed_squares, totals->runs) / NS_PER_SEC;
+	double mean = totals->elapsed_mean / NS_PER_SEC;
 	FILE *out = writer->out;
 
 	if (writer->has_spread) {
 		/* Three digits of the error, and as many places of the mean. */
 		int decimals = error > 0 ? 2 - (int)floor(log10(fmin(error, 1))) : 9;
 
-		if (times->nr_runs)
-			print_runs(out, times, decimals);
+		if (series->nr_times)
+			print_runs(out, series, mean, decimals);
 		fprintf(out, "\n%*.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n", VALUE_WIDTH,
-			decimals, times->elapsed, decimals, error,
-			times->elapsed > 0 ? 100 * error / times->elapsed : 0);
+			decimals, mean, decimals, error, mean > 0 ? 100 * error / mean : 0);
 	} else {
-		fprintf(out, "\n%*.9f seconds time elapsed\n", VALUE_WIDTH, times->elapsed);
+		fprintf(out, "\n%*.9f seconds time elapsed\n", VALUE_WIDTH, mean);
 	}
-	if (times->has_usage)
+	if (usage)
 		fprintf(out, "\n%*.9f seconds user\n%*.9f seconds sys\n\n", VALUE_WIDTH,
-			times->user, VALUE_WIDTH, times->system);
+			(double)timeval_ns(usage->ru_utime) / NS_PER_SEC, VALUE_WIDTH,
+			(double)timeval_ns(usage->ru_stime) / NS_PER_SEC);
 	fputc('\n', out);
 }

@@ -119,7 +119,7 @@ static void print_metric_values(const struct perf_writer *writer, const struct p
 	fputs("}\n", writer->out);
 }
 
-static void print_warning(const struct perf_writer *writer, const char *text)
+void perf_json_warning(const struct perf_writer *writer, const char *text)
 {
 	struct object object = { .out = writer->out };
 
@@ -130,5 +130,4 @@ static void print_warning(const struct perf_writer *writer, const char *text)
 const struct perf_format perf_json = {
 	.count = print_count,
 	.metric_values = print_metric_values,
-	.warning = print_warning,
 };

@@ -195,8 +195,10 @@ static void finish(struct stat_report *report)
 {
 	fflush(report->writer.out);
 	if (report->metrics.any_estimated)
-		stat_note(report, "some metrics are estimates: their events shared counters, "
-				  "or they take a latency from the tables");
+		stat_report_log(CORETALLY_LOG_WARN,
+				"some metrics are estimates: their events shared counters, "
+				"or they take a latency from the tables",
+				report);
 }
 
 /* A report that goes elsewhere stays clean: perf, too, clears through standard output. */
@@ -235,64 +237,6 @@ int stat_report_interval(struct stat_report *report, const struct stat_counts *c
 	return ret;
 }
 
-static void describe_subject(const struct stat_flags *flags, FILE *out)
-{
-	const struct id_list *ids =
-		flags->common.pids.count ? &flags->common.pids : &flags->common.tids;
-
-	if (stat_attaches(flags)) {
-		fputs(flags->common.pids.count ? "process id '" : "thread id '", out);
-		for (size_t i = 0; i < ids->count; i++)
-			fprintf(out, "%s%d", i ? "," : "", ids->ids[i]);
-	} else if (flags->common.cpus && !flags->common.all) {
-		fprintf(out, "'CPU(s) %s", flags->common.cpus);
-	} else if (stat_targets_cpus(flags)) {
-		fputs("'system wide", out);
-	} else {
-		for (char **word = flags->common.operands; *word; word++)
-			fprintf(out, "%c%s", word == flags->common.operands ? '\'' : ' ', *word);
-	}
-	fputc('\'', out);
-}
-
-static int print_title(const struct stat_report *report, uint64_t runs)
-{
-	autofree char *subject = NULL;
-	size_t size;
-	FILE *text = open_memstream(&subject, &size);
-
-	if (!text)
-		return -ENOMEM;
-	describe_subject(report->flags, text);
-	if (fclose(text))
-		return -ENOMEM;
-	perf_human_title(&report->writer, subject, runs);
-	return 0;
-}
-
-static double seconds(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
-static void print_times(const struct stat_report *report, const struct stat_series *series,
-			const struct rusage *usage)
-{
-	const struct stat_counts *counts = &series->totals;
-	const struct perf_times times = {
-		.elapsed = counts->elapsed_mean / NS_PER_SEC,
-		.elapsed_error =
-			stat_standard_error(counts->elapsed_squares, counts->runs) / NS_PER_SEC,
-		.runs_ns = series->elapsed_ns,
-		.nr_runs = series->nr_times,
-		.has_usage = usage,
-		.user = usage ? seconds(usage->ru_utime) : 0,
-		.system = usage ? seconds(usage->ru_stime) : 0,
-	};
-
-	perf_human_times(&report->writer, &times);
-}
-
 int stat_report_totals(struct stat_report *report, const struct stat_series *series,
 		       const struct rusage *usage)
 {
@@ -307,11 +251,12 @@ int stat_report_totals(struct stat_report *report, const struct stat_series *ser
 	writer->has_time = false;
 	writer->is_summary = flags->summary && !flags->no_csv_summary;
 	writer->has_spread = flags->repeat > 1;
-	ret = for_people ? print_title(report, counts->runs) : 0;
-	ret = ret ?: print_sections(report, counts, 0, for_people || !report->nr_intervals);
+	if (for_people)
+		perf_human_title(writer, flags, counts->runs);
+	ret = print_sections(report, counts, 0, for_people || !report->nr_intervals);
 	if (for_people) {
 		print_shares(report, counts, 0);
-		print_times(report, series, writer->has_spread ? NULL : usage);
+		perf_human_times(writer, series, writer->has_spread ? NULL : usage);
 	}
 	if (!report->nr_intervals)
 		stat_report_losses(report, counts);

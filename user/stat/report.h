@@ -33,17 +33,14 @@ int stat_report_interval(struct stat_report *report, const struct stat_counts *c
 int stat_report_totals(struct stat_report *report, const struct stat_series *series,
 		       const struct rusage *usage);
 
-/* Says something on stderr, once; but not amid -x or -j output that a program may be reading. */
-printf_like(2) void stat_note(struct stat_report *report, const char *format, ...);
-
-/* A coretally_log_fn that makes notes. */
+/* Says each message once, on stderr; but not amid -x or -j output that a program may be reading. */
 void stat_report_log(enum coretally_log_level level, const char *message, void *report);
 
 /* Warns of whatever the counts lack. Call it once for each count: a cause is explained once. */
 void stat_report_losses(struct stat_report *report, const struct stat_counts *counts);
 
-/* Ends the report with the total of each cause, if more was dropped than it has told. */
-void stat_report_drop_totals(const struct stat_report *report);
+/* Warns of new causes in @drops. With NULL, ends the report with any totals not yet told. */
+void stat_report_drops(struct stat_report *report, const struct drops *drops);
 
 /* Warns of failed runs, and of runs on different core types. */
 void stat_report_series(const struct stat_report *report, const struct stat_series *series);

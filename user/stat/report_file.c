@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Where a report goes, and what is said beside it. */
 #include <fcntl.h>
-#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 
@@ -85,7 +84,7 @@ int stat_report_close(struct stat_report *report)
 	int status = EXIT_DONE;
 
 	if (report->writer.out) {
-		stat_report_drop_totals(report);
+		stat_report_drops(report, NULL);
 		status = report_output_status(report->writer.out);
 		fclose(report->writer.out);
 	}
@@ -94,30 +93,17 @@ int stat_report_close(struct stat_report *report)
 	return status;
 }
 
-void stat_note(struct stat_report *report, const char *format, ...)
+void stat_report_log(enum coretally_log_level level, const char *message, void *ctx)
 {
-	autofree char *text = NULL;
-	bool is_new = true;
-	va_list args;
+	struct stat_report *report = ctx;
+	bool verbose = report->flags->common.verbose, is_new = true;
+	bool is_parsed =
+		report->on_stderr && report->writer.format != &perf_human && !isatty(STDERR_FILENO);
 
-	if (report->flags->quiet)
+	if (report->flags->quiet || level == CORETALLY_LOG_DEBUG ||
+	    (!verbose && (level != CORETALLY_LOG_WARN || is_parsed)))
 		return;
-	if (report->on_stderr && report->writer.format != &perf_human &&
-	    !report->flags->common.verbose && !isatty(STDERR_FILENO))
-		return;
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
-	va_end(args);
-	if (text)
-		table_insert(&report->said, text, strlen(text), &is_new);
+	table_insert(&report->said, message, strlen(message), &is_new);
 	if (is_new)
-		report_note("%s", text ? text : format);
-}
-
-void stat_report_log(enum coretally_log_level level, const char *message, void *report)
-{
-	if (level == CORETALLY_LOG_WARN ||
-	    (level == CORETALLY_LOG_INFO && ((struct stat_report *)report)->flags->common.verbose))
-		stat_note(report, "%s", message);
+		report_note("%s", message);
 }

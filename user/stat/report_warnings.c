@@ -25,46 +25,41 @@ printf_like(3) static void warn(const struct stat_report *report, enum urgency u
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (report->on_stderr || !report->flags->json || urgency == SHORTFALL)
-		report->writer.format->warning(&report->writer, text);
+	if (report->writer.format != &perf_json)
+		fprintf(report->writer.out, "# warning: %s\n", text);
+	else if (report->on_stderr || urgency == SHORTFALL)
+		perf_json_warning(&report->writer, text);
 	if (!report->on_stderr)
 		report_note("%s", text);
 }
 
-static void warn_of_drops(const struct stat_report *report, char *lines)
+void stat_report_drops(struct stat_report *report, const struct drops *drops)
 {
-	for (const char *line; (line = strsep(&lines, "\n")) && *line;)
+	autofree char *lines = NULL;
+	size_t size;
+	FILE *text = open_memstream(&lines, &size);
+	char *rest;
+
+	if (drops)
+		losses_print_drops(&report->losses, text ?: stderr, "", drops);
+	else
+		losses_print_totals(&report->losses, text ?: stderr, "");
+	rest = text && fclose(text) == 0 ? lines : NULL;
+	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
 		warn(report, REMARK, "%s", line);
 }
 
 void stat_report_losses(struct stat_report *report, const struct stat_counts *counts)
 {
-	autofree char *lines = NULL;
-	size_t size;
-	FILE *text = open_memstream(&lines, &size);
-
 	if (counts->lost)
 		warn(report, SHORTFALL,
 		     "%" PRIu64
 		     " time slices found no room and are not in these counts; raise --spill-bytes",
 		     counts->lost);
-	losses_print_drops(&report->losses, text ?: stderr, "", &counts->drops);
-	if (text && fclose(text) == 0)
-		warn_of_drops(report, lines);
+	stat_report_drops(report, &counts->drops);
 	if (counts->blind_ns)
 		warn(report, SHORTFALL, "CPUs were online without counters for %.3f ms",
 		     (double)counts->blind_ns / NS_PER_MS);
-}
-
-void stat_report_drop_totals(const struct stat_report *report)
-{
-	autofree char *lines = NULL;
-	size_t size;
-	FILE *text = open_memstream(&lines, &size);
-
-	losses_print_totals(&report->losses, text ?: stderr, "");
-	if (text && fclose(text) == 0)
-		warn_of_drops(report, lines);
 }
 
 static void warn_of_failures(const struct stat_report *report, const struct stat_series *series)

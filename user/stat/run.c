@@ -186,11 +186,9 @@ int stat_run(struct stat_job *job, struct stat_counts *counts, struct stat_outco
 	     struct coretally_error *err)
 {
 	const struct stat_flags *flags = &job->flags;
-	struct run run = { job,
-			   flags,
-			   { &job->plan, &job->report },
-			   .total = counts,
-			   .is_delayed = flags->delay_ms > 0 };
+	struct run run = {
+		job, flags, { &job->plan }, .total = counts, .is_delayed = flags->delay_ms > 0
+	};
 	struct counting *counting = run.counting = &run.sessions.counting;
 	char **command = flags->common.operands;
 	int ret;

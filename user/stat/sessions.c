@@ -47,20 +47,13 @@ static int open_session(struct stat_sessions *sessions, bool of_cgroups,
 		.skip_unsupported = true,
 		.machine_metrics = stat_targets_machine(flags),
 		.spill_bytes = (uint32_t)flags->common.spill_bytes,
-		.log = stat_report_log,
-		.log_ctx = sessions->report,
+		.log = sessions->plan->logger->fn,
+		.log_ctx = sessions->plan->logger->ctx,
 	};
 	const struct session_adjuster adjuster = { stat_plan_adjust_events, sessions->plan };
 
 	return session_open(of_cgroups ? &counting->second_session : &counting->session, &opts,
 			    &adjuster, err);
-}
-
-static int add_task(struct stat_sessions *sessions, struct coretally_target_opts opts,
-		    struct coretally_error *err)
-{
-	opts.sz = sizeof(opts);
-	return coretally_session_add_target(sessions->counting.session, &opts, NULL, err);
 }
 
 static int add_each_thread(struct stat_sessions *sessions, pid_t pid, struct coretally_error *err)
@@ -72,8 +65,7 @@ static int add_each_thread(struct stat_sessions *sessions, pid_t pid, struct cor
 	if (!ret && !tids.count)
 		ret = error_set(err, ESRCH, "there is no process %d", pid);
 	for (size_t i = 0; !ret && i < tids.count; i++) {
-		opts.id = tids.ids[i];
-		ret = add_task(sessions, opts, err);
+		ret = counting_add_tasks(&sessions->counting, opts, &tids.ids[i], 1, err);
 		ret = ret == -ESRCH ? 0 : ret;
 	}
 	free(tids.ids);
@@ -85,29 +77,25 @@ static int attach(struct stat_sessions *sessions, struct coretally_error *err)
 	const struct stat_flags *flags = sessions->plan->flags;
 	bool merges_children =
 		split_by_task(flags->split) && !counting_uses_bpf(&sessions->counting);
-	struct coretally_target_opts opts = { .descendants =
+	const struct id_list *pids = &flags->common.pids, *tids = &flags->common.tids;
+	struct coretally_target_opts opts = { .kind = CORETALLY_TARGET_PID,
+					      .descendants =
 						      !flags->no_inherit && !merges_children };
 	int ret = 0;
 
 	if (flags->common.all || flags->common.cpus)
-		stat_note(sessions->report, "-p and -t override -a and -C");
+		log_say(sessions->plan->logger, CORETALLY_LOG_WARN, "-p and -t override -a and -C");
 	/* Perf events would credit a new task to the one that started it. */
 	if (merges_children && !flags->no_inherit)
-		stat_note(sessions->report, "without BPF, %s that start later are not counted",
-			  flags->split == SPLIT_THREAD ? "threads" : "processes");
-	for (size_t i = 0; !ret && i < flags->common.pids.count; i++) {
-		opts.kind = CORETALLY_TARGET_PID;
-		opts.id = flags->common.pids.ids[i];
+		log_say(sessions->plan->logger, CORETALLY_LOG_WARN,
+			"without BPF, %s that start later are not counted",
+			flags->split == SPLIT_THREAD ? "threads" : "processes");
+	for (size_t i = 0; !ret && i < pids->count; i++)
 		ret = merges_children && flags->split == SPLIT_THREAD ?
-			      add_each_thread(sessions, opts.id, err) :
-			      add_task(sessions, opts, err);
-	}
-	for (size_t i = 0; !ret && i < flags->common.tids.count; i++) {
-		opts.kind = CORETALLY_TARGET_TID;
-		opts.id = flags->common.tids.ids[i];
-		ret = add_task(sessions, opts, err);
-	}
-	return ret;
+			      add_each_thread(sessions, pids->ids[i], err) :
+			      counting_add_tasks(&sessions->counting, opts, &pids->ids[i], 1, err);
+	opts.kind = CORETALLY_TARGET_TID;
+	return ret ?: counting_add_tasks(&sessions->counting, opts, tids->ids, tids->count, err);
 }
 
 static int open_main(struct stat_sessions *sessions, struct coretally_error *err)
@@ -116,7 +104,6 @@ static int open_main(struct stat_sessions *sessions, struct coretally_error *err
 	const struct coretally_target_opts command = {
 		/* For perf, a new thread inherits too. */
 		.kind = flags->no_inherit ? CORETALLY_TARGET_TID : CORETALLY_TARGET_PID,
-		.id = sessions->counting.workload.pid,
 		.descendants = !flags->no_inherit,
 		.from_exec = !flags->delay_ms,
 	};
@@ -124,7 +111,10 @@ static int open_main(struct stat_sessions *sessions, struct coretally_error *err
 
 	if (ret || stat_targets_cpus(flags))
 		return ret;
-	return stat_attaches(flags) ? attach(sessions, err) : add_task(sessions, command, err);
+	if (stat_attaches(flags))
+		return attach(sessions, err);
+	return counting_add_tasks(&sessions->counting, command, &sessions->counting.workload.pid, 1,
+				  err);
 }
 
 static int open_cgroups(struct stat_sessions *sessions, struct coretally_error *err)
@@ -173,8 +163,8 @@ int stat_sessions_open(struct stat_sessions *sessions, struct coretally_error *e
 		ret = open_main(sessions, err);
 	sessions->counting.hooks.method = describe_method(sessions);
 	if (!ret && !process_is_capable(CAP_BPF) && !process_is_capable(CAP_SYS_ADMIN))
-		stat_note(sessions->report, "no privileges for BPF: using %s",
-			  describe_method(sessions));
+		log_say(sessions->plan->logger, CORETALLY_LOG_WARN,
+			"no privileges for BPF: using %s", describe_method(sessions));
 	return ret;
 }
 

@@ -2,12 +2,11 @@
 /* The sessions and targets behind a plan. */
 #pragma once
 
-#include "run/loop.h"
-#include "stat/report.h"
+#include "run/counting.h"
+#include "stat/counts.h"
 
 struct stat_sessions {
 	struct stat_plan *plan;
-	struct stat_report *report;
 	/* Its session is for the lines with no cgroup, and its second for the others. */
 	struct counting counting;
 	struct coretally_target **cgroups; /* as in the plan */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "stat/vendor_metrics.h"
-
+/* The metrics of -M, computed over a report's counts. */
 #include "base/array.h"
+#include "stat/metrics.h"
 
 static bool serves(const struct stat_plan *plan, const struct stat_line *line, size_t event,
 		   const struct pmu *pmu)
@@ -71,7 +71,7 @@ static bool mixes_unlike_parts(const struct stat_plan *plan, size_t metric,
 	       (flags->cputype && !needs->pmu && plan->machine->nr_core_pmus > 1);
 }
 
-static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_formula **formulas,
+static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_metric **list,
 		      size_t *count)
 {
 	const struct machine *machine = plan->machine;
@@ -80,7 +80,7 @@ static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_f
 	for (size_t i = 0; i < (by_pmu ? machine->nr_core_pmus : 1); i++) {
 		struct needs needs = { .plan = plan };
 		struct metric_input input = { NULL, 1, 1, note_need, &needs };
-		struct stat_formula *formula;
+		struct stat_metric *formula;
 		double value;
 
 		needs.pmu = by_pmu ? &machine->pmus[i] : NULL;
@@ -95,11 +95,11 @@ static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_f
 				metric_set_get(plan->metrics, metric)->name);
 			continue;
 		}
-		formula = array_push(*formulas, *count);
+		formula = array_push(*list, *count);
 		if (!formula)
 			return -ENOMEM;
-		*formula =
-			(struct stat_formula){ metric, needs.pmu, needs.first_line ?: plan->lines };
+		*formula = (struct stat_metric){ needs.first_line ?: plan->lines, needs.pmu,
+						 .index = metric };
 		/* A metric of devices alone is the same from every core. */
 		if (!needs.task_events)
 			break;
@@ -107,17 +107,17 @@ static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_f
 	return 0;
 }
 
-int stat_formulas_list(const struct stat_plan *plan, struct stat_formula **formulas, size_t *count)
+int stat_vendor_metrics_list(const struct stat_plan *plan, struct stat_metric **list, size_t *count)
 {
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < metric_set_count_vendor(plan->metrics); i++)
-		ret = add_metric(plan, i, formulas, count);
+		ret = add_metric(plan, i, list, count);
 	return ret;
 }
 
 struct source {
-	const struct stat_formula *formula;
+	const struct stat_metric *formula;
 	const struct stat_counts *counts;
 	const struct stat_aggr *aggr;
 };
@@ -127,7 +127,7 @@ static struct coretally_count read_event(size_t event, const void *ctx)
 {
 	struct coretally_count sum = { .status = CORETALLY_UNSUPPORTED };
 	const struct source *from = ctx;
-	const struct stat_formula *formula = from->formula;
+	const struct stat_metric *formula = from->formula;
 	const struct stat_plan *plan = from->counts->plan;
 
 	for (size_t i = 0; i < plan->nr_lines; i++) {
@@ -143,13 +143,13 @@ static struct coretally_count read_event(size_t event, const void *ctx)
 	return sum;
 }
 
-enum coretally_status stat_formula_evaluate(const struct stat_formula *formula,
-					    const struct stat_counts *counts,
-					    const struct stat_aggr *aggr,
-					    struct perf_metric *metric)
+enum coretally_status stat_vendor_metric_evaluate(const struct stat_metric *formula,
+						  const struct stat_counts *counts,
+						  const struct stat_aggr *aggr,
+						  struct perf_metric *metric)
 {
 	const struct stat_plan *plan = counts->plan;
-	const struct coretally_metric *about = metric_set_get(plan->metrics, formula->metric);
+	const struct coretally_metric *about = metric_set_get(plan->metrics, formula->index);
 	const struct source from = { formula, counts, aggr };
 	const struct metric_input input = {
 		.pmu = pmu_name(plan, formula->pmu),
@@ -164,7 +164,7 @@ enum coretally_status stat_formula_evaluate(const struct stat_formula *formula,
 	*metric = (struct perf_metric){ .decimals = *about->unit ? 1 : 2 };
 	snprintf(metric->unit, sizeof(metric->unit), "%s%s%s", about->unit,
 		 *about->unit ? "  " : "", about->name);
-	status = metric_set_evaluate(plan->metrics, formula->metric, &input, &metric->value);
+	status = metric_set_evaluate(plan->metrics, formula->index, &input, &metric->value);
 	metric->known = status <= CORETALLY_ESTIMATED;
 	return status;
 }
