@@ -56,6 +56,7 @@ def top(terminal, group, pair):
 
 def test_rows_and_header_show_where_pinned_tasks_run(top, pair):
     screen = top.until(lambda now: len(now.rows) == 2 and now.rows[1]["page-faults"])
+    assert "of targets" in screen.title
     hare, tortoise = screen.row(id=pair[0].pid), screen.row(id=pair[1].pid)
     assert (hare["SPLIT"], hare["SLOW"], hare["MOVES"]) == ("█" * 10, "0.0", "0.0")
     assert (tortoise["SPLIT"], tortoise["SLOW"]) == ("▒" * 10, tortoise["CPU"])

@@ -230,7 +230,7 @@ TEST(no_figure_sorts_last_in_either_direction)
 {
 	show(busy_second());
 	assert_int_equal(order_find(top.snapshot, "IPC:Core", true, &top.order, NULL), 0);
-	assert_true(top_relist(&top));
+	assert_int_equal(top_relist(&top, NULL), 0);
 	assert_true(id_at(0) == 30 && id_at(1) == 10 && id_at(2) == 20);
 	press("I");
 	assert_true(id_at(0) == 10 && id_at(1) == 30 && id_at(2) == 20);
@@ -240,7 +240,7 @@ TEST(a_metric_with_no_column_sorts_too)
 {
 	show(busy_second());
 	assert_int_equal(order_find(top.snapshot, "ghz:cpu_atom", true, &top.order, NULL), 0);
-	assert_true(top_relist(&top));
+	assert_int_equal(top_relist(&top, NULL), 0);
 	assert_int_equal(id_at(2), 30);
 	assert_non_null(strstr(screen_line(0), "sort ghz atom"));
 	assert_int_equal(order_find(top.snapshot, "ghz:", true, &top.order, NULL), -EINVAL);

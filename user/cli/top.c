@@ -16,7 +16,7 @@
 struct viewer {
 	struct options options;
 	const char *socket; /* NULL for the default */
-	bool remote, full_screen, drawing;
+	bool full_screen, drawing;
 	struct counting counting;
 	struct top top;
 	struct drops drops; /* explained when the screen is given back */
@@ -27,7 +27,7 @@ static int set_socket(void *ctx, const char *path, struct coretally_error *err)
 	struct viewer *viewer = ctx;
 
 	(void)err;
-	viewer->remote = true;
+	viewer->top.remote = true;
 	viewer->socket = path;
 	return 0;
 }
@@ -58,7 +58,7 @@ static int check_options(const struct viewer *viewer, struct coretally_error *er
 	const struct options *options = &viewer->options;
 	bool by_place = grouping_has_only(options->by, OWNER_CPU);
 
-	if (viewer->remote && chooses_counts(options))
+	if (viewer->top.remote && chooses_counts(options))
 		return error_hint(
 			err, error_input(err, "with --socket, serve chooses what is counted"),
 			"leave out the events, -t, -C, core types, sizes and command; -p and -G work");
@@ -87,7 +87,6 @@ static int open_session(struct viewer *viewer, struct coretally_error *err)
 	static const char *const header_events[] = { "cycles,instructions", POWER_EVENT, NULL };
 	struct options *options = &viewer->options;
 	struct coretally_session_opts opts = {
-		.sz = sizeof(opts),
 		.by = viewer->full_screen ? CORETALLY_BY_PART : options->by,
 		.exe = view_names(&options->view, COLUMN_EXE),
 		.cmdline = view_names(&options->view, COLUMN_CMDLINE),
@@ -100,27 +99,26 @@ static int open_session(struct viewer *viewer, struct coretally_error *err)
 	return counting_open(&viewer->counting, options, &opts, err);
 }
 
-static int open_remote(struct viewer *viewer, struct coretally_error *err)
-{
-	int ret = counting_open_remote(&viewer->counting, &viewer->options, viewer->socket, err);
-
-	if (!ret && !local_client_sees_all(viewer->counting.remote)) {
-		viewer->top.only_own = true;
-		show_message(CORETALLY_LOG_INFO, "serve shows you only your own tasks", viewer);
-	}
-	return ret;
-}
-
 /* The first snapshot only marks the start, and tells which columns there are. */
 static int open_source(struct viewer *viewer, struct coretally_error *err)
 {
+	const struct options *options = &viewer->options;
+	struct counting *counting = &viewer->counting;
 	struct coretally_snapshot *first;
-	int ret = viewer->remote ? open_remote(viewer, err) : open_session(viewer, err);
+	int ret = viewer->top.remote ?
+			  counting_open_remote(counting, options, viewer->socket, err) :
+			  open_session(viewer, err);
 
 	if (!ret)
-		ret = counting_take_interval(&viewer->counting, &first, err);
+		ret = counting_take_interval(counting, &first, err);
 	if (ret)
 		return ret;
+	if (counting->remote && !local_client_sees_all(counting->remote)) {
+		viewer->top.whose = "your tasks";
+		show_message(CORETALLY_LOG_INFO, "serve shows you only your own tasks", viewer);
+	}
+	if (counting_has_targets(options))
+		viewer->top.whose = viewer->top.whose ? "your targets" : "targets";
 	if (viewer->full_screen)
 		ret = top_apply_view(&viewer->top, first, err);
 	coretally_snapshot_free(first);
@@ -191,10 +189,9 @@ static int run_viewer(struct viewer *viewer)
 
 	viewer->full_screen =
 		options->format == FORMAT_TABLE && !options->output && terminal_usable();
-	viewer->top = (struct top){ .by = options->by,
-				    .view = options->view,
-				    .cmdline = options->cmdline,
-				    .remote = viewer->remote };
+	viewer->top.by = options->by;
+	viewer->top.view = options->view;
+	viewer->top.cmdline = options->cmdline;
 	if (check_options(viewer, &err))
 		return report_error(&err);
 	if (open_source(viewer, &err) || (viewer->full_screen && show_intervals(viewer, &err)))

@@ -71,9 +71,10 @@ static int refuse_tool_events(const struct event_list *events, struct coretally_
 	return 0;
 }
 
-static bool has_filters(const struct options *options)
+bool counting_has_targets(const struct options *options)
 {
-	return options->pids.count || options->tids.count || options->cgroups.count;
+	return options->pids.count || options->tids.count || options->cgroups.count ||
+	       (options->operands && !options->all);
 }
 
 static int take_options(struct counting *counting, const struct options *options,
@@ -84,7 +85,7 @@ static int take_options(struct counting *counting, const struct options *options
 				       .input_fd = -1 };
 	if (!counting->interval_ns && (!options->operands || options->count))
 		counting->interval_ns = NS_PER_SEC;
-	if (options->all && has_filters(options))
+	if (options->all && counting_has_targets(options))
 		return error_input(err,
 				   "-a counts every task, so it does not go with -p, -t or -G");
 	return 0;
@@ -117,9 +118,8 @@ int counting_open(struct counting *counting, const struct options *options,
 	opts->cpus = options->cpus;
 	opts->tables = options->tables;
 	opts->core_types = (const char *const *)options->core_types.items;
-	opts->scope = has_filters(options) || (options->operands && !options->all) ?
-			      CORETALLY_SCOPE_TARGETS :
-			      CORETALLY_SCOPE_MACHINE;
+	opts->scope =
+		counting_has_targets(options) ? CORETALLY_SCOPE_TARGETS : CORETALLY_SCOPE_MACHINE;
 	opts->machine_metrics = opts->scope == CORETALLY_SCOPE_MACHINE && !opts->cpus;
 	opts->backend = CORETALLY_BACKEND_BPF;
 	opts->cmdline |= options->cmdline;

@@ -4,6 +4,9 @@
 
 #include "run/loop.h"
 
+/* Whether the options limit counting to some tasks. */
+bool counting_has_targets(const struct options *options);
+
 /*
  * Opens a session and adds the targets. It takes @opts, which may set by, on_slice and the like,
  * and fills in what the shared options say. The interval is -I, or else a second, or none with a

@@ -119,17 +119,6 @@ static void draw_footer(const struct top *top)
 	}
 }
 
-static bool has_targets(const struct coretally_snapshot *snapshot)
-{
-	const struct coretally_row *rest;
-
-	for (size_t i = 0;
-	     (rest = coretally_snapshot_account(snapshot, i, CORETALLY_ACCOUNT_FILTERED)); i++)
-		if (rest->runtime_ns)
-			return true;
-	return false;
-}
-
 static void draw_settings(struct pen *pen, const struct top *top)
 {
 	const struct coretally_snapshot *snapshot = top->list.snapshot;
@@ -142,8 +131,8 @@ static void draw_settings(struct pen *pen, const struct top *top)
 	if (localtime_r(&seconds, &time))
 		pen_printf(pen, " %02d:%02d:%02d", time.tm_hour, time.tm_min, time.tm_sec);
 	pen_printf(pen, "  %s", format_duration(summary->interval_ns).text);
-	if (top->only_own || has_targets(top->snapshot))
-		pen_write(pen, top->only_own ? " of your tasks" : " of targets");
+	if (top->whose)
+		pen_printf(pen, " of %s", top->whose);
 	pen_printf(pen, "%s  by %s  sort %s", top->remote ? " from serve" : "",
 		   groupings[summary->by].name, screen_title(snapshot, sorted));
 	if (sorted.one_type)

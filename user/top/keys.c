@@ -16,17 +16,19 @@
 #define ESCAPE 0x1b
 #define DELETE 0x7f
 
-/* After a change of order or grouping, the top of the list is what was asked for. */
-static bool relist_from_top(struct top *top)
+static void relist(struct top *top)
 {
-	top->list.cursor = 0;
-	return top_relist(top);
+	struct coretally_error err;
+
+	if (top->snapshot && top_relist(top, &err))
+		snprintf(top->note, sizeof(top->note), "%.500s", err.message);
 }
 
-static void sort_by(struct top *top, struct column column)
+/* After a change of order or grouping, the top of the list is what was asked for. */
+static void relist_from_top(struct top *top)
 {
-	top->order = (struct order){ .column = column, .as_top = true };
-	relist_from_top(top);
+	top->list.cursor = 0;
+	relist(top);
 }
 
 static void sort_by_neighbour(struct top *top, bool rightward)
@@ -34,7 +36,6 @@ static void sort_by_neighbour(struct top *top, bool rightward)
 	const struct list *list = &top->list;
 	const struct column *columns = list->columns.items;
 	const size_t count = list->columns.count, step = rightward ? 1 : count - 1;
-	struct order order = { .as_top = true };
 	size_t at = 0;
 
 	if (!count)
@@ -45,56 +46,45 @@ static void sort_by_neighbour(struct top *top, bool rightward)
 	at = (at + step) % count;
 	if (column_is_bar(columns[at]))
 		at = (at + step) % count;
-	order.column = columns[at];
+	top->order = (struct order){ columns[at], .as_top = columns[at].kind != COLUMN_PID };
 	/* The id keeps sorting after a change of grouping, be it a pid or a tid. */
-	if (column_equal(order.column, screen_id_column(list->snapshot)))
-		order.column.kind = COLUMN_PID;
-	else if (order.column.kind == COLUMN_PID)
-		order.as_top = false;
-	top->order = order;
-	relist_from_top(top);
+	if (column_equal(columns[at], screen_id_column(list->snapshot)))
+		top->order = (struct order){ { COLUMN_PID }, .as_top = true };
 }
 
 static bool press_to_sort(struct top *top, int key)
 {
-	for_each_field(id) {
-		if (key && key == row_fields[id].hotkey) {
-			sort_by(top, (struct column){ COLUMN_FIELD, id });
-			return true;
-		}
-	}
-	if (key == 'N' || key == 'S') {
-		sort_by(top, (struct column){ key == 'N' ? COLUMN_PID : COLUMN_SLOW });
-	} else if (key == '>' || key == '.' || key == CODE(KEY_F(6))) {
+	enum field_id id = 0;
+
+	while (id < NR_FIELDS && row_fields[id].hotkey != key)
+		id++;
+	if (id < NR_FIELDS)
+		top->order = (struct order){ { COLUMN_FIELD, id } };
+	else if (key == 'N' || key == 'S')
+		top->order =
+			(struct order){ { key == 'N' ? COLUMN_PID : COLUMN_SLOW }, .as_top = true };
+	else if (key == '>' || key == '.' || key == CODE(KEY_F(6)))
 		sort_by_neighbour(top, true);
-	} else if (key == '<' || key == ',') {
+	else if (key == '<' || key == ',')
 		sort_by_neighbour(top, false);
-	} else if (key == 'I') {
+	else if (key == 'I')
 		top->order.reversed = !top->order.reversed;
-		relist_from_top(top);
-	} else {
+	else
 		return false;
-	}
 	return true;
 }
 
 /* The same key again leads back to processes. */
 static bool press_to_group(struct top *top, int key)
 {
-	const enum coretally_by before = top->by;
-	enum coretally_by by = 0;
-
-	while (grouping_is_valid(by) && groupings[by].hotkey != key)
-		by++;
-	if (!key || !grouping_is_valid(by))
-		return false;
-	top->by = by == before && !top->inside ? CORETALLY_BY_PROCESS : by;
-	top->inside = false;
-	if (!relist_from_top(top)) {
-		top->by = before;
-		top_relist(top);
+	for (enum coretally_by by = 0; grouping_is_valid(by); by++) {
+		if (groupings[by].hotkey == key) {
+			top->by = by == top->by && !top->inside ? CORETALLY_BY_PROCESS : by;
+			top->inside = false;
+			return true;
+		}
 	}
-	return true;
+	return false;
 }
 
 static bool press_to_move(struct top *top, int key)
@@ -128,31 +118,25 @@ static void go_back(struct top *top)
 {
 	if (!top->inside) {
 		*top->filter = '\0';
-		top_relist(top);
+		relist(top);
 		return;
 	}
 	top->inside = false;
 	relist_from_top(top);
 	for (size_t i = top->list.entries.count; i-- > 0;)
-		if (process_id_equal(top->opened,
-				     process_id_of(entry_owner(top->list.entries.items[i]))))
+		if (entry_is_of(top->list.entries.items[i], top->opened))
 			top->list.cursor = i;
 }
 
 static void open_process(struct top *top)
 {
-	const struct coretally_owner *owner;
-
-	if (top->inside || !top->list.entries.count)
-		return;
-	owner = entry_owner(top->list.entries.items[top->list.cursor]);
 	if (!grouping_has(top->by, OWNER_PROCESS)) {
 		snprintf(top->note, sizeof(top->note), "Enter opens a process: p lists them");
-		return;
+	} else if (!top->inside && top->list.entries.count) {
+		top->opened = process_id_of(entry_owner(top->list.entries.items[top->list.cursor]));
+		top->inside = true;
+		relist_from_top(top);
 	}
-	top->opened = process_id_of(owner);
-	top->inside = true;
-	top->inside = relist_from_top(top);
 }
 
 static void erase_character(char *text)
@@ -232,7 +216,7 @@ bool top_press(struct top *top, wint_t pressed, bool is_code)
 {
 	int key = plain_key(pressed, is_code);
 
-	if (key == CODE(KEY_RESIZE))
+	if (!key || key == CODE(KEY_RESIZE))
 		return true;
 	*top->note = '\0';
 	if (key == CODE(KEY_F(10)))
@@ -243,7 +227,9 @@ bool top_press(struct top *top, wint_t pressed, bool is_code)
 		type_filter(top, key);
 	else if (key == 'q')
 		return false;
-	else if (!press_to_move(top, key) && !press_to_sort(top, key) && !press_to_group(top, key))
+	else if (press_to_sort(top, key) || press_to_group(top, key))
+		relist_from_top(top);
+	else if (!press_to_move(top, key))
 		press_command(top, key);
 	return true;
 }

@@ -7,24 +7,25 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "tally/groupings.h"
+#include "top/top.h"
 
-static bool matches(struct entry entry, const struct list_spec *spec)
+static bool matches(struct entry entry, const struct top *top)
 {
 	const struct coretally_owner *owner = entry_owner(entry);
 	struct cell room;
 	uint64_t id;
 
-	if (spec->process)
-		return process_id_equal(*spec->process, process_id_of(owner));
-	if (!*spec->filter || strcasestr(entry_name(entry, &room), spec->filter))
+	if (top->inside)
+		return entry_is_of(entry, top->opened);
+	if (!*top->filter || strcasestr(entry_name(entry, &room), top->filter))
 		return true;
 	if (!owner->pid)
 		return false;
-	if (number_parse(spec->filter, &id) == 0 && id &&
+	if (number_parse(top->filter, &id) == 0 && id &&
 	    (id == (uint64_t)owner->pid || id == (uint64_t)owner->tid))
 		return true;
 	/* So that the threads of a process stay when they have names of their own. */
-	return owner->comm && strcasestr(owner->comm, spec->filter);
+	return owner->comm && strcasestr(owner->comm, top->filter);
 }
 
 static bool same_owner(struct entry a, struct entry b)
@@ -36,47 +37,38 @@ static bool same_owner(struct entry a, struct entry b)
 	return strcmp(entry_name(a, &room_a), entry_name(b, &room_b)) == 0;
 }
 
-static void follow_cursor(struct list *list, const struct list *old)
-{
-	list->first_shown = old->first_shown;
-	list->cursor = old->cursor;
-	for (size_t i = 0; old->cursor && i < list->entries.count; i++)
-		if (same_owner(list->entries.items[i], old->entries.items[old->cursor]))
-			list->cursor = i;
-	list_move_cursor(list, 0);
-}
-
 /* Returns 0 or -ENOMEM. */
-static int add_entries(struct list *list, const struct list_spec *spec)
+static int add_entries(struct list *list, const struct top *top)
 {
 	entry_for_each(entry, list->snapshot) {
-		entry.cmdline = spec->cmdline && !entry_has(entry, OWNER_THREAD);
-		if (matches(entry, spec) && entry_list_add(&list->entries, entry))
+		entry.cmdline = top->cmdline && !entry_has(entry, OWNER_THREAD);
+		if (matches(entry, top) && entry_list_add(&list->entries, entry))
 			return -ENOMEM;
 	}
-	entry_list_sort(&list->entries, spec->order);
-	return entry_list_limit(&list->entries, spec->order, spec->view->top, 0);
+	entry_list_sort(&list->entries, top->order);
+	return entry_list_limit(&list->entries, top->order, top->view.top, 0);
 }
 
-int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
-		 const struct list_spec *spec, struct coretally_error *err)
+int top_relist(struct top *top, struct coretally_error *err)
 {
-	struct list fresh = { 0 };
-	int ret = coretally_snapshot_regroup(snapshot, spec->by, &fresh.snapshot, err);
+	const enum coretally_by by = top->inside ? CORETALLY_BY_THREAD : top->by;
+	struct list old = top->list, *list = &top->list;
+	int ret;
 
-	if (!ret)
-		ret = screen_columns(&fresh.columns, snapshot, fresh.snapshot, spec->view->columns,
-				     err);
-	if (!ret && add_entries(&fresh, spec))
+	*list = (struct list){ .cursor = old.cursor, .first_shown = old.first_shown };
+	ret = coretally_snapshot_regroup(top->snapshot, by, &list->snapshot, err) ?:
+		      screen_columns(&list->columns, top->snapshot, list->snapshot,
+				     top->view.columns, err);
+	if (!ret && add_entries(list, top))
 		ret = error_no_memory(err);
-	if (ret) {
-		list_clear(&fresh);
-		return ret;
-	}
-	follow_cursor(&fresh, list);
-	list_clear(list);
-	*list = fresh;
-	return 0;
+	if (ret)
+		list_clear(list);
+	for (size_t i = 0; old.cursor && i < list->entries.count; i++)
+		if (same_owner(list->entries.items[i], old.entries.items[old.cursor]))
+			list->cursor = i;
+	list_move_cursor(list, 0);
+	list_clear(&old);
+	return ret;
 }
 
 void list_clear(struct list *list)

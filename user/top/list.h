@@ -9,15 +9,6 @@ struct process_id {
 	uint64_t pid, start_ns;
 };
 
-struct list_spec {
-	enum coretally_by by;
-	struct order order;
-	const struct view_opts *view; /* for its columns and its limit */
-	bool cmdline;
-	const char *filter;		  /* a part of the name, or the id; "" for all */
-	const struct process_id *process; /* only its threads; NULL for all */
-};
-
 struct list {
 	struct coretally_snapshot *snapshot;
 	struct column_list columns;
@@ -31,14 +22,13 @@ static inline struct process_id process_id_of(const struct coretally_owner *owne
 	return (struct process_id){ (uint64_t)owner->pid, owner->start_ns };
 }
 
-static inline bool process_id_equal(struct process_id a, struct process_id b)
+static inline bool entry_is_of(struct entry entry, struct process_id process)
 {
-	return a.pid == b.pid && a.start_ns == b.start_ns;
+	const struct process_id own = process_id_of(entry_owner(entry));
+
+	return own.pid == process.pid && own.start_ns == process.start_ns;
 }
 
-/* Replaces the entries, or keeps them on failure. A cursor below the top follows its owner. */
-int list_rebuild(struct list *list, const struct coretally_snapshot *snapshot,
-		 const struct list_spec *spec, struct coretally_error *err);
 void list_clear(struct list *list);
 
 /* Stops at either end. */

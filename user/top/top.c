@@ -19,40 +19,20 @@ static int remember(struct top *top, struct coretally_error *err)
 	return ret ? error_no_memory(err) : 0;
 }
 
-static int rebuild(struct top *top, struct coretally_error *err)
-{
-	const struct list_spec spec = {
-		.by = top->inside ? CORETALLY_BY_THREAD : top->by,
-		.order = top->order,
-		.view = &top->view,
-		.cmdline = top->cmdline,
-		.filter = top->filter,
-		.process = top->inside ? &top->opened : NULL,
-	};
-
-	return top->snapshot ? list_rebuild(&top->list, top->snapshot, &spec, err) : 0;
-}
-
 /* Keys may lead to a grouping that lacks a column, but the first one must have them all. */
-static int check_columns(const struct top *top, const struct coretally_snapshot *snapshot,
-			 struct coretally_error *err)
+int top_apply_view(struct top *top, const struct coretally_snapshot *snapshot,
+		   struct coretally_error *err)
 {
 	struct coretally_snapshot *grouped = NULL;
 	struct column_list columns = { 0 };
-	int ret = coretally_snapshot_regroup(snapshot, top->by, &grouped, err);
+	int ret = order_find(snapshot, top->view.sort, true, &top->order, err) ?:
+			  coretally_snapshot_regroup(snapshot, top->by, &grouped, err);
 
 	if (!ret)
 		ret = screen_columns(&columns, grouped, grouped, top->view.columns, err);
 	free(columns.items);
 	coretally_snapshot_free(grouped);
 	return ret;
-}
-
-int top_apply_view(struct top *top, const struct coretally_snapshot *snapshot,
-		   struct coretally_error *err)
-{
-	return order_find(snapshot, top->view.sort, true, &top->order, err) ?:
-		       check_columns(top, snapshot, err);
 }
 
 /* A serve that was reloaded may count other events, or on other core types. */
@@ -80,17 +60,7 @@ int top_update(struct top *top, struct coretally_snapshot *snapshot, struct core
 		start_afresh(top, snapshot);
 	coretally_snapshot_free(top->snapshot);
 	top->snapshot = snapshot;
-	return remember(top, err) ?: rebuild(top, err);
-}
-
-bool top_relist(struct top *top)
-{
-	struct coretally_error err;
-
-	if (rebuild(top, &err) == 0)
-		return true;
-	snprintf(top->note, sizeof(top->note), "%.500s", err.message);
-	return false;
+	return remember(top, err) ?: top_relist(top, err);
 }
 
 void top_clear(struct top *top)

@@ -14,10 +14,10 @@ struct top {
 	struct view_opts view;
 	struct order order;
 	char filter[128];
-	char note[512]; /* shown until the next key */
-	bool remote;	/* the snapshots come from a server */
-	bool only_own;	/* and it shows only the tasks of this user */
-	bool cmdline;	/* processes have their command lines for names */
+	char note[512];	   /* shown until the next key */
+	const char *whose; /* for the title: whose tasks there are; NULL for everyone's */
+	bool remote;	   /* the snapshots come from a server */
+	bool cmdline;	   /* processes have their command lines for names */
 	bool paused, typing, helping;
 	bool inside; /* the list is the threads of @opened */
 	struct process_id opened;
@@ -35,8 +35,8 @@ int top_apply_view(struct top *top, const struct coretally_snapshot *snapshot,
 /* Takes over a snapshot of the next interval, whatever the result. */
 int top_update(struct top *top, struct coretally_snapshot *snapshot, struct coretally_error *err);
 
-/* Makes the list anew after a change of settings. On failure it leaves a note. */
-bool top_relist(struct top *top);
+/* Makes the list anew, or empties it on failure. A cursor below the top follows its owner. */
+int top_relist(struct top *top, struct coretally_error *err);
 void top_clear(struct top *top);
 
 /* @key is a character, or one of ncurses' KEY_ codes if @is_code. Returns false to quit. */
