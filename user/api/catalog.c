@@ -7,6 +7,7 @@
 #include "api/opts.h"
 #include "base/cleanup.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "events/names.h"
 
 #define TOOL_PMU "tool"
@@ -102,17 +103,13 @@ static bool is_wanted(const char *pattern, const struct coretally_event_name *na
 /* Sources are walked in the order in which they answer, so the first with a name owns it. */
 static int note_name(struct listing *listing, const struct coretally_event_name *name, bool *is_new)
 {
-	char *key;
-	int length = asprintf(&key, "%s/%s/%d", name->pmu, name->name, name->is_metric);
-	void *noted;
+	autofree char *key = text_format("%s/%s/%d", name->pmu, name->name, name->is_metric);
 
-	if (length < 0)
-		return error_no_memory(listing->err);
-	for (int i = 0; i < length; i++)
-		key[i] = (char)tolower((unsigned char)key[i]);
-	noted = table_insert(&listing->seen, key, (size_t)length, is_new);
-	free(key);
-	return noted ? 0 : error_no_memory(listing->err);
+	for (char *c = key; c && *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return key && table_insert(&listing->seen, key, strlen(key), is_new) ?
+		       0 :
+		       error_no_memory(listing->err);
 }
 
 static void find_types(const struct machine *machine, const struct pmu *pmu, const char **names)
@@ -145,11 +142,10 @@ static int list_name(const struct name *name, void *ctx)
 	bool is_new = false;
 	int ret;
 
-	if (!name->spelling && asprintf(&spelling, "%s/%s/", public.pmu, name->name) < 0) {
-		spelling = NULL;
+	public.spelling =
+		name->spelling ?: (spelling = text_format("%s/%s/", public.pmu, name->name));
+	if (!public.spelling)
 		return error_no_memory(listing->err);
-	}
-	public.spelling = name->spelling ?: spelling;
 	ret = note_name(listing, &public, &is_new);
 	if (ret || !is_new || !is_wanted(listing->pattern, &public))
 		return ret;

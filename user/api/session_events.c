@@ -182,7 +182,7 @@ static bool is_counted_somewhere(const struct coretally_session *session, size_t
 		struct cpuset watched = session->machine->types[type].cpus;
 
 		cpuset_intersect(&watched, &session->cpus);
-		if (schema->supported[type * schema->nr_events + event] &&
+		if (schema_supports(schema, type, event) &&
 		    (cpuset_count(&watched) || !session->opts.cpus))
 			return true;
 	}

@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned int nr_holders;
 static atomic_bool is_void;
@@ -45,20 +47,18 @@ void mapping_hold(void)
 {
 	const struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 
-	pthread_mutex_lock(&lock);
+	guard(&lock);
 	if (!nr_holders++)
 		sigaction(SIGBUS, &action, &earlier);
-	pthread_mutex_unlock(&lock);
 }
 
 void mapping_release(void)
 {
-	pthread_mutex_lock(&lock);
+	guard(&lock);
 	if (!--nr_holders) {
 		sigaction(SIGBUS, &earlier, NULL);
 		is_void = false;
 	}
-	pthread_mutex_unlock(&lock);
 }
 
 void mapping_make_void(void)

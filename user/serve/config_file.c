@@ -7,11 +7,11 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "serve/config.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 #define NO_BREAK_SPACE "\xc2\xa0" /* which text copied from a web page is full of */
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reading {
 	struct config *config;
@@ -21,15 +21,6 @@ struct reading {
 	struct coretally_error *err;
 	int failed_line; /* 0 until @err is set */
 };
-
-static char *trim(char *text)
-{
-	char *end = strchr(text, '\0');
-
-	while (end > text && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	return text + strspn(text, " \t");
-}
 
 /* Without its comment, and without the indentation that inih takes for a continued value. */
 static char *take_line(char **rest)
@@ -43,7 +34,7 @@ static char *take_line(char **rest)
 		if (strchr("#;", *c) && (c == line || isblank((unsigned char)c[-1])))
 			end = c;
 	*end = '\0';
-	return trim(line);
+	return text_trim(line);
 }
 
 static char *unquote(char *text)
@@ -67,7 +58,7 @@ static int parse_section(char *section, const char **group, struct coretally_err
 	if (strncasecmp(section, "group", prefix) != 0 || !isblank((unsigned char)section[prefix]))
 		return error_hint(err, error_input(err, "there is no section [%s]", section),
 				  "use [group NAME] for processes; settings need no section");
-	*group = unquote(trim(section + prefix));
+	*group = unquote(text_trim(section + prefix));
 	if (!**group || strlen(*group) > MAX_GROUP_NAME)
 		return error_input(err, "a group's name has 1 to %d bytes", MAX_GROUP_NAME);
 	return 0;
@@ -88,7 +79,7 @@ static int begin_section(struct reading *reading, const char *heading)
 		return error_hint(err, error_input(err, "there is text after the ]"),
 				  "give each key a line of its own");
 	reading->group = NULL;
-	if (parse_section(trim(section), &name, err))
+	if (parse_section(text_trim(section), &name, err))
 		return err->code;
 	if (name)
 		reading->group = groups_provide(&reading->config->groups, name, reading->line, err);
@@ -173,7 +164,7 @@ static int read_text(const char *path, char *text, struct coretally_error *err)
 int config_read_file(struct config *config, struct coretally_error *err)
 {
 	autofree char *text = malloc(MAX_FILE_BYTES + 1);
-	struct reading reading = { .config = config, .rest = text, .err = err };
+	struct reading reading = { .config = config, .err = err };
 	int ret, unparsed_line;
 
 	if (!text)
@@ -181,8 +172,7 @@ int config_read_file(struct config *config, struct coretally_error *err)
 	ret = read_text(config->path, text, err);
 	if (ret)
 		return ret;
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		reading.rest += strlen(BYTE_ORDER_MARK);
+	reading.rest = text_after_bom(text);
 	/* Feeding stops at a failure of ours, so a line that inih reports came before it. */
 	unparsed_line = ini_parse_stream(feed_line, &reading, on_entry, &reading);
 	if (unparsed_line) {

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "output/format.h"
 #include "serve/address.h"
@@ -83,11 +84,12 @@ int setting_duration(const struct setting *setting, const char *text, void *fiel
 int setting_text(const struct setting *setting, const char *text, void *field,
 		 struct coretally_error *err)
 {
-	char **stored = field, *joined;
-	bool grows = setting->joint && *stored;
+	char **stored = field;
+	char *joined = setting->joint && *stored ?
+			       text_format("%s%s%s", *stored, setting->joint, text) :
+			       strdup(text);
 
-	if (asprintf(&joined, "%s%s%s", grows ? *stored : "", grows ? setting->joint : "", text) <
-	    0)
+	if (!joined)
 		return error_no_memory(err);
 	free(*stored);
 	*stored = joined;

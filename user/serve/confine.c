@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "serve/confine.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sched.h>
@@ -11,7 +10,6 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
-#include "base/number.h"
 #include "machine/process.h"
 #include "serve/session_opts.h"
 
@@ -91,18 +89,16 @@ void confine_allowed_cpus(struct cpuset *allowed)
 
 void confine_to_cpus(const struct cpuset *allowed, const struct cpuset *watched)
 {
-	DIR *threads = opendir("/proc/self/task");
 	struct cpuset cpus = *allowed;
-	const struct dirent *thread;
-	uint64_t tid;
+	autofree pid_t *tids = NULL;
+	size_t count = 0;
 
 	cpuset_intersect(&cpus, watched);
 	if (!cpuset_count(&cpus))
 		cpus = *allowed;
 	sched_setaffinity(0, sizeof(cpus), (const cpu_set_t *)&cpus);
-	while (threads && process_ids_are_ours() && (thread = readdir(threads)))
-		if (!number_parse(thread->d_name, &tid))
-			sched_setaffinity((pid_t)tid, sizeof(cpus), (const cpu_set_t *)&cpus);
-	if (threads)
-		closedir(threads);
+	if (process_ids_are_ours())
+		process_list_threads(getpid(), &tids, &count, NULL);
+	while (count)
+		sched_setaffinity(tids[--count], sizeof(cpus), (const cpu_set_t *)&cpus);
 }

@@ -72,7 +72,7 @@ static void on_connection(void *ctx, struct MHD_Connection *connection, void **u
 	struct client *client;
 
 	(void)unused;
-	pthread_mutex_lock(&http->lock);
+	guard(&http->lock);
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
 		client = find_client(http, NULL) ?: evict_client(http);
 		*client = (struct client){
@@ -84,20 +84,18 @@ static void on_connection(void *ctx, struct MHD_Connection *connection, void **u
 	} else if ((client = find_client(http, connection))) {
 		client->connection = NULL;
 	}
-	pthread_mutex_unlock(&http->lock);
 }
 
 static void note_request(struct http *http, struct MHD_Connection *connection)
 {
 	struct client *client;
 
-	pthread_mutex_lock(&http->lock);
+	guard(&http->lock);
 	client = find_client(http, connection);
 	if (client) {
 		client->seen_ns = clock_ns(CLOCK_MONOTONIC);
 		client->has_asked = true;
 	}
-	pthread_mutex_unlock(&http->lock);
 }
 
 static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned int status,

@@ -46,31 +46,26 @@ void page_unref(void *pointer)
 
 static bool join_queue(struct scrape_queue *queue, struct scrape *request)
 {
-	bool open;
-
-	pthread_mutex_lock(&queue->lock);
-	open = !queue->closed;
-	if (open) {
-		request->round = queue->round;
-		request->next = queue->requests;
-		queue->requests = request;
-	}
-	pthread_mutex_unlock(&queue->lock);
-	return open;
+	guard(&queue->lock);
+	if (queue->closed)
+		return false;
+	request->round = queue->round;
+	request->next = queue->requests;
+	queue->requests = request;
+	return true;
 }
 
 static void leave_queue(struct scrape_queue *queue, struct scrape *request)
 {
 	struct scrape **link = &queue->requests;
 
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	while (*link && *link != request)
 		link = &(*link)->next;
 	if (*link) {
 		*link = request->next;
 		queue->healthy_until_ns = 0;
 	}
-	pthread_mutex_unlock(&queue->lock);
 }
 
 struct page *scrape_queue_wait(struct scrape_queue *queue)
@@ -97,19 +92,16 @@ bool scrape_queue_is_healthy(const struct scrape_queue *queue)
 bool scrape_queue_begin_round(struct scrape_queue *queue)
 {
 	eventfd_t wakes;
-	bool wanted;
 
 	eventfd_read(queue->wake_fd, &wakes);
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	queue->round++;
-	wanted = queue->requests;
-	pthread_mutex_unlock(&queue->lock);
-	return wanted;
+	return queue->requests;
 }
 
 void scrape_queue_answer(struct scrape_queue *queue, struct page *page)
 {
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	for (struct scrape **link = &queue->requests; *link;) {
 		struct scrape *request = *link;
 
@@ -123,7 +115,6 @@ void scrape_queue_answer(struct scrape_queue *queue, struct page *page)
 			page->references++;
 		sem_post(&request->answered);
 	}
-	pthread_mutex_unlock(&queue->lock);
 }
 
 void scrape_queue_close(struct scrape_queue *queue)

@@ -91,19 +91,17 @@ static uint64_t end_of_period(const struct feed *feed)
 
 void feed_set_period(struct feed *feed, uint64_t period_ns)
 {
-	pthread_mutex_lock(&feed->lock);
+	guard(&feed->lock);
 	feed->period_ns = period_ns;
 	collect_by(feed, end_of_period(feed));
-	pthread_mutex_unlock(&feed->lock);
 }
 
 void feed_before_collection(struct feed *feed)
 {
-	pthread_mutex_lock(&feed->lock);
+	guard(&feed->lock);
 	feed->begun++;
 	feed->begun_ns = clock_ns(CLOCK_MONOTONIC);
 	set_timer(feed, end_of_period(feed));
-	pthread_mutex_unlock(&feed->lock);
 }
 
 static void release(struct shared_snapshot *shared)
@@ -167,10 +165,9 @@ void feed_submit(struct feed *feed, struct coretally_snapshot *snapshot)
 
 void feed_join(struct feed *feed, struct feed_reader *reader)
 {
-	pthread_mutex_lock(&feed->lock);
+	guard(&feed->lock);
 	reader->next = feed->readers;
 	feed->readers = reader;
-	pthread_mutex_unlock(&feed->lock);
 }
 
 void feed_leave(struct feed *feed, struct feed_reader *reader)
@@ -190,10 +187,9 @@ struct backlog feed_take(struct feed *feed, struct feed_reader *reader)
 {
 	struct backlog taken;
 
-	pthread_mutex_lock(&feed->lock);
+	guard(&feed->lock);
 	taken = reader->backlog;
 	reader->backlog = (struct backlog){ 0 };
-	pthread_mutex_unlock(&feed->lock);
 	return taken;
 }
 
@@ -224,16 +220,12 @@ int feed_await_collection(struct feed *feed, uint64_t spacing_ns, struct coretal
 
 bool feed_await_work(struct feed *feed)
 {
-	bool go_on;
-
-	pthread_mutex_lock(&feed->lock);
+	guard(&feed->lock);
 	while (!feed->work && !feed->stopped)
 		pthread_cond_wait(&feed->has_work, &feed->lock);
 	feed->work = false;
 	feed->piled_up = 0;
-	go_on = !feed->stopped;
-	pthread_mutex_unlock(&feed->lock);
-	return go_on;
+	return !feed->stopped;
 }
 
 void feed_stop(struct feed *feed)

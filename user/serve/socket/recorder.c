@@ -24,9 +24,8 @@ struct recorder {
 
 static void publish_stats(struct recorder *recorder)
 {
-	pthread_mutex_lock(&recorder->exchange_lock);
+	guard(&recorder->exchange_lock);
 	recorder->stats = archive_stats(recorder->archive);
-	pthread_mutex_unlock(&recorder->exchange_lock);
 }
 
 /* With the archive's lock held. */
@@ -61,10 +60,9 @@ static void *write_history(void *argument)
 	struct recorder *recorder = argument;
 
 	while (feed_await_work(recorder->feed)) {
-		pthread_mutex_lock(&recorder->archive_lock);
+		guard(&recorder->archive_lock);
 		catch_up(recorder);
 		trim_log(recorder);
-		pthread_mutex_unlock(&recorder->archive_lock);
 	}
 	return NULL;
 }
@@ -73,21 +71,16 @@ static int open_view(void *ctx, uid_t viewer, struct history_view *view,
 		     struct coretally_error *err)
 {
 	struct recorder *recorder = ctx;
-	int ret;
 
 	if (!recorder->archive)
 		return error_hint(err, error_set(err, ENODATA, "this serve keeps no history"),
 				  "give it a state folder, with --state");
-	pthread_mutex_lock(&recorder->archive_lock);
+	guard(&recorder->archive_lock);
 	catch_up(recorder);
 	if (trim_log(recorder) || viewer == 0)
-		ret = archive_view(recorder->archive, view, err);
-	else
-		ret = error_hint(err,
-				 error_set(err, EAGAIN, "history waits for a slow query to end"),
-				 "try again soon");
-	pthread_mutex_unlock(&recorder->archive_lock);
-	return ret;
+		return archive_view(recorder->archive, view, err);
+	return error_hint(err, error_set(err, EAGAIN, "history waits for a slow query to end"),
+			  "try again soon");
 }
 
 static int open_archive(struct recorder *recorder, const char *state, struct coretally_error *err)
@@ -181,13 +174,11 @@ void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snaps
 
 struct recorder_stats recorder_stats(struct recorder *recorder)
 {
-	struct recorder_stats stats = { 0 };
-
-	pthread_mutex_lock(&recorder->exchange_lock);
-	stats.history = recorder->stats;
-	pthread_mutex_unlock(&recorder->exchange_lock);
-	stats.refused_clients = recorder->server ? socket_server_refused(recorder->server) : 0;
-	return stats;
+	guard(&recorder->exchange_lock);
+	return (struct recorder_stats){
+		.history = recorder->stats,
+		.refused_clients = recorder->server ? socket_server_refused(recorder->server) : 0,
+	};
 }
 
 void recorder_reconfigure(struct recorder *recorder, const struct history_settings *settings)

@@ -65,9 +65,8 @@ static void *serve_client(void *argument)
 
 	connection_serve(&slot->server->source, slot->fd, slot->uid, &slot->has_view);
 	malloc_trim(0);
-	pthread_mutex_lock(&slot->server->lock);
+	guard(&slot->server->lock);
 	close_fd(&slot->fd);
-	pthread_mutex_unlock(&slot->server->lock);
 	return NULL;
 }
 
@@ -83,7 +82,7 @@ static struct slot *find_slot(struct socket_server *server, uid_t uid)
 	size_t unprivileged = 0, same_user = 0;
 	struct slot *vacant = NULL;
 
-	pthread_mutex_lock(&server->lock);
+	guard(&server->lock);
 	for (struct slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++) {
 		if (slot->fd < 0) {
 			vacant = vacant ?: slot;
@@ -92,7 +91,6 @@ static struct slot *find_slot(struct socket_server *server, uid_t uid)
 		unprivileged += slot->uid != 0;
 		same_user += slot->uid == uid;
 	}
-	pthread_mutex_unlock(&server->lock);
 	if (uid && (unprivileged >= MAX_UNPRIVILEGED_CLIENTS || same_user >= MAX_CLIENTS_OF_A_USER))
 		return NULL;
 	return vacant;
@@ -234,14 +232,13 @@ void socket_server_close(struct socket_server *server)
 
 void socket_server_end_users_queries(struct socket_server *server)
 {
-	pthread_mutex_lock(&server->lock);
+	guard(&server->lock);
 	for (struct slot *slot = server->slots; slot < server->slots + MAX_CLIENTS; slot++) {
 		if (atomic_exchange(&slot->has_view, false) && slot->uid != 0) {
 			shutdown(slot->fd, SHUT_RDWR);
 			server->refused++;
 		}
 	}
-	pthread_mutex_unlock(&server->lock);
 }
 
 uint64_t socket_server_refused(const struct socket_server *server)
