@@ -16,8 +16,9 @@ int main(int argc, char **argv)
 	require_guest("a real-time load");
 	move_to_cpu(0);
 	normal = fork_or_die();
-	while (!normal)
-		set_name("preempt");
+	if (!normal)
+		for (;;)
+			set_name("preempt");
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 90 }))
 		err(1, "cannot take a real-time priority");
 	for (uint64_t left = number(argv[1]); left; left--) {
