@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Opening and closing a CPU's buffer. Its total is the last readings less the first, so it owes
- * nothing to the accounts that must add up to it.
+ * Opening and closing a CPU's buffer. Its total is the last readings less the first. That is
+ * independent of the accounts, so it can be used to check their sum.
  */
 #pragma once
 
@@ -52,7 +52,7 @@ static __always_inline void stop_blind_clock(struct cpu_state *state)
 		state->blind_ns += bpf_ktime_get_ns() - since;
 }
 
-/* Runs on the CPU itself, where no switch can come between its steps: one exact cut. */
+/* Runs on the CPU itself, so no switch can come between closing one buffer and opening the next. */
 static __always_inline enum cut_result buffer_cut(struct cpu_state *state,
 						  const struct cut_request *request)
 {
@@ -61,7 +61,7 @@ static __always_inline enum cut_result buffer_cut(struct cpu_state *state,
 
 		if (state->going_down || state->hotplugs != request->hotplugs)
 			return CUT_HOTPLUGGED;
-		/* A first reading, whose movement belongs to nobody. */
+		/* Take a first reading, and discard the difference. */
 		state->base = request->base;
 		scrap = account_at(state, ACCOUNT_SPILL);
 		if (scrap)
@@ -77,7 +77,7 @@ static __always_inline enum cut_result buffer_cut(struct cpu_state *state,
 	return CUT_DONE;
 }
 
-/* Counters die with their CPU and stay dead, so it closes its own buffer while they still work. */
+/* Counters stop for good when their CPU goes offline, so close the buffer while they still work. */
 static __always_inline void buffer_hotplug(struct cpu_state *state, bool going_down)
 {
 	if (state->live)

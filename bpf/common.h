@@ -16,9 +16,9 @@ const volatile struct settings settings;
 
 __u64 misses[NR_MISSES];
 
-/* For a request that comes during a poll, whose record is read with the rest. */
+/* Also set with each RECORD_WAKE, because a drain in progress would swallow that wake-up. */
 bool cut_is_wanted;
-__u64 rationed_until_ns;
+__u64 ratelimit_until_ns;
 
 /* The loader sizes this and the ring. */
 struct {
@@ -48,7 +48,7 @@ static __always_inline void count_miss(enum miss cause)
 	asm volatile("lock *(u64 *)(%0 + 0) += %1" : : "r"(&misses[cause]), "r"(1ULL) : "memory");
 }
 
-/* Records wait for the next poll, unless they pile up. */
+/* Wake the loader only if records pile up; otherwise they wait for the next collection. */
 static __always_inline __u64 ring_flags(void)
 {
 	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= settings.ring_wake_bytes ?
@@ -65,19 +65,19 @@ static __always_inline void ask_for_cut(void)
 	bpf_ringbuf_output(&ring, &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
 }
 
-#define RATION_PERIOD_NS 20000000ULL
-#define RATION_BURST 32
+#define RATELIMIT_PERIOD_NS 20000000ULL
+#define RATELIMIT_BURST 32
 
-/* For causes that any user can bring about in a loop: a cut interrupts every CPU. */
-static __always_inline void ask_for_rationed_cut(void)
+/* Rate-limited, for causes that any user can trigger in a loop: a cut sends every CPU an IPI. */
+static __always_inline void ask_for_cut_ratelimited(void)
 {
-	__u64 now = bpf_ktime_get_ns(), until = rationed_until_ns > now ? rationed_until_ns : now;
+	__u64 now = bpf_ktime_get_ns(), until = ratelimit_until_ns > now ? ratelimit_until_ns : now;
 
-	if (until > now + RATION_BURST * RATION_PERIOD_NS) {
+	if (until > now + RATELIMIT_BURST * RATELIMIT_PERIOD_NS) {
 		count_miss(MISS_RENAME);
 		return;
 	}
-	rationed_until_ns = until + RATION_PERIOD_NS;
+	ratelimit_until_ns = until + RATELIMIT_PERIOD_NS;
 	ask_for_cut();
 }
 
@@ -90,10 +90,11 @@ extern void bpf_preempt_enable(void) __ksym;
 #endif
 
 /*
- * Every hook but the switch and the migration does its work between these two, which keep out a
- * switch and turn away a cut. Both would meet a half-made change, and on Linux 6.1 a nested use of
- * task storage fails. A hook that was preempted while it held space in the ring would also
- * keep the ring readable but empty, and a real-time loader on its CPU would spin on that for ever.
+ * Every hook except sched_switch and sched_migrate_task works between these two calls. They disable
+ * preemption, and set busy so that the loader retries a cut whose IPI interrupts the hook. A switch
+ * or a cut would see a half-made change, and on Linux 6.1 a nested use of task storage fails. Also,
+ * a hook that was preempted while it held a reservation in the ring would keep the ring readable
+ * but empty, and a real-time loader on its CPU would spin on that for ever.
  */
 static __always_inline void hook_begin(struct cpu_state *state)
 {

@@ -37,7 +37,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	return 0;
 }
 
-/* A busy CPU has its tick, so a hidden switch spoils no more than the time until the next one. */
+/* A busy CPU has timer ticks, so a hidden switch is noticed at the next one at the latest. */
 SEC("tp_btf/hrtimer_expire_entry")
 int BPF_PROG(on_timer)
 {
@@ -71,7 +71,7 @@ int cut(const struct cut_request *arguments)
 	return result;
 }
 
-/* Likewise, once, in the loader's own context. */
+/* Never attached either: the loader runs it once, in its own context. */
 SEC("raw_tp")
 int learn_namespace(void *unused)
 {
@@ -116,7 +116,7 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 	if (task == bpf_get_current_task_btf())
 		rename_self(state, task, name);
 	else if (settings.grain != GRAIN_CGROUP && is_running(task) && is_wanted(task))
-		ask_for_rationed_cut();
+		ask_for_cut_ratelimited();
 	hook_end(state);
 	return 0;
 }
@@ -133,7 +133,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	hook_begin(state);
 	/* Only a cut can end the slice of a task that is running elsewhere. */
 	if ((task != mover && is_running(task)) || (whole_process && task->signal->nr_threads > 1))
-		ask_for_rationed_cut();
+		ask_for_cut_ratelimited();
 	if (task->tgid == mover->tgid && state->live) {
 		ledger_settle_current(state);
 		ledger_resume(state, NULL);
@@ -142,7 +142,9 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	return 0;
 }
 
-/* The last step up and the first step down. It runs on the CPU itself. */
+/*
+ * The last hotplug step when a CPU comes up, and the first when it goes down. It runs on that CPU.
+ */
 static __always_inline int active_step(void)
 {
 	return bpf_core_enum_value(enum cpuhp_state, CPUHP_AP_ACTIVE);
@@ -168,7 +170,7 @@ int BPF_PROG(on_hotplug, unsigned int cpu, int goal, int step)
 	return 0;
 }
 
-/* When the scheduler refuses to give up a CPU, no step back up follows. */
+/* If the scheduler refuses to release a CPU, no step back up follows, so treat this as one. */
 SEC("tp_btf/cpuhp_exit")
 int BPF_PROG(on_hotplug_done, unsigned int cpu, int reached, int step, int failure)
 {

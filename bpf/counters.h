@@ -110,7 +110,7 @@ static __noinline void read_later_slots(struct cpu_state *state, void *array,
 			return;
 }
 
-/* Adds to @account all that the counters have moved since they were last read. */
+/* Adds to @account each counter's increase since it was last read. */
 static __always_inline void counters_read(struct cpu_state *state, struct account *account)
 {
 	void *array = counter_array_of(state);

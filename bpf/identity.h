@@ -9,7 +9,7 @@
 
 #include "bpf/common.h"
 
-/* Made at a fork or an exit. A switch only looks it up, because it must not allocate. */
+/* Task storage, created at a fork or an exit. A switch only looks it up: it must not allocate. */
 struct task_note {
 	struct task_identity identity;
 	bool has_identity;
@@ -179,7 +179,9 @@ static __always_inline void comm_copy(union comm *comm, struct task_struct *task
 	comm->words[1] = comm_word(task, 1);
 }
 
-/* By its last slices a task has lost its namespace's ids, and a thread maybe its leader. */
+/*
+ * An exiting task loses its namespace's ids, and a thread maybe its leader, so use the saved copy.
+ */
 static __always_inline const struct task_identity *saved_identity(struct task_struct *task)
 {
 	struct task_note *note = task->flags & PF_EXITING ? note_of(task) : NULL;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The ledger: each CPU appends accounts to a buffer of its own, and finds them through an index.
- * A task's account is chosen as it comes on, so its slice goes to the name and cgroup it ran under.
+ * The ledger: each CPU appends accounts to its own buffer, and finds them through a hash index. A
+ * task's account is chosen when it is switched in, so its slice goes to the name and cgroup that it
+ * ran under.
  */
 #pragma once
 
@@ -63,7 +64,7 @@ static __always_inline __u32 account_of_unwanted(void)
 	return settings.only_targets ? ACCOUNT_FILTERED : ACCOUNT_IDLE;
 }
 
-/* A chain ends at an account that is not of its slot, so the index never needs clearing. */
+/* A chain ends at an account that hashes elsewhere, so the index never needs clearing. */
 static __noinline __u32 ledger_search(struct cpu_state *state, struct task_struct *task,
 				      __u64 cgroup_id)
 {
@@ -100,7 +101,7 @@ static __always_inline __u32 ledger_find(struct cpu_state *state, struct task_st
 	cgroup_id = quick_cgroup_id_of(state, task);
 	id = index_id(state, task, cgroup_id);
 	number = state->index[index_slot(id)];
-	/* Nearly always it heads its chain. */
+	/* Nearly always it is the first in its chain. */
 	account = number < state->used ? account_at(state, number) : NULL;
 	if (likely(account && account->kernel_tid == id &&
 		   account_fits(state, account, task, cgroup_id)))
@@ -199,7 +200,7 @@ static __noinline void account_mark_ended(struct account *account, struct task_s
 
 	account->ended_ns = bpf_ktime_get_boot_ns();
 	account->process_ended = BPF_CORE_READ(task, signal, live.counter) == 0;
-	/* It is now the latest word on the process, so it must have the latest name. */
+	/* This account's process name will override earlier ones, so refresh it. */
 	if (saved)
 		account->identity.process_comm = saved->process_comm;
 	else if (task->pid == task->tgid)
@@ -218,7 +219,7 @@ static __always_inline void ledger_note_running(struct cpu_state *state, struct 
 	state->run_delay = run_delay_of(task);
 }
 
-/* Whether @task has been on this CPU since it was seen to come on, but for @leaving now. */
+/* Whether @task has not switched since we saw it switched in, except for @leaving now. */
 static __always_inline bool ledger_is_current(struct cpu_state *state, struct task_struct *task,
 					      bool leaving)
 {
@@ -226,8 +227,8 @@ static __always_inline bool ledger_is_current(struct cpu_state *state, struct ta
 }
 
 /*
- * Some kernels keep a few switches from the tracepoint. Nothing tells how the counts since the last
- * reading divide, so they are nobody's, unless one task that is filtered out gave way to another.
+ * On some kernels a few switches do not fire sched_switch. The counts since the last reading cannot
+ * be divided between the tasks, so they are unattributed, unless both tasks are filtered out.
  */
 static __noinline void ledger_catch_up(struct cpu_state *state, struct task_struct *task)
 {
@@ -261,7 +262,10 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 	account = account_at(state, state->account);
 	if (!account || !account->identity.ids.tid)
 		return account; /* not one thread's */
-	/* No tracepoint tells of setuid(), and the work tends to follow it. */
+	/*
+	 * setuid() has no tracepoint. Charge the whole slice to the new user, who usually did the
+	 * work.
+	 */
 	if (unlikely(account->uid != quick_uid_of(task))) {
 		if (settings.grain != GRAIN_SLICE && state->account != ACCOUNT_SPILL) {
 			state->account = ledger_open(state, task, NULL);
@@ -278,7 +282,7 @@ static __always_inline struct account *ledger_current(struct cpu_state *state,
 	return account;
 }
 
-/* Credits the counters' movement to the running task's @account. */
+/* Adds the counters' increase to the running task's @account. */
 static __always_inline void ledger_settle(struct cpu_state *state, struct account *account)
 {
 	counters_read(state, account);

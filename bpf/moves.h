@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Moves between core types. A migration leaves a migration with the new CPU, which counts the move
- * if the task does run there. So a switch reads one word and needs no state for each task.
+ * Moves between core types. sched_migrate_task records the tid on the destination CPU, and
+ * sched_switch counts the move when that task runs there. So a switch reads one word, and needs no
+ * state for each task.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ static __always_inline union pending_migrations *migrations_at(struct cpu_state 
 	return &state->migrations[tid & (MIGRATIONS_SIZE - 1)];
 }
 
-/* Removes and returns @tid's migration, or 0. */
+/* Removes and returns @tid's pending migration, or 0. */
 static __always_inline __u32 migration_take(union pending_migrations *pending, __u32 tid)
 {
 #pragma unroll
@@ -43,12 +44,12 @@ static __always_inline void migration_add(union pending_migrations *pending, __u
 static __always_inline void moves_depart(struct task_struct *task, __u32 destination)
 {
 	struct cpu_state *from = state_of(cpu_of(task)), *to = state_of(destination);
-	__u32 tid = task->pid, last_ran_on, unused;
+	__u32 tid = task->pid, last_ran_on, earlier;
 
 	if (!from || !to || !task->se.sum_exec_runtime)
 		return;
-	unused = migration_take(migrations_at(from, tid), tid);
-	last_ran_on = unused ? unused >> MIGRATION_TYPE_SHIFT : from->core_type;
+	earlier = migration_take(migrations_at(from, tid), tid);
+	last_ran_on = earlier ? earlier >> MIGRATION_TYPE_SHIFT : from->core_type;
 	if (last_ran_on != to->core_type && to->watched)
 		migration_add(migrations_at(to, tid), last_ran_on << MIGRATION_TYPE_SHIFT | tid);
 }
@@ -59,7 +60,7 @@ static __always_inline void moves_arrive(struct cpu_state *state, struct task_st
 	union pending_migrations *pending = migrations_at(state, tid);
 	struct account *account;
 
-	/* The idle task's id is a free migration's, and it must not wipe one that is being left. */
+	/* The idle task's tid, 0, matches a free entry, which another CPU may be filling. */
 	if (likely(!pending->any) || !tid || !migration_take(pending, tid))
 		return;
 	account = account_at(state, state->account);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What the BPF programs and their loader agree on. The includer supplies __u64 and the other kernel
- * types. */
+/* Shared by the BPF programs and the loader. The includer supplies __u64 and the like. */
 #pragma once
 
 #define MAX_SLOTS 64	     /* counters on one CPU */
@@ -18,8 +17,8 @@ enum grain {
 };
 
 /*
- * Fixed when the programs load, so the verifier removes whatever is off. The test itself stays, and
- * costs five instructions, so an ordinary switch makes as few as it can.
+ * Fixed at load time, so the verifier removes the code of whatever is off. Each test of a setting
+ * still costs five instructions, so an ordinary switch makes as few as it can.
  */
 struct settings {
 	__u32 grain;
@@ -34,7 +33,7 @@ struct settings {
 	bool want_cmdline;
 };
 
-/* Why the programs missed something. A slice that finds no room is counted with its buffer. */
+/* Why the programs missed something. A lost slice is counted in its buffer's summary instead. */
 enum miss {
 	MISS_SWITCH,
 	MISS_READ,
@@ -49,13 +48,13 @@ enum miss {
 
 struct reading {
 	__u64 count;
-	__u64 enabled_ns; /* moves in SLOT_TIMED, and always in slot 0, which is the clock */
+	__u64 enabled_ns; /* advances in SLOT_TIMED, and always in slot 0, the clock */
 	__u64 running_ns;
 };
 
 enum slot_kind {
 	SLOT_END,
-	SLOT_COUNT, /* its group's leader, or the clock, has its times */
+	SLOT_COUNT, /* count only; the times are its leader's or the clock's */
 	SLOT_TIMED, /* needs bpf_perf_event_read_value() */
 };
 
@@ -75,7 +74,7 @@ struct task_identity {
 	__u64 parent_start_ns;
 	union comm process_comm;
 	__u32 ppid;
-	__u32 execs; /* tells a thread that execs from the leader whose ids it takes */
+	__u32 execs; /* self_exec_id: a thread that execs takes over its leader's ids */
 };
 
 /* The targets that a task belongs to, by id; 0 for none. */
@@ -93,10 +92,10 @@ enum record_kind {
 	RECORD_CGROUP_REMOVED,
 };
 
-/* One task's counts on one CPU between two cuts. It names the task, and so outlives it. */
+/* One task's counts on one CPU between two cuts. It stays valid after the task has exited. */
 struct account {
 	__u16 record_kind; /* set only in one that is bound for the ring */
-	__u16 older;	   /* the next in its chain of the index */
+	__u16 older;	   /* the next account in its hash chain */
 	/* The key: a change to any of these opens another account. */
 	__u32 kernel_tid;
 	__u64 thread_start_ns;
@@ -136,7 +135,11 @@ struct buffer_summary {
 	__u32 padding;
 };
 
-/* Two, since tasks whose ids collide do wait for one CPU together. A free one is 0. */
+/*
+ * Tasks that were migrated to a CPU from another core type and have not run there yet: each entry
+ * is the old core type and the tid, or 0 if free. There are two for each hash slot, because tasks
+ * whose tids collide do wait for one CPU together.
+ */
 union pending_migrations {
 	__u32 each[2];
 	__u64 any;
@@ -145,14 +148,14 @@ union pending_migrations {
 struct cpu_state {
 	/* The open buffer. */
 	bool live;
-	bool busy;   /* a hook is at work here, and a cut must not interrupt it */
+	bool busy;   /* a hook is running here, so a cut must be retried */
 	__u8 buffer; /* 0 or 1 */
 	__u8 counter_array;
 	bool by_cgroup;
 	bool follows_v1;	    /* a global would cost each switch five instructions more */
 	__u32 base, capacity, used; /* in accounts */
 	__u32 account;		    /* the running task's, within the buffer */
-	__u64 task;		    /* the address of the one that came on last */
+	__u64 task;		    /* the address of the task that was last switched in */
 	__u64 switches, run_delay;  /* that task's, at the time */
 	struct buffer_summary summaries[2];
 
@@ -166,9 +169,9 @@ struct cpu_state {
 		__u32 index; /* in the counter array */
 	} slots[MAX_SLOTS];
 	__u16 index[INDEX_SIZE];
-	__u64 outside_cgroups[OUTSIDE_CGROUPS_SIZE]; /* seen on this buffer to be in no target */
+	__u64 outside_cgroups[OUTSIDE_CGROUPS_SIZE]; /* known, in this buffer, to be in no target */
 
-	/* Other CPUs use these, so they have cache lines to themselves. */
+	/* Other CPUs access these, so they have their own cache lines. */
 	union pending_migrations migrations[MIGRATIONS_SIZE] __attribute__((aligned(64)));
 	__u8 core_type;
 	bool watched;

@@ -6,7 +6,7 @@
 
 #define MAX_CGROUP_DEPTH 32
 
-/* Only the loader adds and deletes. Descendants are marked in their own notes instead. */
+/* Only the loader adds and deletes. Descendants are marked in their task storage instead. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -15,7 +15,7 @@ struct {
 	__type(value, struct target_entry);
 } targets SEC(".maps");
 
-/* The target_bit() of every id that was ever added: with few targets, most ids need no look-up. */
+/* A 64-bit mask of the ids of all targets so far, which lets most switches skip the hash lookup. */
 __u64 target_bits[NR_TARGET_KINDS];
 bool has_lineages;
 bool targets_need_threads;

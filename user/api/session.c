@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "collect/groups.h"
 #include "collect/ledger/counters.h"
-#include "collect/perf/perf.h"
 #include "collect/perf_event.h"
 
 static int choose_cpus(struct coretally_session *session, struct coretally_error *err)

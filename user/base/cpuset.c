@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/text.h"
 
 int cpuset_next(const struct cpuset *set, int cpu)
 {
@@ -55,24 +56,17 @@ void cpuset_subtract(struct cpuset *set, const struct cpuset *other)
 		set->words[i] &= ~other->words[i];
 }
 
-static const char *skip_space(const char *at)
-{
-	while (isspace((unsigned char)*at))
-		at++;
-	return at;
-}
-
 /* Returns the CPU at the cursor, or -1. */
 static int scan_cpu(const char **cursor)
 {
-	const char *at = skip_space(*cursor);
+	const char *at = text_skip_space(*cursor);
 	unsigned long cpu;
 	char *end;
 
 	if (!isdigit((unsigned char)*at))
 		return -1;
 	cpu = strtoul(at, &end, 10);
-	*cursor = skip_space(end);
+	*cursor = text_skip_space(end);
 	return cpu < MAX_CPUS ? (int)cpu : -1;
 }
 
@@ -80,7 +74,7 @@ int cpuset_parse(const char *text, struct cpuset *set, struct coretally_error *e
 {
 	struct cpuset parsed = { 0 };
 
-	for (const char *at = skip_space(text); *at;) {
+	for (const char *at = text_skip_space(text); *at;) {
 		int first = scan_cpu(&at), last = first;
 
 		if (*at == '-') {
@@ -94,7 +88,7 @@ int cpuset_parse(const char *text, struct cpuset *set, struct coretally_error *e
 		while (first <= last)
 			cpuset_add(&parsed, first++);
 		if (*at)
-			at = skip_space(at + 1);
+			at = text_skip_space(at + 1);
 	}
 	*set = parsed;
 	return 0;

@@ -6,20 +6,19 @@
 #include <locale.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+
 int number_parse(const char *text, uint64_t *value)
 {
 	unsigned long long parsed;
 	char *end;
 
-	while (isspace((unsigned char)*text))
-		text++;
+	text = text_skip_space(text);
 	if (!isdigit((unsigned char)*text))
 		return -EINVAL;
 	errno = 0;
 	parsed = strtoull(text, &end, text[0] == '0' && (text[1] | 0x20) == 'x' ? 16 : 10);
-	while (isspace((unsigned char)*end))
-		end++;
-	if (*end)
+	if (*text_skip_space(end))
 		return -EINVAL;
 	if (errno)
 		return -ERANGE;

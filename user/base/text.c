@@ -88,3 +88,10 @@ char *text_after_bom(char *text)
 {
 	return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
 }
+
+const char *text_skip_space(const char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}

@@ -7,6 +7,8 @@
 /* A malloc'd string, or NULL when out of memory. */
 printf_like(1) char *text_format(const char *format, ...);
 
+const char *text_skip_space(const char *text);
+
 /* Cuts the space from both ends, in place. */
 char *text_trim(char *text);
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/array.h"
+#include "base/text.h"
 #include "base/error.h"
 
 #define MAX_DURATION_NS (100 * 366 * NS_PER_DAY)
@@ -23,13 +24,6 @@ static const struct {
 	{ { "w", "wk", "week" }, 7 * NS_PER_DAY },
 	{ { "y", "yr", "year" }, 365 * NS_PER_DAY },
 };
-
-static const char *skip_space(const char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
-}
 
 /* 0 if there is no such unit. */
 static uint64_t unit_named(const char *word, size_t length)
@@ -59,7 +53,7 @@ const char *units_scan_decimal(const char *text, uint64_t *whole, uint64_t *bill
 
 int units_parse_duration(const char *text, uint64_t *ns, struct coretally_error *err)
 {
-	const char *rest = skip_space(text);
+	const char *rest = text_skip_space(text);
 	unsigned __int128 sum = 0;
 
 	do {
@@ -68,7 +62,7 @@ int units_parse_duration(const char *text, uint64_t *ns, struct coretally_error 
 
 		rest = units_scan_decimal(rest, &whole, &billionths);
 		if (rest) {
-			rest = skip_space(rest);
+			rest = text_skip_space(rest);
 			while (isalpha((unsigned char)rest[length]))
 				length++;
 			unit = length || whole || billionths || *rest ? unit_named(rest, length) :
@@ -82,7 +76,7 @@ int units_parse_duration(const char *text, uint64_t *ns, struct coretally_error 
 		       (unsigned __int128)billionths * unit / NS_PER_SEC;
 		if (sum > MAX_DURATION_NS)
 			return error_input(err, "'%.100s' is more than 100 years", text);
-		rest = skip_space(rest + length);
+		rest = text_skip_space(rest + length);
 	} while (*rest);
 	*ns = (uint64_t)sum;
 	return 0;
@@ -94,17 +88,17 @@ bool units_parse_size(const char *text, uint64_t *bytes)
 	uint64_t whole, billionths, unit = 1;
 	const char *prefix;
 
-	text = units_scan_decimal(skip_space(text), &whole, &billionths);
+	text = units_scan_decimal(text_skip_space(text), &whole, &billionths);
 	if (!text)
 		return false;
-	text = skip_space(text);
+	text = text_skip_space(text);
 	prefix = *text ? strchr(prefixes, tolower((unsigned char)*text)) : NULL;
 	if (prefix) {
 		unit <<= 10 * (prefix - prefixes + 1);
 		text += tolower((unsigned char)text[1]) == 'i' ? 2 : 1;
 	}
 	text += tolower((unsigned char)*text) == 'b';
-	if (*skip_space(text) || whole >= INT64_MAX / unit)
+	if (*text_skip_space(text) || whole >= INT64_MAX / unit)
 		return false;
 	*bytes = whole * unit + (uint64_t)((unsigned __int128)billionths * unit / NS_PER_SEC);
 	return true;

@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "check/verdict.h"
+#include "events/identity.h"
 #include "output/json.h"
 
 #define NAME_COLUMNS 16
@@ -22,15 +23,9 @@ static const struct {
 /* Malloc'd; NULL where the kernel gives no name, as on Arm. */
 static char *processor_name(void)
 {
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	char line[256], name[128] = "";
+	autofree char *name = cpuinfo_value("", -1, "model name");
 
-	if (!file)
-		return NULL;
-	while (!*name && fgets(line, sizeof(line), file))
-		sscanf(line, "model name : %127[^\n]", name);
-	fclose(file);
-	return *name ? text_printable(name) : NULL;
+	return name && *name ? text_printable(name) : NULL;
 }
 
 static const char *overall(const struct verdict *verdict)

@@ -67,4 +67,4 @@ struct backend_ops {
 	int (*collect)(struct backend *backend, struct coretally_error *err);
 };
 
-extern const struct backend_ops bpf_backend_ops;
+extern const struct backend_ops bpf_backend_ops, perf_backend_ops;

@@ -63,7 +63,6 @@ static int open_counter(const struct devices *devices, struct device_counter *co
 	int fd;
 
 	attr.perf.disabled = true;
-	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	fd = perf_open_event(counter->event, &attr, -1, counter->cpu, leader_of(devices, counter),
 			     0);
 	if (fd == -EINVAL && counter->event->weak_group)

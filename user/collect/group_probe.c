@@ -37,7 +37,6 @@ static int open_copy(const struct group_probe *probe, size_t index, bool pinned,
 	if (!encoding)
 		return -ENOENT;
 	attr = encoding->attr;
-	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.perf.disabled = attr.perf.inherit = attr.perf.exclusive = false;
 	attr.perf.pinned = pinned;
 	if (probe->config->schema->events[index].user_only)

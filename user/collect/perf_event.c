@@ -13,6 +13,12 @@
 #include "collect/refusal.h"
 #include "machine/process.h"
 
+const union event_attr perf_dummy = {
+	.perf = { .type = PERF_TYPE_SOFTWARE,
+		  .size = sizeof(struct perf_event_attr),
+		  .config = PERF_COUNT_SW_DUMMY },
+};
+
 static int open_once(union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
 	long fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd,
@@ -47,6 +53,7 @@ static int open_with_fallbacks(union event_attr attr, bool may_exclude_guest, pi
 	bool was_invalid = false;
 	int fd;
 
+	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	do {
 		fd = open_once(&attr, pid, cpu, group_fd, flags);
 		was_invalid |= fd == -EINVAL;
@@ -131,10 +138,9 @@ int perf_open_error(struct coretally_error *err, int code, const char *name, int
 				  "the tracepoint's format file lists the fields to filter on");
 	if (code == -EMFILE) {
 		getrlimit(RLIMIT_NOFILE, &limit);
-		error_set(err, code, "cannot open %s: the limit of %llu descriptors is reached",
-			  what, (unsigned long long)limit.rlim_cur);
-		return error_hint(err, code,
-				  "raise it with ulimit -n, or count fewer events or CPUs");
+		return error_set(err, code,
+				 "cannot open %s: the limit of %llu descriptors is reached", what,
+				 (unsigned long long)limit.rlim_cur);
 	}
 	if (perf_lacks_event(code)) {
 		error_set(err, code, "%s is not supported on this machine (%m)", what);

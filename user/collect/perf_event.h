@@ -5,9 +5,12 @@
 #include "base/log.h"
 #include "events/event.h"
 
+/* An event that counts nothing. */
+extern const union event_attr perf_dummy;
+
 /*
  * perf_event_open(2), close-on-exec, with the fallbacks that docs/machines.md lists. Returns a
- * descriptor or a negative errno.
+ * descriptor, which reads as a struct raw_count, or a negative errno.
  */
 int perf_open(const union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);
 

@@ -16,9 +16,9 @@
 #define PATTERN_MAX_REPEATS 6
 
 /* The file is slow to make on a large machine, so this reads no further than it must. */
-char *cpuinfo_value(const struct machine *machine, int cpu, const char *key)
+char *cpuinfo_value(const char *root, int cpu, const char *key)
 {
-	autofree char *path = text_format("%s/proc/cpuinfo", machine->root), *line = NULL;
+	autofree char *path = text_format("%s/proc/cpuinfo", root), *line = NULL;
 	FILE *file = path ? fopen(path, "re") : NULL;
 	uint64_t processor = 0;
 	char *found = NULL;
@@ -37,9 +37,9 @@ char *cpuinfo_value(const struct machine *machine, int cpu, const char *key)
 	return found;
 }
 
-bool cpuinfo_number(const struct machine *machine, int cpu, const char *key, uint64_t *value)
+bool cpuinfo_number(const char *root, int cpu, const char *key, uint64_t *value)
 {
-	autofree char *text = cpuinfo_value(machine, cpu, key);
+	autofree char *text = cpuinfo_value(root, cpu, key);
 
 	return text && !number_parse(text, value);
 }
@@ -51,23 +51,23 @@ static uint64_t midr_of(const struct machine *machine, int cpu)
 	if (!file_read_u64(&midr, "%s/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1",
 			   machine->root, cpu))
 		return midr;
-	if (!cpuinfo_number(machine, cpu, "CPU implementer", &implementer) ||
-	    !cpuinfo_number(machine, cpu, "CPU part", &part))
+	if (!cpuinfo_number(machine->root, cpu, "CPU implementer", &implementer) ||
+	    !cpuinfo_number(machine->root, cpu, "CPU part", &part))
 		return 0;
-	cpuinfo_number(machine, cpu, "CPU variant", &variant);
-	cpuinfo_number(machine, cpu, "CPU revision", &revision);
+	cpuinfo_number(machine->root, cpu, "CPU variant", &variant);
+	cpuinfo_number(machine->root, cpu, "CPU revision", &revision);
 	return implementer << 24 | variant << 20 | MIDR_ANY_ARCHITECTURE | part << 4 | revision;
 }
 
 static char *x86_id(const struct machine *machine)
 {
-	autofree char *vendor = cpuinfo_value(machine, -1, "vendor_id");
+	autofree char *vendor = cpuinfo_value(machine->root, -1, "vendor_id");
 	uint64_t family, model, stepping = 0;
 
-	if (!vendor || !cpuinfo_number(machine, -1, "cpu family", &family) ||
-	    !cpuinfo_number(machine, -1, "model", &model))
+	if (!vendor || !cpuinfo_number(machine->root, -1, "cpu family", &family) ||
+	    !cpuinfo_number(machine->root, -1, "model", &model))
 		return NULL;
-	cpuinfo_number(machine, -1, "stepping", &stepping);
+	cpuinfo_number(machine->root, -1, "stepping", &stepping);
 	return text_format("%s-%" PRIu64 "-%" PRIX64 "-%" PRIX64, vendor, family, model, stepping);
 }
 

@@ -29,5 +29,5 @@ int cpu_model_matches(const struct cpu_model *model, const char *pattern);
 int pattern_matches(const char *pattern, const char *text);
 
 /* The malloc'd value of @key for @cpu in /proc/cpuinfo, or for the first CPU if that is -1. */
-char *cpuinfo_value(const struct machine *machine, int cpu, const char *key);
-bool cpuinfo_number(const struct machine *machine, int cpu, const char *key, uint64_t *value);
+char *cpuinfo_value(const char *root, int cpu, const char *key);
+bool cpuinfo_number(const char *root, int cpu, const char *key, uint64_t *value);

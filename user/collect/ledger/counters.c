@@ -9,12 +9,6 @@
 #include "collect/groups.h"
 #include "collect/perf_event.h"
 
-static const union event_attr dummy_event = {
-	.perf = { .type = PERF_TYPE_SOFTWARE,
-		  .size = sizeof(struct perf_event_attr),
-		  .config = PERF_COUNT_SW_DUMMY },
-};
-
 bool counters_has_encoding(const struct event *event, const struct pmu *core_pmu)
 {
 	for (size_t i = 0; i < event->nr_encodings; i++)
@@ -63,7 +57,6 @@ static int open_on_cpu(const struct event *event, const union event_attr *wanted
 {
 	union event_attr attr = *wanted;
 
-	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.perf.disabled = attr.perf.inherit = false;
 	/* Never pin: others need the PMU too, and an evicted pinned event stops for good. */
 	attr.perf.pinned = attr.perf.exclusive = false;
@@ -72,7 +65,7 @@ static int open_on_cpu(const struct event *event, const union event_attr *wanted
 
 static int open_dummy(int cpu)
 {
-	return open_on_cpu(&(struct event){ 0 }, &dummy_event, cpu, -1);
+	return open_on_cpu(&(struct event){ 0 }, &perf_dummy, cpu, -1);
 }
 
 static bool is_offline(int cpu)
@@ -157,7 +150,7 @@ static int open_clock(struct cpu_counters *counters, int cpu, struct coretally_e
 
 	if (fd < 0)
 		return perf_open_error(err, fd, "a software counter", cpu);
-	add_slot(counters, fd, NO_SLOT, &dummy_event);
+	add_slot(counters, fd, NO_SLOT, &perf_dummy);
 	return 0;
 }
 
@@ -216,7 +209,7 @@ void counters_read_times(struct cpu_counters *counters)
 {
 	for (int i = 0; i < counters->nr_slots; i++) {
 		struct slot *slot = &counters->slots[i];
-		struct raw_count now = slot->last_read;
+		struct raw_count now;
 
 		if (!slot->shares_pmu)
 			continue;

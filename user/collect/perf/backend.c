@@ -5,7 +5,6 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
-#include "collect/perf/perf.h"
 #include "collect/perf/hotplug.h"
 #include "collect/perf/source.h"
 #include "collect/perf/probe.h"

@@ -75,22 +75,15 @@ void hotplug_mark_all_dead(struct hotplug *hotplug)
 
 static uint64_t enabled_ns(const struct sentinel *sentinel)
 {
-	uint64_t count_and_time[2] = { 0 };
+	struct raw_count count;
 
-	return read(sentinel->fd, count_and_time, sizeof(count_and_time)) > 0 ? count_and_time[1] :
-										0;
+	return read(sentinel->fd, &count, sizeof(count)) > 0 ? count.enabled_ns : 0;
 }
 
 /* Returns 1, or 0 if the CPU is offline, or an error. */
 static int start(struct sentinel *sentinel, struct coretally_error *err)
 {
-	const union event_attr attr = { .perf = {
-						.size = sizeof(attr.perf),
-						.type = PERF_TYPE_SOFTWARE,
-						.config = PERF_COUNT_SW_DUMMY,
-						.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-					} };
-	int fd = perf_open(&attr, -1, sentinel->cpu, -1, 0);
+	int fd = perf_open(&perf_dummy, -1, sentinel->cpu, -1, 0);
 
 	sentinel->enabled_ns = 0;
 	sentinel->checked_ns = clock_ns(CLOCK_MONOTONIC);

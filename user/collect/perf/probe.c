@@ -39,9 +39,8 @@ static bool has_inherit_thread(void)
 }
 
 /* Returns how many events it narrowed. One that asks for the kernel alone is left to fail. */
-static size_t leave_out_kernel(struct set_config *config)
+static size_t leave_out_kernel(const struct backend_config *backend)
 {
-	const struct backend_config *backend = config->backend;
 	size_t narrowed = 0;
 
 	for (size_t i = 0; i < backend->schema->nr_events; i++) {
@@ -50,9 +49,8 @@ static size_t leave_out_kernel(struct set_config *config)
 		if (!backend->events[i]->nr_encodings)
 			continue;
 		attr = &backend->events[i]->encodings[0].attr.perf;
-		config->user_only[i] = !attr->exclude_kernel && !attr->exclude_user;
-		backend->schema->events[i].user_only = config->user_only[i];
-		narrowed += config->user_only[i];
+		backend->schema->events[i].user_only = !attr->exclude_kernel && !attr->exclude_user;
+		narrowed += backend->schema->events[i].user_only;
 	}
 	return narrowed;
 }
@@ -110,14 +108,11 @@ int probe_events(struct set_config *config, struct coretally_error *err)
 	struct set set;
 	int ret;
 
-	config->user_only = calloc(backend->schema->nr_events + 1, sizeof(*config->user_only));
-	if (!config->user_only)
-		return error_no_memory(err);
 	/* Counting switches needs kernel access, and on whole CPUs would slow each one. */
 	config->count_switches = on_tasks && !user_only;
 	config->inherits_by_thread = on_tasks && has_inherit_thread();
 	if (user_only)
-		narrowed = leave_out_kernel(config);
+		narrowed = leave_out_kernel(backend);
 	if (!on_tasks)
 		cpuset_intersect(&cpus, &backend->machine->online);
 	ret = set_open(&set, config, &subject, err);
@@ -143,5 +138,4 @@ void probe_clear(struct set_config *config)
 	while (config->nr_tracepoint_fds)
 		close_fd(&config->tracepoint_fds[--config->nr_tracepoint_fds]);
 	free(config->tracepoint_fds);
-	free(config->user_only);
 }

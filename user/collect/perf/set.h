@@ -15,7 +15,6 @@
 struct set_config {
 	const struct backend_config *backend;
 	struct groups *groups;	 /* NULL to open the groups untried */
-	bool *user_only;	 /* by event: the kernel's share is forbidden, so leave it out */
 	bool count_switches;	 /* the clocks count them too */
 	bool inherits_by_thread; /* new threads can be followed without new processes */
 	int *tracepoint_fds;	 /* see probe.c */

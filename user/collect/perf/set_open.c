@@ -26,7 +26,6 @@ static int open_counter(const struct opening *at, const struct event *event, uni
 {
 	const struct subject *subject = at->subject;
 
-	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.perf.disabled = leader < 0;
 	attr.perf.enable_on_exec = leader < 0 && subject->from_exec;
 	attr.perf.inherit = subject->threads || subject->descendants;
@@ -75,7 +74,7 @@ static int open_event(const struct opening *at, size_t index, const struct encod
 {
 	union event_attr attr = encoding->attr;
 
-	if (at->config->user_only[index])
+	if (at->config->backend->schema->events[index].user_only)
 		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
 	return open_counter(at, event_at(at, index), attr, cpu, leader);
 }
@@ -216,17 +215,14 @@ static int open_group_in_place(struct opening *at, size_t first, size_t end)
 
 static int open_clock(struct opening *at, int cpu)
 {
-	bool switches = at->config->count_switches;
-	union event_attr attr = { .perf = {
-					  .size = sizeof(attr.perf),
-					  .type = PERF_TYPE_SOFTWARE,
-					  .config = switches ? PERF_COUNT_SW_CONTEXT_SWITCHES :
-							       PERF_COUNT_SW_DUMMY,
-					  .exclude_kernel = !switches,
-					  .exclude_hv = !switches,
-				  } };
-	int fd = open_counter(at, &(struct event){ 0 }, attr, cpu, -1);
+	union event_attr attr = perf_dummy;
+	int fd;
 
+	if (at->config->count_switches)
+		attr.perf.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	else
+		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
+	fd = open_counter(at, &(struct event){ 0 }, attr, cpu, -1);
 	if (fd < 0)
 		return explain(at, fd, "a perf event", cpu);
 	return keep_counter(at, fd, at->set->nr_events, true);
