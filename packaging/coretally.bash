@@ -35,12 +35,19 @@ _coretally_names() {
 		}' | sort -u
 }
 
+# Prints the ways to finish the last name of a list of columns.
+_coretally_columns() {
+	"$tool" "$command" --columns help |
+		awk -v before="${typed%"${typed##*[,+]}"}" '!NF { exit } NR > 1 { print before $1 }'
+}
+
 _coretally_values() {
 	local option=$1 value=$2
 
 	case $option:$value in
 	-e:* | --event:*) _coretally_names ;;
 	-M:* | --metrics:*) _coretally_names --metrics ;;
+	-s:KEY | --sort:* | --columns:*) _coretally_columns ;;
 	--by:*)
 		"$tool" "$command" --help | sed -n 's/^ *--by [A-Z]* *//p' | sed 's/ or / /' |
 			tr -s ', ' '\n'

@@ -92,6 +92,8 @@ def test_completes_every_option(command):
     ("coretally watch --by c", {"comm", "cgroup", "cpu"}),
     ("coretally query --by c", {"comm", "cgroup"}),
     ("coretally watch --by=th", {"thread"}),
+    ("coretally top -s sl", {"slow"}),
+    ("coretally query --columns +pid,us", {"+pid,user"}),
     ("coretally watch -I ", set()),
     ("coretally stat -e page-fau", {"page-faults"}),
     ("coretally watch -e cpu-clock,page-fau", {"cpu-clock,page-faults"}),

@@ -9,8 +9,8 @@
 #include "testing.h"
 #include "two_types.h"
 
-static struct running_sum add(struct slice_sums *sums, struct coretally_owner owner,
-			      enum coretally_status status, uint64_t value)
+static struct coretally_count add(struct slice_sums *sums, struct coretally_owner owner,
+				  enum coretally_status status, uint64_t value)
 {
 	const struct coretally_count count = { .status = status, .value = value };
 
@@ -39,7 +39,7 @@ TEST(a_tid_starts_anew_even_if_its_end_was_not_seen)
 	assert_int_equal(add_to_thread(&sums, 7, 2, 0), 30);
 	for (int i = 0; i < 2 * ENDED_THREADS_KEPT; i++)
 		assert_int_equal(add_to_thread(&sums, 8 + i, 4, 5), 10);
-	assert_int_equal(sums.accounts.count, ENDED_THREADS_KEPT);
+	assert_int_equal(sums.totals.count, ENDED_THREADS_KEPT);
 	slice_sums_clear(&sums);
 }
 
@@ -60,10 +60,10 @@ TEST(a_total_that_missed_a_slice_stays_marked)
 	struct slice_sums sums;
 
 	slice_sums_init(&sums, 1, false);
-	assert_false(add(&sums, owner, CORETALLY_UNSUPPORTED, 0).has_value);
-	assert_false(add(&sums, owner, CORETALLY_COUNTED, 5).inexact);
+	assert_int_equal(add(&sums, owner, CORETALLY_UNSUPPORTED, 0).status, CORETALLY_UNSUPPORTED);
+	assert_int_equal(add(&sums, owner, CORETALLY_COUNTED, 5).status, CORETALLY_COUNTED);
 	assert_int_equal(add(&sums, owner, CORETALLY_NOT_COUNTED, 0).value, 5);
-	assert_true(add(&sums, owner, CORETALLY_COUNTED, 5).inexact);
+	assert_int_equal(add(&sums, owner, CORETALLY_COUNTED, 5).status, CORETALLY_ESTIMATED);
 	slice_sums_clear(&sums);
 }
 

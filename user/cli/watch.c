@@ -133,6 +133,7 @@ int watch_print(struct counting *counting, bool as_top)
 		.tree = options->tree,
 		.view = options->view,
 		.as_top = as_top,
+		.default_events = counting->session && !options->events && !options->metrics,
 		.find_parent = process_ids_are_ours() ? find_sleeping_parent : NULL,
 		.ctx = &(struct parent_search){ 0 },
 	};

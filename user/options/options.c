@@ -226,7 +226,7 @@ void options_clear(struct options *options)
 	free(options->events);
 	free(options->metrics);
 	free(options->cpus);
-	free(options->view.columns);
+	free((char *)options->view.columns);
 	free(options->pids.ids);
 	free(options->tids.ids);
 	string_list_clear(&options->core_types);

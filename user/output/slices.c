@@ -10,10 +10,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/csv.h"
-#include "output/value.h"
 #include "output/format.h"
 #include "output/json.h"
 #include "output/names.h"
+#include "output/value.h"
+#include "tally/fields.h"
 
 #define TYPE_COLUMNS 8
 #define NAME_COLUMNS 15
@@ -24,6 +25,12 @@
 static const char *type_name(const struct slice_printer *printer, const struct coretally_row *row)
 {
 	return coretally_snapshot_core_type(printer->layout, row->core_type)->name;
+}
+
+/* Within one slice, a count can only say whether the thing happened. */
+static bool is_flag(enum field_id id)
+{
+	return row_fields[id].unit == UNIT_COUNT;
 }
 
 /* The table */
@@ -47,32 +54,32 @@ static void print_table_header(const struct slice_printer *printer)
 	fputc('\n', printer->out);
 }
 
-static void print_table_count(const struct slice_printer *printer, size_t event,
-			      const struct coretally_count *count, const struct running_sum *sum)
+static struct cell whole_count(const struct coretally_count *count, const char *sign)
 {
-	struct cell total, delta;
+	if (!status_has_value(count->status))
+		return format_metric(count->status, 0);
+	return format_cell("%s%s%" PRIu64, count->status == CORETALLY_ESTIMATED ? "~" : "", sign,
+			   count->value);
+}
 
-	if (status_has_value(count->status))
-		snprintf(delta.text, sizeof(delta.text), "%s+%" PRIu64,
-			 count->status == CORETALLY_ESTIMATED ? "~" : "", count->value);
-	else
-		delta = format_count(count, coretally_snapshot_event(printer->layout, event));
-	if (sum->has_value)
-		snprintf(total.text, sizeof(total.text), "%s%" PRIu64, sum->inexact ? "~" : "",
-			 sum->value);
-	else
-		total = delta;
+static void print_table_count(const struct slice_printer *printer, size_t event,
+			      const struct coretally_count *count,
+			      const struct coretally_count *sum)
+{
+	const struct cell delta = whole_count(count, "+");
+	const struct cell total = status_has_value(sum->status) ? whole_count(sum, "") : delta;
+
 	fprintf(printer->out, " %*s %*s", sum_columns(printer, event), total.text, DELTA_COLUMNS,
 		delta.text);
 }
 
 static int print_table_line(const struct slice_printer *printer,
-			    const struct coretally_slice *slice, const struct running_sum *sums)
+			    const struct coretally_slice *slice, const struct coretally_count *sums)
 {
 	const struct coretally_row *row = slice->row;
 	autofree char *name = format_name(row->owner->thread_comm, NAME_COLUMNS);
 	autofree char *cmdline = text_printable(row->owner->cmdline ? row->owner->cmdline : "");
-	char marks[MARK_COLUMNS + 1];
+	struct cell marks = { "" };
 
 	if (!name || !cmdline)
 		return -ENOMEM;
@@ -83,24 +90,42 @@ static int print_table_line(const struct slice_printer *printer,
 		name);
 	for (size_t i = 0; i < printer->sums.nr_events; i++)
 		print_table_count(printer, i, &row->counts[i], &sums[i]);
-	snprintf(marks, sizeof(marks), "%s%s", row->moves ? " moved" : "",
-		 row->owner->thread_end_ns ? " exited" : "");
+	for_each_field(id)
+		if (row_fields[id].slice_key && is_flag(id) && row_field(row, id))
+			marks = format_cell("%s %s", marks.text, row_fields[id].slice_key);
+	if (row->owner->thread_end_ns)
+		marks = format_cell("%s exited", marks.text);
 	if (*cmdline)
-		fprintf(printer->out, "%-*s %s\n", MARK_COLUMNS, marks, cmdline);
+		fprintf(printer->out, "%-*s %s\n", MARK_COLUMNS, marks.text, cmdline);
 	else
-		fprintf(printer->out, "%s\n", marks);
+		fprintf(printer->out, "%s\n", marks.text);
 	return 0;
 }
 
 /* JSON */
 
-static json_t *count_json(const struct coretally_count *count, const struct running_sum *sum)
+int slice_add_fields(json_t *object, const struct coretally_row *row)
 {
-	json_t *object =
-		json_pack("{s:o, s:o, s:s}", "delta",
-			  status_has_value(count->status) ? json_u64(count->value) : json_null(),
-			  "cumulative", sum->has_value ? json_u64(sum->value) : json_null(),
-			  "status", status_name(count->status));
+	int failed = 0;
+
+	for_each_field(id)
+		if (row_fields[id].slice_key)
+			failed |=
+				json_object_set_new(object, row_fields[id].slice_key,
+						    is_flag(id) ? json_boolean(row_field(row, id)) :
+								  json_u64(row_field(row, id)));
+	return failed;
+}
+
+static json_t *value_json(const struct coretally_count *count)
+{
+	return status_has_value(count->status) ? json_u64(count->value) : json_null();
+}
+
+static json_t *count_json(const struct coretally_count *count, const struct coretally_count *sum)
+{
+	json_t *object = json_pack("{s:o, s:o, s:s}", "delta", value_json(count), "cumulative",
+				   value_json(sum), "status", status_name(count->status));
 	int failed = 0;
 
 	if (count->status == CORETALLY_ESTIMATED)
@@ -108,7 +133,7 @@ static json_t *count_json(const struct coretally_count *count, const struct runn
 			object, json_pack("{s:o, s:o, s:o}", "raw", json_u64(count->raw),
 					  "enabled_ns", json_u64(count->enabled_ns), "running_ns",
 					  json_u64(count->running_ns)));
-	if (sum->has_value && sum->inexact)
+	if (sum->status == CORETALLY_ESTIMATED)
 		failed |= json_object_set_new(object, "cumulative_estimated", json_true());
 	if (failed)
 		json_decref(take_ptr(object));
@@ -116,39 +141,51 @@ static json_t *count_json(const struct coretally_count *count, const struct runn
 }
 
 static int print_json_line(const struct slice_printer *printer, const struct coretally_slice *slice,
-			   const struct running_sum *sums)
+			   const struct coretally_count *sums)
 {
 	const struct coretally_row *row = slice->row;
 	const struct coretally_owner *owner = row->owner;
 	json_t *events = json_object(), *line;
+	int failed;
 
 	for (size_t i = 0; events && i < printer->sums.nr_events; i++)
 		if (json_object_set_new(events, printer->event_keys[i],
 					count_json(&row->counts[i], &sums[i])))
 			json_decref(take_ptr(events));
-	line = json_pack("{s:s, s:o, s:o, s:i, s:o, s:i, s:i, s:o, s:o, s:b, s:b, s:o}", "kind",
-			 "slice", "time_ns", json_u64(slice->time_ns), "duration_ns",
-			 json_u64(row->runtime_ns), "cpu", owner->cpu, "core_type",
-			 json_text(type_name(printer, row)), "pid", owner->pid, "tid", owner->tid,
-			 "comm", json_text(owner->thread_comm), "wait_ns", json_u64(row->wait_ns),
-			 "moved", row->moves != 0, "exited", owner->thread_end_ns != 0, "events",
-			 events);
-	if (printer->cmdline && json_object_set_new(line, "cmdline", json_text(owner->cmdline)))
+	line = json_pack("{s:s, s:o, s:o, s:i, s:o, s:i, s:i, s:o}", "kind", "slice", "time_ns",
+			 json_u64(slice->time_ns), "duration_ns", json_u64(row->runtime_ns), "cpu",
+			 owner->cpu, "core_type", json_text(type_name(printer, row)), "pid",
+			 owner->pid, "tid", owner->tid, "comm", json_text(owner->thread_comm));
+	failed = slice_add_fields(line, row);
+	failed |= json_object_set_new(line, "exited", json_boolean(owner->thread_end_ns));
+	failed |= json_object_set_new(line, "events", events);
+	if (printer->cmdline)
+		failed |= json_object_set_new(line, "cmdline", json_text(owner->cmdline));
+	if (failed)
 		json_decref(take_ptr(line));
 	return json_print_line(printer->out, line);
 }
 
 /* CSV */
 
-static const char *const slice_columns[] = { "duration_ns", "cpu",    "core_type", "pid",
-					     "tid",	    "comm",   "wait_ns",   "moved",
-					     "exited",	    "cmdline" };
 static const char *const event_columns[] = { "delta", "cumulative", "status",
 					     "cumulative_estimated" };
 
-static size_t nr_slice_columns(const struct slice_printer *printer)
+/* The titles of the columns between time_ns and the events, or empty fields in their place. */
+static void print_csv_titles(const struct slice_printer *printer, struct csv *csv, bool blank)
 {
-	return ARRAY_SIZE(slice_columns) - !printer->cmdline;
+	static const char *const first[] = {
+		"duration_ns", "cpu", "core_type", "pid", "tid", "comm"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
+		csv_text(csv, blank ? NULL : first[i]);
+	for_each_field(id)
+		if (row_fields[id].slice_key)
+			csv_text(csv, blank ? NULL : row_fields[id].slice_key);
+	csv_text(csv, blank ? NULL : "exited");
+	if (printer->cmdline)
+		csv_text(csv, blank ? NULL : "cmdline");
 }
 
 static int print_csv_header(const struct slice_printer *printer)
@@ -157,8 +194,7 @@ static int print_csv_header(const struct slice_printer *printer)
 
 	csv_text(&csv, "kind");
 	csv_text(&csv, "time_ns");
-	for (size_t i = 0; i < nr_slice_columns(printer); i++)
-		csv_text(&csv, slice_columns[i]);
+	print_csv_titles(printer, &csv, false);
 	for (size_t i = 0; i < printer->sums.nr_events; i++) {
 		for (size_t part = 0; part < ARRAY_SIZE(event_columns); part++) {
 			char *title;
@@ -175,16 +211,16 @@ static int print_csv_header(const struct slice_printer *printer)
 	return 0;
 }
 
-static void print_csv_count(struct csv *csv, bool known, uint64_t value)
+static void print_csv_count(struct csv *csv, const struct coretally_count *count)
 {
-	if (known)
-		csv_u64(csv, value);
+	if (status_has_value(count->status))
+		csv_u64(csv, count->value);
 	else
 		csv_text(csv, NULL);
 }
 
 static int print_csv_line(const struct slice_printer *printer, const struct coretally_slice *slice,
-			  const struct running_sum *sums)
+			  const struct coretally_count *sums)
 {
 	const struct coretally_row *row = slice->row;
 	const struct coretally_owner *owner = row->owner;
@@ -195,17 +231,20 @@ static int print_csv_line(const struct slice_printer *printer, const struct core
 	csv_text(&csv, type_name(printer, row));
 	csv_number(&csv, "%d,%d", owner->pid, owner->tid);
 	csv_text(&csv, owner->thread_comm);
-	csv_u64(&csv, row->wait_ns);
-	csv_text(&csv, row->moves ? "true" : "false");
+	for_each_field(id) {
+		if (row_fields[id].slice_key && is_flag(id))
+			csv_text(&csv, row_field(row, id) ? "true" : "false");
+		else if (row_fields[id].slice_key)
+			csv_u64(&csv, row_field(row, id));
+	}
 	csv_text(&csv, owner->thread_end_ns ? "true" : "false");
 	if (printer->cmdline)
 		csv_text(&csv, owner->cmdline);
 	for (size_t i = 0; i < printer->sums.nr_events; i++) {
-		print_csv_count(&csv, status_has_value(row->counts[i].status),
-				row->counts[i].value);
-		print_csv_count(&csv, sums[i].has_value, sums[i].value);
+		print_csv_count(&csv, &row->counts[i]);
+		print_csv_count(&csv, &sums[i]);
 		csv_text(&csv, status_name(row->counts[i].status));
-		csv_text(&csv, sums[i].has_value && sums[i].inexact ? "true" : "false");
+		csv_text(&csv, sums[i].status == CORETALLY_ESTIMATED ? "true" : "false");
 	}
 	csv_text(&csv, NULL);
 	csv_end_line(&csv);
@@ -214,11 +253,11 @@ static int print_csv_line(const struct slice_printer *printer, const struct core
 
 static void print_csv_gap(const struct slice_printer *printer, uint64_t time_ns, uint64_t lost)
 {
-	size_t nr_empty =
-		nr_slice_columns(printer) + printer->sums.nr_events * ARRAY_SIZE(event_columns);
+	size_t nr_empty = printer->sums.nr_events * ARRAY_SIZE(event_columns);
 	struct csv csv = { .out = printer->out };
 
 	csv_number(&csv, "lost,%" PRIu64, time_ns);
+	print_csv_titles(printer, &csv, true);
 	while (nr_empty--)
 		csv_text(&csv, NULL);
 	csv_u64(&csv, lost);
@@ -238,7 +277,7 @@ int slices_begin(struct slice_printer *printer)
 
 int slices_print(struct slice_printer *printer, const struct coretally_slice *slice)
 {
-	const struct running_sum *sums = slice_sums_add(&printer->sums, slice->row);
+	const struct coretally_count *sums = slice_sums_add(&printer->sums, slice->row);
 
 	if (!sums)
 		return -ENOMEM;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/format.h"
+#include "output/json.h"
 #include "output/slices_sums.h"
 
 struct slice_printer {
@@ -24,3 +25,6 @@ int slices_print(struct slice_printer *printer, const struct coretally_slice *sl
 int slices_print_gap(struct slice_printer *printer, uint64_t time_ns, uint64_t lost);
 
 void slices_end(struct slice_printer *printer);
+
+/* Adds a slice's figures to a JSON @object. Returns 0, or -1 if it is NULL or memory ran out. */
+int slice_add_fields(json_t *object, const struct coretally_row *row);

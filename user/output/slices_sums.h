@@ -9,17 +9,11 @@
 /* A thread can be preempted on its way out, and run again after the slice that told its end. */
 #define ENDED_THREADS_KEPT 8192
 
-struct running_sum {
-	uint64_t value;
-	bool has_value; /* some slice gave a count */
-	bool inexact;	/* some slice gave an estimate, or got no counter */
-};
-
 struct slice_sums {
-	struct table accounts;
+	struct table totals;
 	size_t nr_events;
 	bool per_thread;
-	void *ended[ENDED_THREADS_KEPT]; /* a ring of accounts */
+	void *ended[ENDED_THREADS_KEPT]; /* a ring of totals */
 	size_t next_ended;
 };
 
@@ -27,4 +21,5 @@ void slice_sums_init(struct slice_sums *sums, size_t nr_events, bool per_thread)
 void slice_sums_clear(struct slice_sums *sums);
 
 /* Adds a slice. Returns its sums, one for each event, until the next call; NULL without memory. */
-const struct running_sum *slice_sums_add(struct slice_sums *sums, const struct coretally_row *row);
+const struct coretally_count *slice_sums_add(struct slice_sums *sums,
+					     const struct coretally_row *row);

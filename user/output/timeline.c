@@ -6,9 +6,10 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "output/value.h"
 #include "output/json.h"
 #include "output/names.h"
+#include "output/slices.h"
+#include "output/value.h"
 
 /* The viewer takes id 0 for the idle task, and a thread with its process's id for the process. */
 #define FIRST_TYPE_ID 1
@@ -98,17 +99,22 @@ static json_t *slice_details(const struct timeline *timeline, const struct coret
 {
 	const struct coretally_row *row = slice->row;
 	const char *cmdline = row->owner->cmdline;
-	json_t *events = json_object();
+	json_t *events = json_object(), *details;
+	int failed;
 
 	for (size_t i = 0; events && timeline->event_keys[i]; i++)
 		if (json_object_set_new(events, timeline->event_keys[i],
 					count_json(&row->counts[i])))
 			json_decref(take_ptr(events));
-	return json_pack("{s:i, s:i, s:o, s:o, s:o, s:b, s:o*, s:o}", "pid", row->owner->pid, "tid",
-			 row->owner->tid, "time_ns", json_u64(slice->time_ns), "duration_ns",
-			 json_u64(row->runtime_ns), "wait_ns", json_u64(row->wait_ns), "moved",
-			 row->moves != 0, "cmdline", cmdline ? json_text(cmdline) : NULL, "events",
-			 events);
+	details = json_pack("{s:i, s:i, s:o, s:o}", "pid", row->owner->pid, "tid", row->owner->tid,
+			    "time_ns", json_u64(slice->time_ns), "duration_ns",
+			    json_u64(row->runtime_ns));
+	failed = slice_add_fields(details, row);
+	if (cmdline)
+		failed |= json_object_set_new(details, "cmdline", json_text(cmdline));
+	if (json_object_set_new(details, "events", events) || failed)
+		json_decref(take_ptr(details));
+	return details;
 }
 
 static int emit_slice(struct timeline *timeline, const struct track *track,

@@ -19,10 +19,11 @@ enum field_unit {
 };
 
 struct row_field {
-	const char *name;    /* for --sort and --columns */
-	const char *key;     /* in JSON and CSV, and its column in history */
-	const char *heading; /* in tables */
-	const char *metric;  /* the end of its names in Prometheus */
+	const char *name;      /* for --sort and --columns */
+	const char *key;       /* in JSON and CSV, and its column in history */
+	const char *slice_key; /* in trace's lines, where a count is a flag; NULL to leave it out */
+	const char *heading;   /* in tables */
+	const char *metric;    /* the end of its names in Prometheus */
 	const char *help;
 	enum field_unit unit;
 	size_t offset;	    /* of its value in struct coretally_row */

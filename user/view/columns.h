@@ -68,6 +68,7 @@ static inline bool column_format_is_real(enum column_format format)
 enum drop_rank {
 	DROP_NEVER,
 	DROP_LAST,
+	DROP_DEFAULT_EVENT,
 	DROP_DETAIL,
 	DROP_GHZ,
 	DROP_PPID,

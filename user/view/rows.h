@@ -18,9 +18,10 @@ struct row_printer {
 	struct view_opts view;
 	bool as_top; /* see order_find() */
 	bool cmdline, exe;
-	bool tree;	  /* for snapshots by process */
-	bool no_balance;  /* the snapshot has rows only: print no balance sheet */
-	size_t max_lines; /* of rows; 0 for all. A table says how many owners it left out */
+	bool default_events; /* nobody chose them, so a narrow table may leave some out */
+	bool tree;	     /* for snapshots by process */
+	bool no_balance;     /* the snapshot has rows only: print no balance sheet */
+	size_t max_lines;    /* of rows; 0 for all. A table says how many owners it left out */
 	parent_lookup_fn find_parent; /* may be NULL */
 	void *ctx;
 	/* Kept between calls. */

@@ -130,6 +130,23 @@ static void set_title(struct grid_column *column, const char *name)
 	column->width = (int)MAX(strlen(column->title[0]), strlen(column->title[1]));
 }
 
+/* What was asked for stays. Of the default events, so do the two that IPC comes from. */
+static enum drop_rank rank_of(const struct listing *listing, struct column column, bool is_empty)
+{
+	const struct column key = listing->order.column;
+	const char *name = column_info(listing->snapshot, column).name;
+	const enum drop_rank rank = column_drop_rank(listing->snapshot, column);
+
+	if (column.chosen || (column.kind == key.kind && column.index == key.index))
+		return DROP_NEVER;
+	if (is_empty)
+		return DROP_EMPTY;
+	if (column.kind == COLUMN_EVENT && listing->printer->default_events &&
+	    strcmp(name, "cycles") != 0 && strcmp(name, "instructions") != 0)
+		return MAX(rank, DROP_DEFAULT_EVENT);
+	return rank;
+}
+
 static void measure_numbers(const struct grid *grid, struct grid_column *column)
 {
 	size_t nr_cells = 0, nr_unsupported = 0;
@@ -142,12 +159,8 @@ static void measure_numbers(const struct grid *grid, struct grid_column *column)
 			nr_unsupported += strcmp(cell.text, "n/a") == 0;
 		}
 	}
-	if (column->column.chosen)
-		column->rank = DROP_NEVER;
-	else if (nr_cells && nr_unsupported == nr_cells)
-		column->rank = DROP_EMPTY;
-	else
-		column->rank = column_drop_rank(grid->listing->snapshot, column->column);
+	column->rank =
+		rank_of(grid->listing, column->column, nr_cells && nr_unsupported == nr_cells);
 }
 
 static void measure_texts(const struct grid *grid, struct grid_column *column)

@@ -7,7 +7,7 @@
 /* As typed: names have a meaning only beside a snapshot. Zeroed, all is shown as usual. */
 struct view_opts {
 	const char *sort;
-	char *columns;
+	const char *columns; /* repeats are joined by commas */
 	uint64_t top;
 };
 
