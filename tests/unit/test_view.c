@@ -187,8 +187,8 @@ TEST(chosen_columns_come_in_the_order_typed)
 	assert_non_null(strstr(
 		print(printer),
 		"\"interval_ns\":1000000000,\"cpu_percent\":30.0,\"slow_percent\":30.0,\"pid\":3,"
-		"\"split_percent\":75.0,\"events\":{},"
-		"\"metrics\":{\"ipc\":{\"status\":\"counted\",\"value\":0.25}}}\n"));
+		"\"split_percent\":75.0,"
+		"\"metrics\":{\"ipc\":{\"status\":\"counted\",\"value\":0.25}},\"events\":{}}\n"));
 }
 
 TEST(added_columns_come_before_the_name)

@@ -14,6 +14,7 @@
 #include "history/settings.h"
 #include "history/timestamp.h"
 #include "ipc/client.h"
+#include "tally/groupings.h"
 
 #define MAX_NAME_BYTES 4095
 #define MAX_LIST_BYTES 100000
@@ -28,35 +29,6 @@ struct request {
 	uint64_t step_ns;
 };
 
-#define STRING_OPTION(field)                                                             \
-	static int set_##field(void *ctx, const char *text, struct coretally_error *err) \
-	{                                                                                \
-		(void)err;                                                               \
-		((struct request *)ctx)->field = text;                                   \
-		return 0;                                                                \
-	}
-
-STRING_OPTION(socket)
-STRING_OPTION(state)
-STRING_OPTION(since)
-STRING_OPTION(until)
-
-/* Not a list: a name may have a comma or a space in it. */
-static int add_comm(void *ctx, const char *text, struct coretally_error *err)
-{
-	return string_list_add(&((struct request *)ctx)->comms, text, strlen(text), err);
-}
-
-static int add_users(void *ctx, const char *text, struct coretally_error *err)
-{
-	return option_strings(text, &((struct request *)ctx)->users, err);
-}
-
-static int add_types(void *ctx, const char *text, struct coretally_error *err)
-{
-	return option_strings(text, &((struct request *)ctx)->types, err);
-}
-
 static int set_step(void *ctx, const char *text, struct coretally_error *err)
 {
 	uint64_t *step_ns = &((struct request *)ctx)->step_ns;
@@ -65,16 +37,21 @@ static int set_step(void *ctx, const char *text, struct coretally_error *err)
 	return ret || *step_ns ? ret : error_input(err, "--step must be more than 0");
 }
 
+#define FIELD(how, field) OPTION_FIELD(how, struct request, field)
+
 static const struct option_spec own_options[] = {
 	{ "since", 0, "WHEN", "such as 10m, 03:00 or '2026-12-25 03:00'; default: all history",
-	  set_since },
-	{ "until", 0, "WHEN", "likewise; default: now", set_until },
+	  FIELD(TEXT, since) },
+	{ "until", 0, "WHEN", "likewise; default: now", FIELD(TEXT, until) },
 	{ "step", 0, "DURATION", "a series, with a report for each step, such as 1m", set_step },
-	{ "comm", 0, "GLOB", "only processes or threads with such a name; repeatable", add_comm },
-	{ "user", 'u', "USERS", "only these users' processes", add_users },
-	{ "type", 0, "TYPES", "only what ran on these core types", add_types },
-	{ "socket", 0, "PATH", "ask the serve that listens here", set_socket },
-	{ "state", 0, "DIR", "read this state folder, with or without a serve", set_state },
+	/* Not a list: a name may have a comma or a space in it. */
+	{ "comm", 0, "GLOB", "only processes or threads with such a name; repeatable",
+	  FIELD(APPEND, comms) },
+	{ "user", 'u', "USERS", "only these users' processes", FIELD(NAMES, users) },
+	{ "type", 0, "TYPES", "only what ran on these core types", FIELD(NAMES, types) },
+	{ "socket", 0, "PATH", "ask the serve that listens here", FIELD(TEXT, socket) },
+	{ "state", 0, "DIR", "read this state folder, with or without a serve",
+	  FIELD(TEXT, state) },
 	{ 0 },
 };
 
@@ -94,7 +71,6 @@ static const struct usage usage = {
 		 TAKES_CSV | TAKES_OUTPUT | TAKES_VIEW,
 	.own = own_options,
 	.reworded = reworded,
-	.lists = (const char *const[]){ "comm", "user", "type", NULL },
 	.sources = (const char *const[]){ "socket", "state", NULL },
 };
 
@@ -118,7 +94,7 @@ static int check_request(const struct request *request, struct coretally_error *
 
 	if (request->socket && request->state)
 		return error_input(err, "--socket and --state do not go together: choose one");
-	if (options->by == CORETALLY_BY_THREAD || options->by == CORETALLY_BY_CPU)
+	if (grouping_has(options->by, OWNER_THREAD | OWNER_CPU))
 		return error_hint(err, error_input(err, "history keeps no single threads or CPUs"),
 				  "use --by comm for threads' names, or --by type");
 	if ((options->tree || options->cmdline) && options->by != CORETALLY_BY_PROCESS)
@@ -309,7 +285,7 @@ static int answer_request(struct request *request)
 	return status;
 }
 
-static int run_query(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	struct request request = { 0 };
 	int status = options_parse(&request.options, &usage, &request, argc, argv);
@@ -325,8 +301,4 @@ static int run_query(int argc, char **argv)
 	return status;
 }
 
-const struct command query_command = {
-	.name = "query",
-	.summary = "ask about processes, living or exited",
-	.run = run_query,
-};
+const struct command query_command = { "query", "ask about processes, living or exited", run };

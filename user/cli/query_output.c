@@ -9,8 +9,7 @@
 #include "base/clock.h"
 #include "options/messages.h"
 #include "history/timestamp.h"
-#include "output/format.h"
-#include "output/json.h"
+#include "output/record.h"
 #include "view/column_list.h"
 
 #define MAX_GAP_NOTES 10
@@ -39,14 +38,29 @@ static double seconds(int64_t ns)
 	return (double)ns / NS_PER_SEC;
 }
 
-static int explain_output(int ret, struct coretally_error *err)
+static void put_seconds(struct record *record, const char *key, int64_t ns, bool known)
 {
-	return ret ? error_set(err, ret, "cannot write the output: %m") : 0;
+	record_real(
+		record, key,
+		(struct value){ known ? CORETALLY_COUNTED : CORETALLY_NOT_COUNTED, seconds(ns) },
+		0);
+}
+
+/* Starts a line of JSON about a stretch of time. */
+static struct record start_line(FILE *out, const char *kind, int64_t since, int64_t until)
+{
+	struct record record = { out };
+
+	record_text(&record, "kind", kind);
+	put_seconds(&record, "since", since, true);
+	put_seconds(&record, "until", until, true);
+	return record;
 }
 
 int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_error *err)
 {
 	struct query_output *output = ctx;
+	struct record record;
 
 	if (++output->nr_gaps <= MAX_GAP_NOTES)
 		report_note("gap of %s from %s to %s: %s",
@@ -55,43 +69,23 @@ int query_print_gap(const struct history_gap *gap, void *ctx, struct coretally_e
 			    explain_cause(gap->cause));
 	if (output->printer.format != FORMAT_JSON)
 		return 0;
-	return explain_output(
-		json_print_line(output->printer.out,
-				json_pack("{s:s, s:f, s:f, s:o}", "kind", "gap", "since",
-					  seconds(gap->since), "until", seconds(gap->until),
-					  "cause", json_text(gap->cause))),
-		err);
+	record = start_line(output->printer.out, "gap", gap->since, gap->until);
+	record_text(&record, "cause", gap->cause);
+	return record_end(&record) ? error_no_memory(err) : 0;
 }
 
-static json_t *json_drops(const struct coretally_snapshot *snapshot)
+static int print_span(FILE *out, const struct history_report *report, struct coretally_error *err)
 {
-	const struct coretally_drop *drop;
-	json_t *causes = json_object();
+	struct record record = start_line(out, "span", report->since, report->until);
 
-	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++) {
-		if (json_object_set_new(causes, drop->cause, json_u64(drop->count))) {
-			json_decref(causes);
-			return NULL;
-		}
-	}
-	return causes;
-}
-
-static int print_span_json(FILE *out, const struct history_report *report)
-{
-	const struct coretally_summary *summary = coretally_snapshot_summary(report->snapshot);
-	bool one_boot = *report->boot_id;
-
-	return json_print_line(
-		out,
-		json_pack("{s:s, s:f, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "kind", "span",
-			  "since", seconds(report->since), "until", seconds(report->until),
-			  "interval_ns", json_u64(summary->interval_ns), "boot_id",
-			  json_text(one_boot ? report->boot_id : NULL), "boot_time",
-			  one_boot ? json_real(seconds(report->boot_unix_ns)) : json_null(), "lost",
-			  json_u64(summary->lost), "dropped", json_u64(summary->dropped),
-			  "dropped_by", json_drops(report->snapshot), "blind_ns",
-			  json_u64(report->blind_ns), "merged", json_u64(report->merged)));
+	record_u64(&record, "interval_ns",
+		   coretally_snapshot_summary(report->snapshot)->interval_ns);
+	record_text(&record, "boot_id", *report->boot_id ? report->boot_id : NULL);
+	put_seconds(&record, "boot_time", report->boot_unix_ns, *report->boot_id);
+	losses_record(&record, report->snapshot);
+	record_u64(&record, "blind_ns", report->blind_ns);
+	record_u64(&record, "merged", report->merged);
+	return record_end(&record) ? error_no_memory(err) : 0;
 }
 
 static bool find_parent(struct coretally_owner *parent, void *ctx)
@@ -137,7 +131,7 @@ int query_print_report(const struct history_report *report, void *ctx, struct co
 	if (printer->format != FORMAT_TABLE || summary->nr_rows)
 		ret = rows_print(printer, report->snapshot, err);
 	if (!ret && printer->format == FORMAT_JSON)
-		ret = explain_output(print_span_json(printer->out, report), err);
+		ret = print_span(printer->out, report, err);
 	return ret;
 }
 

@@ -27,26 +27,7 @@ struct trace {
 	int failure; /* the first in printing */
 };
 
-static int set_per_thread(void *trace, const char *argument, struct coretally_error *err)
-{
-	(void)argument, (void)err;
-	((struct trace *)trace)->lines.per_thread = true;
-	return 0;
-}
-
-static int set_summary(void *trace, const char *argument, struct coretally_error *err)
-{
-	(void)argument, (void)err;
-	((struct trace *)trace)->summary = true;
-	return 0;
-}
-
-static int set_timeline(void *trace, const char *path, struct coretally_error *err)
-{
-	(void)err;
-	((struct trace *)trace)->timeline_path = path;
-	return 0;
-}
+#define FIELD(how, field) OPTION_FIELD(how, struct trace, field)
 
 static const struct usage usage = {
 	.synopsis = "trace [OPTION]... [-- COMMAND [ARG]...]",
@@ -56,10 +37,11 @@ static const struct usage usage = {
 	.own =
 		(const struct option_spec[]){
 			{ "per-thread", 0, NULL, "accumulate counts by thread, not by CPU",
-			  set_per_thread },
+			  FIELD(SET, lines.per_thread) },
 			{ "timeline", 0, "FILE", "write a trace for Perfetto's viewer",
-			  set_timeline },
-			{ "summary", 0, NULL, "also print the rows that watch would", set_summary },
+			  FIELD(TEXT, timeline_path) },
+			{ "summary", 0, NULL, "also print the rows that watch would",
+			  FIELD(SET, summary) },
 			{ 0 },
 		},
 	.reworded =

@@ -170,7 +170,7 @@ int watch_check_options(const struct options *options, struct coretally_error *e
 	return 0;
 }
 
-static int watch(const struct options *options)
+static int watch(struct options *options)
 {
 	struct coretally_session_opts opts = {
 		.by = options->by,
@@ -187,15 +187,5 @@ static int watch(const struct options *options)
 	return counting_close(&counting, watch_print(&counting, false));
 }
 
-static int run(int argc, char **argv)
-{
-	struct options options;
-	int status = options_parse(&options, &usage, NULL, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = watch(&options);
-	options_clear(&options);
-	return status;
-}
-
-const struct command watch_command = { "watch", "print who ran on which core type", run };
+const struct command watch_command = { "watch", "print who ran on which core type",
+				       .run_parsed = watch, .usage = &usage };

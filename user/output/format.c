@@ -26,23 +26,17 @@ struct cell format_cell(const char *format, ...)
 static struct cell three_digits(double value, const char *suffix)
 {
 	double size = fabs(value);
-	struct cell cell;
 
-	snprintf(cell.text, sizeof(cell.text), "%.*f%s", (size < 9.995) + (size < 99.95), value,
-		 suffix);
-	return cell;
+	return format_cell("%.*f%s", (size < 9.995) + (size < 99.95), value, suffix);
 }
 
 struct cell format_amount(double value)
 {
 	static const char *const suffixes[] = { "", "k", "M", "G", "T", "P", "E" };
 	size_t power = 0;
-	struct cell cell;
 
-	if (fabs(value) < 1000 && value == floor(value)) {
-		snprintf(cell.text, sizeof(cell.text), "%.0f", value);
-		return cell;
-	}
+	if (fabs(value) < 1000 && value == floor(value))
+		return format_cell("%.0f", value);
 	while (fabs(value) >= 999.5 && power + 1 < ARRAY_SIZE(suffixes)) {
 		value /= 1000;
 		power++;
@@ -66,39 +60,29 @@ struct cell format_duration(uint64_t ns)
 	return three_digits((double)ns / units[unit].ns, units[unit].suffix);
 }
 
-struct cell format_count(const struct coretally_count *count, const struct coretally_event *event)
+static struct cell marked(enum coretally_status status, struct cell amount)
 {
-	double value = (double)count->value * event->scale;
-	struct cell amount, cell;
-
-	if (count->status == CORETALLY_NOT_COUNTED)
-		return (struct cell){ "n/c" };
-	if (count->status == CORETALLY_UNSUPPORTED)
-		return (struct cell){ "n/a" };
-	if (strcmp(event->unit, "msec") == 0)
-		amount = format_duration((uint64_t)(value * 1e6));
-	else
-		amount = strcmp(event->unit, "ns") == 0 ? format_duration((uint64_t)value) :
-							  format_amount(value);
-	snprintf(cell.text, sizeof(cell.text), "%s%.30s",
-		 count->status == CORETALLY_ESTIMATED ? "~" : "", amount.text);
-	return cell;
-}
-
-struct cell format_metric(enum coretally_status status, double value)
-{
-	const char *mark = status == CORETALLY_ESTIMATED ? "~" : "";
-	struct cell cell;
-
 	if (status == CORETALLY_NOT_COUNTED)
 		return (struct cell){ "n/c" };
 	if (status == CORETALLY_UNSUPPORTED)
 		return (struct cell){ "n/a" };
-	if (fabs(value) < 10)
-		snprintf(cell.text, sizeof(cell.text), "%s%.2f", mark, value);
-	else
-		snprintf(cell.text, sizeof(cell.text), "%s%.30s", mark, format_amount(value).text);
-	return cell;
+	return format_cell("%s%s", status == CORETALLY_ESTIMATED ? "~" : "", amount.text);
+}
+
+struct cell format_count(const struct coretally_count *count, const struct coretally_event *event)
+{
+	const double value = (double)count->value * event->scale;
+
+	if (strcmp(event->unit, "msec") == 0)
+		return marked(count->status, format_duration((uint64_t)(value * 1e6)));
+	if (strcmp(event->unit, "ns") == 0)
+		return marked(count->status, format_duration((uint64_t)value));
+	return marked(count->status, format_amount(value));
+}
+
+struct cell format_metric(enum coretally_status status, double value)
+{
+	return marked(status, fabs(value) < 10 ? format_cell("%.2f", value) : format_amount(value));
 }
 
 const char *format_core_type(const struct coretally_snapshot *snapshot, size_t index)
@@ -120,15 +104,12 @@ struct cell format_user(uid_t uid)
 	autofree char *name = NULL;
 	struct passwd entry, *found = NULL;
 	char strings[4096];
-	struct cell cell;
 
 	getpwuid_r(uid, &entry, strings, sizeof(strings), &found);
 	name = found ? text_printable(found->pw_name) : NULL;
-	if (name && strlen(name) < sizeof(cell.text))
-		memcpy(cell.text, name, strlen(name) + 1);
-	else
-		snprintf(cell.text, sizeof(cell.text), "%u", uid);
-	return cell;
+	if (name && strlen(name) < sizeof(struct cell))
+		return format_cell("%s", name);
+	return format_cell("%u", uid);
 }
 
 /* The bytes of the UTF-8 character at @text, and its width: 1 if the locale does not know. */
@@ -160,7 +141,6 @@ char *format_name(const char *bytes, int columns)
 {
 	autofree char *text = text_printable(bytes ? bytes : "");
 	size_t end = 0;
-	char *fitted;
 
 	if (!text)
 		return NULL;
@@ -173,7 +153,5 @@ char *format_name(const char *bytes, int columns)
 		columns -= width;
 		end += length;
 	}
-	return asprintf(&fitted, "%.*s%*s", (int)end, text, columns > 0 ? columns : 0, "") < 0 ?
-		       NULL :
-		       fitted;
+	return text_format("%.*s%*s", (int)end, text, columns > 0 ? columns : 0, "");
 }

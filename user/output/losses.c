@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "output/format.h"
+#include "output/record.h"
 #include "tally/tally.h"
 
 void losses_print_drops(struct losses *losses, FILE *out, const char *prefix,
@@ -54,4 +54,16 @@ void losses_print_totals(const struct losses *losses, FILE *out, const char *pre
 		gap = ", ";
 	}
 	fputc('\n', out);
+}
+
+void losses_record(struct record *record, const struct coretally_snapshot *snapshot)
+{
+	const struct coretally_drop *drop;
+
+	record_u64(record, "lost", coretally_snapshot_summary(snapshot)->lost);
+	record_u64(record, "dropped", coretally_snapshot_summary(snapshot)->dropped);
+	record_enter(record, "dropped_by");
+	for (size_t i = 0; (drop = coretally_snapshot_drop(snapshot, i)); i++)
+		record_u64(record, drop->cause, drop->count);
+	record_leave(record);
 }

@@ -4,6 +4,8 @@
 
 #include "tally/drops.h"
 
+struct record;
+
 /* What one run has dropped, and how much of that it has told. Zeroed, nothing. */
 struct losses {
 	struct drops seen, told;
@@ -19,3 +21,6 @@ void losses_print(struct losses *losses, FILE *out, const char *prefix,
 
 /* Ends a run with the total of each cause, if more was dropped than it has told. */
 void losses_print_totals(const struct losses *losses, FILE *out, const char *prefix);
+
+/* The fields lost, dropped and dropped_by of JSON. */
+void losses_record(struct record *record, const struct coretally_snapshot *snapshot);

@@ -1,31 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "output/slices.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "output/csv.h"
-#include "output/format.h"
-#include "output/json.h"
 #include "output/names.h"
-#include "output/value.h"
-#include "tally/fields.h"
+#include "tally/tally.h"
 
 #define TYPE_COLUMNS 8
 #define NAME_COLUMNS 15
 #define SUM_COLUMNS 14
 #define DELTA_COLUMNS 12
 #define MARK_COLUMNS 13
-
-static const char *type_name(const struct slice_printer *printer, const struct coretally_row *row)
-{
-	return coretally_snapshot_core_type(printer->layout, row->core_type)->name;
-}
 
 /* Within one slice, a count can only say whether the thing happened. */
 static bool is_flag(enum field_id id)
@@ -35,20 +25,13 @@ static bool is_flag(enum field_id id)
 
 /* The table */
 
-static int sum_columns(const struct slice_printer *printer, size_t event)
-{
-	int length = (int)strlen(printer->event_keys[event]);
-
-	return length > SUM_COLUMNS ? length : SUM_COLUMNS;
-}
-
 static void print_table_header(const struct slice_printer *printer)
 {
 	fprintf(printer->out, "%14s %6s %3s %-*s %7s %7s %-*s", "TIME", "RAN", "CPU", TYPE_COLUMNS,
 		"TYPE", "PID", "TID", NAME_COLUMNS, "NAME");
 	for (size_t i = 0; i < printer->sums.nr_events; i++)
-		fprintf(printer->out, " %*s %*s", SUM_COLUMNS, printer->event_keys[i],
-			DELTA_COLUMNS, "change");
+		fprintf(printer->out, " %*s %*s", SUM_COLUMNS,
+			snapshot_event_key(printer->layout, i), DELTA_COLUMNS, "change");
 	if (printer->cmdline)
 		fprintf(printer->out, "%*s COMMAND", MARK_COLUMNS, "");
 	fputc('\n', printer->out);
@@ -66,10 +49,11 @@ static void print_table_count(const struct slice_printer *printer, size_t event,
 			      const struct coretally_count *count,
 			      const struct coretally_count *sum)
 {
+	const int width = (int)strlen(snapshot_event_key(printer->layout, event));
 	const struct cell delta = whole_count(count, "+");
 	const struct cell total = status_has_value(sum->status) ? whole_count(sum, "") : delta;
 
-	fprintf(printer->out, " %*s %*s", sum_columns(printer, event), total.text, DELTA_COLUMNS,
+	fprintf(printer->out, " %*s %*s", MAX(width, SUM_COLUMNS), total.text, DELTA_COLUMNS,
 		delta.text);
 }
 
@@ -102,208 +86,111 @@ static int print_table_line(const struct slice_printer *printer,
 	return 0;
 }
 
-/* JSON */
+/* JSON and CSV */
 
-int slice_add_fields(json_t *object, const struct coretally_row *row)
+void slice_record_fields(struct record *record, const struct coretally_row *row)
 {
-	int failed = 0;
-
-	for_each_field(id)
-		if (row_fields[id].slice_key)
-			failed |=
-				json_object_set_new(object, row_fields[id].slice_key,
-						    is_flag(id) ? json_boolean(row_field(row, id)) :
-								  json_u64(row_field(row, id)));
-	return failed;
-}
-
-static json_t *value_json(const struct coretally_count *count)
-{
-	return status_has_value(count->status) ? json_u64(count->value) : json_null();
-}
-
-static json_t *count_json(const struct coretally_count *count, const struct coretally_count *sum)
-{
-	json_t *object = json_pack("{s:o, s:o, s:s}", "delta", value_json(count), "cumulative",
-				   value_json(sum), "status", status_name(count->status));
-	int failed = 0;
-
-	if (count->status == CORETALLY_ESTIMATED)
-		failed = json_object_update_new(
-			object, json_pack("{s:o, s:o, s:o}", "raw", json_u64(count->raw),
-					  "enabled_ns", json_u64(count->enabled_ns), "running_ns",
-					  json_u64(count->running_ns)));
-	if (sum->status == CORETALLY_ESTIMATED)
-		failed |= json_object_set_new(object, "cumulative_estimated", json_true());
-	if (failed)
-		json_decref(take_ptr(object));
-	return object;
-}
-
-static int print_json_line(const struct slice_printer *printer, const struct coretally_slice *slice,
-			   const struct coretally_count *sums)
-{
-	const struct coretally_row *row = slice->row;
-	const struct coretally_owner *owner = row->owner;
-	json_t *events = json_object(), *line;
-	int failed;
-
-	for (size_t i = 0; events && i < printer->sums.nr_events; i++)
-		if (json_object_set_new(events, printer->event_keys[i],
-					count_json(&row->counts[i], &sums[i])))
-			json_decref(take_ptr(events));
-	line = json_pack("{s:s, s:o, s:o, s:i, s:o, s:i, s:i, s:o}", "kind", "slice", "time_ns",
-			 json_u64(slice->time_ns), "duration_ns", json_u64(row->runtime_ns), "cpu",
-			 owner->cpu, "core_type", json_text(type_name(printer, row)), "pid",
-			 owner->pid, "tid", owner->tid, "comm", json_text(owner->thread_comm));
-	failed = slice_add_fields(line, row);
-	failed |= json_object_set_new(line, "exited", json_boolean(owner->thread_end_ns));
-	failed |= json_object_set_new(line, "events", events);
-	if (printer->cmdline)
-		failed |= json_object_set_new(line, "cmdline", json_text(owner->cmdline));
-	if (failed)
-		json_decref(take_ptr(line));
-	return json_print_line(printer->out, line);
-}
-
-/* CSV */
-
-static const char *const event_columns[] = { "delta", "cumulative", "status",
-					     "cumulative_estimated" };
-
-/* The titles of the columns between time_ns and the events, or empty fields in their place. */
-static void print_csv_titles(const struct slice_printer *printer, struct csv *csv, bool blank)
-{
-	static const char *const first[] = {
-		"duration_ns", "cpu", "core_type", "pid", "tid", "comm"
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
-		csv_text(csv, blank ? NULL : first[i]);
-	for_each_field(id)
-		if (row_fields[id].slice_key)
-			csv_text(csv, blank ? NULL : row_fields[id].slice_key);
-	csv_text(csv, blank ? NULL : "exited");
-	if (printer->cmdline)
-		csv_text(csv, blank ? NULL : "cmdline");
-}
-
-static int print_csv_header(const struct slice_printer *printer)
-{
-	struct csv csv = { .out = printer->out };
-
-	csv_text(&csv, "kind");
-	csv_text(&csv, "time_ns");
-	print_csv_titles(printer, &csv, false);
-	for (size_t i = 0; i < printer->sums.nr_events; i++) {
-		for (size_t part = 0; part < ARRAY_SIZE(event_columns); part++) {
-			char *title;
-
-			if (asprintf(&title, "%s.%s", printer->event_keys[i], event_columns[part]) <
-			    0)
-				return -ENOMEM;
-			csv_text(&csv, title);
-			free(title);
-		}
-	}
-	csv_text(&csv, "lost");
-	csv_end_line(&csv);
-	return 0;
-}
-
-static void print_csv_count(struct csv *csv, const struct coretally_count *count)
-{
-	if (status_has_value(count->status))
-		csv_u64(csv, count->value);
-	else
-		csv_text(csv, NULL);
-}
-
-static int print_csv_line(const struct slice_printer *printer, const struct coretally_slice *slice,
-			  const struct coretally_count *sums)
-{
-	const struct coretally_row *row = slice->row;
-	const struct coretally_owner *owner = row->owner;
-	struct csv csv = { .out = printer->out };
-
-	csv_number(&csv, "slice,%" PRIu64 ",%" PRIu64 ",%d", slice->time_ns, row->runtime_ns,
-		   owner->cpu);
-	csv_text(&csv, type_name(printer, row));
-	csv_number(&csv, "%d,%d", owner->pid, owner->tid);
-	csv_text(&csv, owner->thread_comm);
 	for_each_field(id) {
 		if (row_fields[id].slice_key && is_flag(id))
-			csv_text(&csv, row_field(row, id) ? "true" : "false");
+			record_flag(record, row_fields[id].slice_key, row_field(row, id));
 		else if (row_fields[id].slice_key)
-			csv_u64(&csv, row_field(row, id));
+			record_u64(record, row_fields[id].slice_key, row_field(row, id));
 	}
-	csv_text(&csv, owner->thread_end_ns ? "true" : "false");
-	if (printer->cmdline)
-		csv_text(&csv, owner->cmdline);
-	for (size_t i = 0; i < printer->sums.nr_events; i++) {
-		print_csv_count(&csv, &row->counts[i]);
-		print_csv_count(&csv, &sums[i]);
-		csv_text(&csv, status_name(row->counts[i].status));
-		csv_text(&csv, sums[i].status == CORETALLY_ESTIMATED ? "true" : "false");
-	}
-	csv_text(&csv, NULL);
-	csv_end_line(&csv);
-	return 0;
 }
 
-static void print_csv_gap(const struct slice_printer *printer, uint64_t time_ns, uint64_t lost)
+static void put_count(struct record *record, const struct coretally_count *count,
+		      const struct coretally_count *sum)
 {
-	size_t nr_empty = printer->sums.nr_events * ARRAY_SIZE(event_columns);
-	struct csv csv = { .out = printer->out };
+	record_integer(record, "delta", (struct value){ count->status, .integer = count->value });
+	record_integer(record, "cumulative", (struct value){ sum->status, .integer = sum->value });
+	record_text(record, "status", status_name(count->status));
+	if (!record->csv && count->status == CORETALLY_ESTIMATED)
+		record_raw_count(record, count);
+	if (record->csv || sum->status == CORETALLY_ESTIMATED)
+		record_flag(record, "cumulative_estimated", sum->status == CORETALLY_ESTIMATED);
+}
 
-	csv_number(&csv, "lost,%" PRIu64, time_ns);
-	print_csv_titles(printer, &csv, true);
-	while (nr_empty--)
-		csv_text(&csv, NULL);
-	csv_u64(&csv, lost);
-	csv_end_line(&csv);
+static void put_slice(struct record *record, const struct slice_printer *printer,
+		      const struct coretally_row *row, const struct coretally_count *sums)
+{
+	const struct coretally_owner *owner = row->owner;
+
+	record_u64(record, "duration_ns", row->runtime_ns);
+	record_u64(record, "cpu", (uint64_t)owner->cpu);
+	record_text(record, "core_type",
+		    coretally_snapshot_core_type(printer->layout, row->core_type)->name);
+	record_u64(record, "pid", (uint64_t)owner->pid);
+	record_u64(record, "tid", (uint64_t)owner->tid);
+	record_text(record, "comm", owner->thread_comm);
+	slice_record_fields(record, row);
+	record_flag(record, "exited", owner->thread_end_ns);
+	if (printer->cmdline && record->csv)
+		record_text(record, "cmdline", owner->cmdline);
+	record_enter_json(record, "events");
+	for (size_t i = 0; i < printer->sums.nr_events; i++) {
+		record_enter(record, snapshot_event_key(printer->layout, i));
+		put_count(record, &row->counts[i], &sums[i]);
+		record_leave(record);
+	}
+	record_leave(record);
+	if (printer->cmdline && !record->csv)
+		record_text(record, "cmdline", owner->cmdline);
+}
+
+/* In CSV a slice's columns are on every line, so this walks them for a row that is not shown. */
+static int print_lost(const struct slice_printer *printer, uint64_t time_ns, uint64_t lost,
+		      bool header)
+{
+	struct record record = { printer->out, printer->format == FORMAT_CSV, header };
+	struct coretally_row row =
+		*coretally_snapshot_account(printer->layout, 0, CORETALLY_ACCOUNT_TASKS);
+
+	row.owner = &(struct coretally_owner){ 0 };
+	record_text(&record, "kind", "lost");
+	record_u64(&record, "time_ns", time_ns);
+	record.blank = true;
+	if (record.csv)
+		put_slice(&record, printer, &row, row.counts);
+	record.blank = false;
+	record_u64(&record, "lost", lost);
+	return record_end(&record);
 }
 
 int slices_begin(struct slice_printer *printer)
 {
 	slice_sums_init(&printer->sums, coretally_snapshot_summary(printer->layout)->nr_events,
 			printer->per_thread);
-	if (event_keys_make(printer->layout, &printer->event_keys))
-		return -ENOMEM;
 	if (printer->format == FORMAT_TABLE)
 		print_table_header(printer);
-	return printer->format == FORMAT_CSV ? print_csv_header(printer) : 0;
+	return printer->format == FORMAT_CSV ? print_lost(printer, 0, 0, true) : 0;
 }
 
 int slices_print(struct slice_printer *printer, const struct coretally_slice *slice)
 {
 	const struct coretally_count *sums = slice_sums_add(&printer->sums, slice->row);
+	struct record record = { printer->out, printer->format == FORMAT_CSV };
 
 	if (!sums)
 		return -ENOMEM;
-	if (printer->format == FORMAT_JSON)
-		return print_json_line(printer, slice, sums);
-	if (printer->format == FORMAT_CSV)
-		return print_csv_line(printer, slice, sums);
-	return print_table_line(printer, slice, sums);
+	if (printer->format == FORMAT_TABLE)
+		return print_table_line(printer, slice, sums);
+	record_text(&record, "kind", "slice");
+	record_u64(&record, "time_ns", slice->time_ns);
+	put_slice(&record, printer, slice->row, sums);
+	if (record.csv)
+		record_text(&record, "lost", NULL);
+	return record_end(&record);
 }
 
 int slices_print_gap(struct slice_printer *printer, uint64_t time_ns, uint64_t lost)
 {
-	if (printer->format == FORMAT_JSON)
-		return json_print_line(printer->out,
-				       json_pack("{s:s, s:o, s:o}", "kind", "lost", "time_ns",
-						 json_u64(time_ns), "lost", json_u64(lost)));
-	if (printer->format == FORMAT_CSV)
-		print_csv_gap(printer, time_ns, lost);
-	else
-		fprintf(printer->out, "-- %" PRIu64 " slices are missing above this line --\n",
-			lost);
+	if (printer->format != FORMAT_TABLE)
+		return print_lost(printer, time_ns, lost, false);
+	fprintf(printer->out, "-- %" PRIu64 " slices are missing above this line --\n", lost);
 	return 0;
 }
 
 void slices_end(struct slice_printer *printer)
 {
 	slice_sums_clear(&printer->sums);
-	event_keys_free(take_ptr(printer->event_keys));
 }

@@ -2,8 +2,7 @@
 /* Prints time slices as a table, JSON Lines or CSV: the output of trace. */
 #pragma once
 
-#include "output/format.h"
-#include "output/json.h"
+#include "output/record.h"
 #include "output/slices_sums.h"
 
 struct slice_printer {
@@ -14,7 +13,6 @@ struct slice_printer {
 	bool per_thread, cmdline;
 	/* private */
 	struct slice_sums sums;
-	char **event_keys;
 };
 
 /* These return 0 or -ENOMEM, and leave write errors in the stream. After a failure, only end. */
@@ -26,5 +24,5 @@ int slices_print_gap(struct slice_printer *printer, uint64_t time_ns, uint64_t l
 
 void slices_end(struct slice_printer *printer);
 
-/* Adds a slice's figures to a JSON @object. Returns 0, or -1 if it is NULL or memory ran out. */
-int slice_add_fields(json_t *object, const struct coretally_row *row);
+/* A slice's figures, other than its length. */
+void slice_record_fields(struct record *record, const struct coretally_row *row);

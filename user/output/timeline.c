@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "output/timeline.h"
 
-#include <errno.h>
 #include <sys/param.h>
 
-#include "base/cleanup.h"
 #include "base/clock.h"
-#include "output/json.h"
 #include "output/names.h"
 #include "output/slices.h"
-#include "output/value.h"
+#include "tally/tally.h"
 
 /* The viewer takes id 0 for the idle task, and a thread with its process's id for the process. */
 #define FIRST_TYPE_ID 1
@@ -86,55 +83,49 @@ static int advance_track(struct timeline *timeline, struct track *track,
 }
 
 /* The viewer hides nulls, so a count that is not exact is told in words. */
-static json_t *count_json(const struct coretally_count *count)
+static void put_count(struct record *record, const char *key, const struct coretally_count *count)
 {
-	if (count->status == CORETALLY_COUNTED)
-		return json_u64(count->value);
-	if (count->status == CORETALLY_ESTIMATED)
-		return json_pack("{s:o}", status_name(count->status), json_u64(count->value));
-	return json_string(status_name(count->status));
-}
-
-static json_t *slice_details(const struct timeline *timeline, const struct coretally_slice *slice)
-{
-	const struct coretally_row *row = slice->row;
-	const char *cmdline = row->owner->cmdline;
-	json_t *events = json_object(), *details;
-	int failed;
-
-	for (size_t i = 0; events && timeline->event_keys[i]; i++)
-		if (json_object_set_new(events, timeline->event_keys[i],
-					count_json(&row->counts[i])))
-			json_decref(take_ptr(events));
-	details = json_pack("{s:i, s:i, s:o, s:o}", "pid", row->owner->pid, "tid", row->owner->tid,
-			    "time_ns", json_u64(slice->time_ns), "duration_ns",
-			    json_u64(row->runtime_ns));
-	failed = slice_add_fields(details, row);
-	if (cmdline)
-		failed |= json_object_set_new(details, "cmdline", json_text(cmdline));
-	if (json_object_set_new(details, "events", events) || failed)
-		json_decref(take_ptr(details));
-	return details;
+	if (count->status == CORETALLY_COUNTED) {
+		record_u64(record, key, count->value);
+	} else if (count->status == CORETALLY_ESTIMATED) {
+		record_enter(record, key);
+		record_u64(record, status_name(count->status), count->value);
+		record_leave(record);
+	} else {
+		record_text(record, key, status_name(count->status));
+	}
 }
 
 static int emit_slice(struct timeline *timeline, const struct track *track,
 		      const struct coretally_slice *slice)
 {
 	/* Some versions of the importer round times down, by up to a nanosecond. */
-	uint64_t drawn_ns = track->end_ns - track->start_ns - 1;
+	const uint64_t drawn_ns = track->end_ns - track->start_ns - 1;
+	const struct coretally_row *row = slice->row;
+	struct record args = { 0 };
+	const char *key;
 
+	record_u64(&args, "pid", (uint64_t)row->owner->pid);
+	record_u64(&args, "tid", (uint64_t)row->owner->tid);
+	record_u64(&args, "time_ns", slice->time_ns);
+	record_u64(&args, "duration_ns", row->runtime_ns);
+	slice_record_fields(&args, row);
+	if (row->owner->cmdline)
+		record_text(&args, "cmdline", row->owner->cmdline);
+	record_enter(&args, "events");
+	for (size_t i = 0; (key = snapshot_event_key(timeline->layout, i)); i++)
+		put_count(&args, key, &row->counts[i]);
 	return emit(timeline,
 		    json_pack("{s:s, s:o, s:i, s:i, s:f, s:f, s:o}", "ph", "X", "name",
-			      json_text(slice->row->owner->thread_comm), "pid", track->type_id,
-			      "tid", FIRST_CPU_ID + track->cpu, "ts",
-			      timestamp(timeline, track->start_ns), "dur", microseconds(drawn_ns),
-			      "args", slice_details(timeline, slice)));
+			      json_text(row->owner->thread_comm), "pid", track->type_id, "tid",
+			      FIRST_CPU_ID + track->cpu, "ts", timestamp(timeline, track->start_ns),
+			      "dur", microseconds(drawn_ns), "args", record_take_json(&args)));
 }
 
 int timeline_begin(struct timeline *timeline)
 {
-	int ret = event_keys_make(timeline->layout, &timeline->event_keys);
 	const struct coretally_core_type *type;
+	int ret = 0;
 
 	timeline->tracks = (struct table){ .value_size = sizeof(struct track) };
 	for (int i = 0; !ret && (type = coretally_snapshot_core_type(timeline->layout, i)); i++)
@@ -178,7 +169,6 @@ int timeline_end(struct timeline *timeline)
 	table_for_each(track, &timeline->tracks)
 		ret = ret ? ret : end_ipc(timeline, track);
 	table_clear(&timeline->tracks);
-	event_keys_free(take_ptr(timeline->event_keys));
 	fputs(timeline->has_events ? "]" : "[]", timeline->out);
 	return ret;
 }

@@ -15,7 +15,6 @@ struct timeline {
 	const struct coretally_snapshot *layout;
 	/* private */
 	struct table tracks; /* by CPU */
-	char **event_keys;
 	bool has_events;
 };
 

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/cleanup.h"
+#include "base/text.h"
 
 struct schema *schema_new(size_t nr_types, size_t nr_events)
 {
@@ -17,8 +19,9 @@ struct schema *schema_new(size_t nr_types, size_t nr_events)
 	schema->nr_events = nr_events;
 	schema->types = calloc(nr_types + 1, sizeof(*schema->types));
 	schema->events = calloc(nr_events + 1, sizeof(*schema->events));
+	schema->event_keys = calloc(nr_events + 1, sizeof(*schema->event_keys));
 	schema->supported = malloc(nr_types * nr_events + 1);
-	if (!schema->types || !schema->events || !schema->supported) {
+	if (!schema->types || !schema->events || !schema->event_keys || !schema->supported) {
 		schema_unref(schema);
 		return NULL;
 	}
@@ -40,11 +43,17 @@ int schema_set_type(struct schema *schema, size_t index, const char *name, const
 int schema_set_event(struct schema *schema, size_t index, const struct coretally_event *event)
 {
 	struct coretally_event *copy = &schema->events[index];
+	autofree char *key = NULL;
+	int ordinal = 1;
 
 	*copy = *event;
 	copy->name = table_intern(&schema->strings, event->name);
 	copy->unit = table_intern(&schema->strings, event->unit ? event->unit : "");
-	return copy->name && copy->unit ? 0 : -ENOMEM;
+	for (size_t i = 0; i < index; i++)
+		ordinal += schema->events[i].name == copy->name;
+	key = ordinal > 1 ? text_format("%s#%d", event->name, ordinal) : strdup(event->name);
+	schema->event_keys[index] = table_intern(&schema->strings, key);
+	return copy->name && copy->unit && schema->event_keys[index] ? 0 : -ENOMEM;
 }
 
 int schema_add_device(struct schema *schema, struct schema_device device)
@@ -81,6 +90,7 @@ void schema_unref(struct schema *schema)
 	free(schema->metric_events);
 	free(schema->devices);
 	free(schema->supported);
+	free(schema->event_keys);
 	free(schema->events);
 	free(schema->types);
 	free(schema);

@@ -26,6 +26,7 @@ struct schema {
 	struct table strings;
 	struct schema_type *types; /* fastest first */
 	struct coretally_event *events;
+	const char **event_keys; /* their names, with #2, #3 and so on after a repeated one */
 	size_t nr_types, nr_events;
 	bool *supported;	    /* [type * nr_events + event]; all true until schema_forbid() */
 	bool has_field[NR_FIELDS];  /* at first, only those that are not optional */

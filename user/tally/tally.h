@@ -44,6 +44,13 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 
 struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
 
+/* An event's name in the output, which tells repeats apart. NULL past the last. */
+static inline const char *snapshot_event_key(const struct coretally_snapshot *snapshot,
+					     size_t index)
+{
+	return snapshot_schema(snapshot)->event_keys[index];
+}
+
 /* Whether a device's event is counted only because a metric needs it. */
 bool snapshot_device_is_operand(const struct coretally_snapshot *snapshot,
 				const struct coretally_device_count *device);

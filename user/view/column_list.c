@@ -1,80 +1,56 @@
 // SPDX-License-Identifier: MIT
 #include "view/column_list.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/error.h"
-#include "output/names.h"
+#include "base/text.h"
 #include "tally/groupings.h"
 
-/* Part of what was typed, without the space around it. */
-struct word {
-	const char *start;
-	size_t length;
-};
-
-static struct word trimmed(const char *start, const char *end)
+/* Takes the next name from *@list, which it changes. A comma between slashes is an event's own. */
+static char *next_word(char **list)
 {
-	while (start < end && isspace((unsigned char)*start))
-		start++;
-	while (start < end && isspace((unsigned char)end[-1]))
-		end--;
-	return (struct word){ start, (size_t)(end - start) };
-}
-
-static bool word_is(struct word word, const char *name)
-{
-	return word.length && strlen(name) == word.length &&
-	       strncasecmp(word.start, name, word.length) == 0;
-}
-
-/* Skips blank items and any '+'. A comma between an event's slashes separates nothing. */
-static bool next_word(const char **list, struct word *word)
-{
-	const char *start = *list + strspn(*list, "+, \t\r\n"), *end = start;
+	char *start = *list + strspn(*list, "+, \t\r\n"), *end = start;
 
 	for (bool in_terms = false; *end && (in_terms || *end != ','); end++)
 		in_terms ^= *end == '/';
-	*word = trimmed(start, end);
-	*list = end;
-	return word->length;
+	*list = end + (*end != '\0');
+	*end = '\0';
+	return *start ? text_trim(start) : NULL;
 }
 
 /* Names go before headings and keys, so that none of those hides an event or a metric. */
-static bool find_word(const struct coretally_snapshot *snapshot, char *const *event_keys,
-		      struct word word, struct column *column)
+static bool find_word(const struct coretally_snapshot *snapshot, const char *word,
+		      struct column *column)
 {
 	for (size_t i = 0; column_at(snapshot, i, column); i++)
-		if (word_is(word, column->kind == COLUMN_EVENT ?
-					  event_keys[column->index] :
-					  column_info(snapshot, *column).name))
+		if (strcasecmp(word, column_info(snapshot, *column).name) == 0)
 			return true;
 	for (size_t i = 0; column_at(NULL, i, column); i++)
-		if (word_is(word, column_info(NULL, *column).heading) ||
-		    word_is(word, column_info(NULL, *column).key))
+		if (strcasecmp(word, column_info(NULL, *column).heading) == 0 ||
+		    strcasecmp(word, column_info(NULL, *column).key) == 0)
 			return true;
 	return false;
 }
 
 /* NAME:TYPE. The last colon counts, since an event's name may have others. */
-static bool find_on_type(const struct coretally_snapshot *snapshot, char *const *event_keys,
-			 struct word word, struct column *column)
+static bool find_on_type(const struct coretally_snapshot *snapshot, const char *word,
+			 struct column *column)
 {
-	const char *colon = memrchr(word.start, ':', word.length);
+	const char *colon = strrchr(word, ':'),
+		   *wanted = colon ? colon + 1 + strspn(colon + 1, " ") : NULL;
+	autofree char *name = colon ? strndup(word, (size_t)(colon - word)) : NULL;
 	const struct coretally_core_type *type;
 
-	if (!colon || !find_word(snapshot, event_keys, trimmed(word.start, colon), column) ||
-	    !column_is_amount(*column))
+	if (!name || !find_word(snapshot, text_trim(name), column) || !column_is_amount(*column))
 		return false;
-	word = trimmed(colon + 1, word.start + word.length);
 	for (size_t i = 0; (type = coretally_snapshot_core_type(snapshot, i)); i++) {
-		if (word_is(word, type->name) || word_is(word, format_core_type(snapshot, i))) {
-			*column = column_on_type(*column, i);
+		*column = column_on_type(*column, i);
+		if (strcasecmp(wanted, type->name) == 0 ||
+		    strcasecmp(wanted, format_core_type(snapshot, i)) == 0)
 			return true;
-		}
 	}
 	return false;
 }
@@ -87,7 +63,7 @@ static void append(char *text, size_t size, const char *separator, const char *n
 }
 
 static int explain_unknown(const struct coretally_snapshot *snapshot, const char *option,
-			   struct word word, struct coretally_error *err)
+			   const char *word, struct coretally_error *err)
 {
 	char names[400] = "", types[80] = "";
 	struct column column;
@@ -97,10 +73,9 @@ static int explain_unknown(const struct coretally_snapshot *snapshot, const char
 			append(names, sizeof(names), ", ", column_info(snapshot, column).name);
 	for (size_t i = 0; coretally_snapshot_core_type(snapshot, i); i++)
 		append(types, sizeof(types), " or ", format_core_type(snapshot, i));
-	error_input(err, "%s: there is no %s '%.*s'", option,
-		    strcmp(option, "--sort") == 0 ? "key" : "column",
-		    word.length < 100 ? (int)word.length : 100, word.start);
-	if (memchr(word.start, ':', word.length))
+	error_input(err, "%s: there is no %s '%.100s'", option,
+		    strcmp(option, "--sort") == 0 ? "key" : "column", word);
+	if (strchr(word, ':'))
 		return error_hint(err, -EINVAL, "use one of %s; a core type is %s", names, types);
 	return error_hint(err, -EINVAL, "use one of %s", names);
 }
@@ -124,27 +99,19 @@ static int explain_unavailable(const char *option, struct column column,
 	return error_input(err, "%s %s goes only with --by %s", option, info.name, keys);
 }
 
-static int find_available(const struct coretally_snapshot *snapshot, const char *option,
-			  struct word word, struct column *column, struct coretally_error *err)
-{
-	char **event_keys;
-	bool found;
-
-	if (event_keys_make(snapshot, &event_keys))
-		return error_no_memory(err);
-	found = find_word(snapshot, event_keys, word, column) ||
-		find_on_type(snapshot, event_keys, word, column);
-	event_keys_free(event_keys);
-	if (!found)
-		return explain_unknown(snapshot, option, word, err);
-	return column_is_available(snapshot, *column) ? 0 :
-							explain_unavailable(option, *column, err);
-}
-
 int column_find(const struct coretally_snapshot *snapshot, const char *option, const char *typed,
 		struct column *column, struct coretally_error *err)
 {
-	return find_available(snapshot, option, trimmed(typed, strchr(typed, '\0')), column, err);
+	autofree char *copy = strdup(typed);
+	const char *word = copy ? text_trim(copy) : NULL;
+
+	if (!word)
+		return error_no_memory(err);
+	if (!find_word(snapshot, word, column) && !find_on_type(snapshot, word, column))
+		return explain_unknown(snapshot, option, word, err);
+	if (!column_is_available(snapshot, *column))
+		return explain_unavailable(option, *column, err);
+	return 0;
 }
 
 int column_list_add(struct column_list *list, struct column column)
@@ -171,18 +138,18 @@ int column_list_add(struct column_list *list, struct column column)
 int column_list_choose(struct column_list *list, const struct coretally_snapshot *snapshot,
 		       const char *typed, struct coretally_error *err)
 {
+	autofree char *copy = typed ? strdup(typed) : NULL;
 	struct column column;
-	struct word word;
 	int ret;
 
-	if (!typed)
-		return 0;
+	if (!copy)
+		return typed ? error_no_memory(err) : 0;
 	if (typed[strspn(typed, ", \t\r\n")] != '+') {
 		free(list->items);
 		*list = (struct column_list){ 0 };
 	}
-	while (next_word(&typed, &word)) {
-		ret = find_available(snapshot, "--columns", word, &column, err);
+	for (char *rest = copy, *word; (word = next_word(&rest));) {
+		ret = column_find(snapshot, "--columns", word, &column, err);
 		if (ret)
 			return ret;
 		column.chosen = true;
@@ -195,27 +162,22 @@ int column_list_choose(struct column_list *list, const struct coretally_snapshot
 			  "'--columns help' lists the columns");
 }
 
-static bool list_names(const char *typed, enum column_kind kind)
+bool view_names(const struct view_opts *view, enum column_kind kind)
 {
+	autofree char *names = text_format("%s,%s", view->sort ?: "", view->columns ?: "");
 	struct column column;
-	struct word word;
 
-	while (typed && next_word(&typed, &word))
-		if (find_word(NULL, NULL, word, &column) && column.kind == kind)
+	for (char *rest = names, *word; rest && (word = next_word(&rest));)
+		if (find_word(NULL, word, &column) && column.kind == kind)
 			return true;
 	return false;
 }
 
-bool view_names(const struct view_opts *view, enum column_kind kind)
-{
-	return list_names(view->columns, kind) || list_names(view->sort, kind);
-}
-
 bool columns_ask_for_help(const char *typed)
 {
-	struct word word;
+	autofree char *copy = typed ? strdup(typed) : NULL;
 
-	return typed && next_word(&typed, &word) && word_is(word, "help");
+	return copy && strcasecmp(text_trim(copy), "help") == 0;
 }
 
 void columns_print_help(FILE *out)

@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "tally/groupings.h"
-#include "tally/sums.h"
+#include "tally/tally.h"
 
 static const struct column runtime = { .kind = COLUMN_FIELD, .index = FIELD_RUNTIME };
 static const struct value no_value = { .status = CORETALLY_UNSUPPORTED };
@@ -239,8 +239,7 @@ struct column_info column_info(const struct coretally_snapshot *snapshot, struct
 		info.help = field->help;
 		info.format = field->unit == UNIT_NS ? AS_DURATION : AS_COUNT;
 	} else if (column.kind == COLUMN_EVENT) {
-		info.name = info.key = coretally_snapshot_event(snapshot, column.index)->name;
-		info.heading = info.name;
+		info.name = info.heading = info.key = snapshot_event_key(snapshot, column.index);
 	} else if (column.kind == COLUMN_METRIC) {
 		info.name = info.key = coretally_snapshot_metric(snapshot, column.index)->name;
 		info.heading = metric_heading(info.name);
@@ -287,7 +286,7 @@ bool column_is_amount(struct column column)
 /* These two events count what TIME shows. */
 static bool is_clock(const char *event)
 {
-	size_t length = strcspn(event, ":");
+	size_t length = strcspn(event, ":#");
 
 	return (length == strlen("task-clock") && strncasecmp(event, "task-clock", length) == 0) ||
 	       (length == strlen("cpu-clock") && strncasecmp(event, "cpu-clock", length) == 0);

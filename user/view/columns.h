@@ -58,12 +58,6 @@ enum column_format {
 	AS_METRIC,
 };
 
-/* Whether its values have a fraction. The others are exact in struct value's @integer. */
-static inline bool column_format_is_real(enum column_format format)
-{
-	return format == AS_PERCENT || format == AS_SHARE || format == AS_METRIC;
-}
-
 /* Which columns a narrow table leaves out: those later in this list first, from the right. */
 enum drop_rank {
 	DROP_NEVER,

@@ -2,9 +2,9 @@
 /* Chooses the columns and the entries of a snapshot, and hands them to a format. */
 #include "view/rows.h"
 
-#include "base/cleanup.h"
+#include <stdlib.h>
+
 #include "base/error.h"
-#include "output/names.h"
 #include "tally/groupings.h"
 #include "view/formats.h"
 #include "view/tree.h"
@@ -70,8 +70,8 @@ static const struct {
 	int (*print)(const struct listing *listing);
 } formats[] = {
 	[FORMAT_TABLE] = { table_columns, listing_print_table },
-	[FORMAT_JSON] = { record_columns, listing_print_json },
-	[FORMAT_CSV] = { record_columns, listing_print_csv },
+	[FORMAT_JSON] = { record_columns, listing_print_records },
+	[FORMAT_CSV] = { record_columns, listing_print_records },
 };
 
 static int listing_init(struct listing *listing, const struct row_printer *printer,
@@ -82,8 +82,7 @@ static int listing_init(struct listing *listing, const struct row_printer *print
 	*listing = (struct listing){ .printer = printer,
 				     .snapshot = snapshot,
 				     .summary = coretally_snapshot_summary(snapshot) };
-	if (event_keys_make(snapshot, &listing->event_keys) ||
-	    formats[printer->format].default_columns(listing))
+	if (formats[printer->format].default_columns(listing))
 		return error_no_memory(err);
 	ret = column_list_choose(&listing->columns, snapshot, printer->view.columns, err);
 	for (size_t i = 0; !ret && i < listing->columns.count; i++)
@@ -98,7 +97,6 @@ static int listing_init(struct listing *listing, const struct row_printer *print
 
 static void listing_clear(struct listing *listing)
 {
-	event_keys_free(listing->event_keys);
 	free(listing->columns.items);
 	free(listing->entries.items);
 }

@@ -183,7 +183,8 @@ static void add_columns(struct grid *grid)
 
 	grid->name_kind = NR_COLUMN_KINDS;
 	for (size_t i = 0; i < list->count; i++) {
-		const struct column_info info = listing_column(grid->listing, list->items[i]);
+		const struct column_info info =
+			column_info(grid->listing->snapshot, list->items[i]);
 		const enum column_kind kind = list->items[i].kind;
 		struct grid_column *column = &grid->columns[grid->nr_columns++];
 
@@ -219,11 +220,15 @@ static void drop_columns(struct grid *grid)
 				listing->summary->by == CORETALLY_BY_CGROUP;
 	const int room = (grid->screen_width ?: DEFAULT_WIDTH) - NAME_WIDTH * (1 + long_names);
 
-	while (width_of_columns(grid) > room) {
+	if (width_of_columns(grid) <= room)
+		return;
+	/* If any must go, all that are empty do. */
+	for (;;) {
 		struct grid_column *least = grid->columns;
 
 		for_each_column(column, grid) if (column->rank >= least->rank) least = column;
-		if (least->rank == DROP_NEVER)
+		if (least->rank == DROP_NEVER ||
+		    (least->rank != DROP_EMPTY && width_of_columns(grid) <= room))
 			break;
 		grid->nr_columns--;
 		memmove(least, least + 1,
