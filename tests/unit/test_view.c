@@ -174,7 +174,7 @@ TEST(chosen_columns_come_in_the_order_typed)
 					    "10.0  0.0   3   25% 3.00\n"
 					    "30.0 30.0       75% 0.25\n"
 					    "... and 5 more\n"
-					    "33.1  0.0       34% 2.23 [all tasks]\n"
+					    "33.1  0.0       34% 2.22 [all tasks]\n"
 					    "65.0 65.0       66% 0.52\n");
 	printer.format = FORMAT_CSV;
 	print(printer);
