@@ -140,17 +140,37 @@ static struct pollfd poll_session(struct coretally_session *session)
 	return (struct pollfd){ session ? coretally_session_fd(session) : -1, POLLIN };
 }
 
+/* Returns an enum wakeup, a negative errno, or WAKE_NONE. */
+static int sleep_and_collect(struct counting *counting, uint64_t now, struct coretally_error *err)
+{
+	struct pollfd fds[] = { { counting->input_fd, POLLIN },
+				poll_session(counting->session),
+				poll_session(counting->second_session) };
+	bool is_due = now >= counting->collection_due_ns;
+	int ret = signals_wait(fds, ARRAY_SIZE(fds), time_to_sleep(counting, now));
+	int wakeup = fds[0].revents ? WAKE_INPUT : WAKE_NONE;
+
+	if (ret < 0)
+		return error_set(err, ret, "cannot wait for the next interval: %m");
+	sample(counting);
+	if (is_due)
+		counting->collection_due_ns = now + MAX_COLLECTION_GAP_NS;
+	else if (!fds[1].revents && !fds[2].revents)
+		return wakeup;
+	ret = for_each_session(counting, coretally_session_collect, err);
+	if (ret)
+		return ret;
+	return wakeup == WAKE_NONE ? WAKE_COLLECTED : wakeup;
+}
+
 int counting_wait(struct counting *counting, struct coretally_error *err)
 {
+	int wakeup = WAKE_NONE;
+
 	if (counting->interval_ns && !counting->due_ns)
 		counting->due_ns = next_report_ns(counting);
-	for (;;) {
-		struct pollfd fds[] = { { counting->input_fd, POLLIN },
-					poll_session(counting->session),
-					poll_session(counting->second_session) };
+	while (wakeup == WAKE_NONE) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		bool collects = now >= counting->collection_due_ns;
-		int ret;
 
 		if (is_interrupted(counting) || targets_are_gone(counting) || counting->must_stop)
 			return end_interval(counting, true, err);
@@ -162,17 +182,7 @@ int counting_wait(struct counting *counting, struct coretally_error *err)
 			counting->alarm_ns = 0;
 			return WAKE_ALARM;
 		}
-		ret = signals_wait(fds, ARRAY_SIZE(fds), time_to_sleep(counting, now));
-		if (ret < 0)
-			return error_set(err, ret, "cannot wait for the next interval: %m");
-		sample(counting);
-		if (collects)
-			counting->collection_due_ns = now + MAX_COLLECTION_GAP_NS;
-		collects |= fds[1].revents || fds[2].revents;
-		ret = collects ? for_each_session(counting, coretally_session_collect, err) : 0;
-		if (ret)
-			return ret;
-		if (collects || fds[0].revents)
-			return fds[0].revents ? WAKE_INPUT : WAKE_COLLECTED;
+		wakeup = sleep_and_collect(counting, now, err);
 	}
+	return wakeup;
 }

@@ -14,6 +14,7 @@ enum wakeup {
 	WAKE_RESIZE,	/* the terminal changed its size */
 	WAKE_COLLECTED, /* the session was collected between reports */
 	WAKE_ALARM,	/* alarm_ns has come */
+	WAKE_NONE,	/* never leaves the loop */
 };
 
 /* Where stat differs from the other commands, which leave all this zeroed. */

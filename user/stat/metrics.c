@@ -18,14 +18,14 @@ enum {
 };
 
 /* perf prints the built-in @metric beside each line of @event. */
-struct rule {
+struct metric_rule {
 	const char *event, *metric;
 	const char *label; /* perf 6.12's, or NULL if it has none; 7.3 prints the metric's name */
 	int decimals;
 	unsigned int flags;
 };
 
-static const struct rule rules[] = {
+static const struct metric_rule rules[] = {
 	{ "task-clock", "CPUs_utilized", "CPUs utilized", 3, NO_COLUMN },
 	{ "context-switches", "cs_per_second", NULL, 3 },
 	{ "cpu-migrations", "migrations_per_second", NULL, 3 },
@@ -49,7 +49,7 @@ static const struct rule rules[] = {
 };
 
 /* perf 6.12 gives any other line a rate. */
-static const struct rule rate_rule = { "count", NULL, "/sec", 3, NO_COLUMN };
+static const struct metric_rule rate_rule = { "count", NULL, "/sec", 3, NO_COLUMN };
 
 static unsigned int exclusions_of(const struct event *event)
 {
@@ -112,7 +112,7 @@ static int bind_to_line(struct formula *leaf, void *ctx)
 static void set_label(struct stat_metric *metric, const struct builtin_metric *builtin, bool is_7_3)
 {
 	struct perf_metric *blank = &metric->blank;
-	const struct rule *rule = metric->rule;
+	const struct metric_rule *rule = metric->rule;
 	bool is_percent = strcmp(builtin->unit, "%") == 0;
 
 	if (!is_7_3 && (rule->flags & PERCENT_IN_6_12)) {
@@ -130,7 +130,7 @@ static void set_label(struct stat_metric *metric, const struct builtin_metric *b
 }
 
 static int add_rule(struct stat_metrics *metrics, const struct stat_plan *plan,
-		    const struct stat_line *line, const struct rule *rule)
+		    const struct stat_line *line, const struct metric_rule *rule)
 {
 	const struct builtin_metric rate = { "rate", "", "count / task\\-clock",
 					     line->event->scale * NS_PER_SEC };
@@ -161,7 +161,8 @@ static int add_rules(struct stat_metrics *metrics, const struct stat_plan *plan,
 	/* There they are metrics like any other, which -M replaces. */
 	if (is_7_3 && plan->flags->common.metrics)
 		return 0;
-	for (const struct rule *rule = rules; !ret && rule < rules + ARRAY_SIZE(rules); rule++)
+	for (const struct metric_rule *rule = rules; !ret && rule < rules + ARRAY_SIZE(rules);
+	     rule++)
 		if ((is_7_3 ? !(rule->flags & NOT_IN_7_3) : rule->label != NULL) &&
 		    event_is_generic(line->event, rule->event))
 			ret = add_rule(metrics, plan, line, rule);

@@ -5,10 +5,10 @@
 #include "stat/counts.h"
 
 struct stat_metric {
-	const struct stat_line *line; /* that it is printed beside */
-	const struct pmu *pmu;	      /* that it is about, or NULL for all */
-	const struct rule *rule;      /* NULL for one of -M */
-	size_t index;		      /* of one of -M, in the plan's set */
+	const struct stat_line *line;	/* that it is printed beside */
+	const struct pmu *pmu;		/* that it is about, or NULL for all */
+	const struct metric_rule *rule; /* NULL for one of -M */
+	size_t index;			/* of one of -M, in the plan's set */
 	/* The rest is for a rule. */
 	struct formula *formula; /* its events are indexes of lines */
 	double scale;

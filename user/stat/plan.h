@@ -19,13 +19,13 @@ enum line_kind {
 /* One event, on one PMU or on all that have it. */
 struct stat_line {
 	char *name;
-	enum line_kind kind;
 	const struct event *event;
 	size_t column;	       /* of LINE_TASKS: its place among a snapshot's events */
 	const struct pmu *pmu; /* NULL for all */
 	size_t cgroup;	       /* that -G gave it: an index into the plan's, or NO_CGROUP */
-	bool supported;	       /* known once it has been read */
-	bool renamed;	       /* to say that it counts user space only */
+	enum line_kind kind;
+	bool supported; /* known once it has been read */
+	bool renamed;	/* to say that it counts user space only */
 };
 
 static inline bool stat_line_is_cputime(const struct stat_line *line)
