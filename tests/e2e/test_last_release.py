@@ -4,7 +4,9 @@
 import contextlib
 import json
 import os
+import pty
 import re
+import termios
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +16,7 @@ from support.history import historian, load_version_1
 from support.library import BACKENDS, BY_CPU, Counted, scenarios
 from support.processes import Coretally, Processes
 from support.release import build_release, csv_without_additions, layout_of, without_additions
+from support.report import Result
 from support.serve import LABEL, SAMPLE
 from support.trees import INTEL_CORE, Tree, described
 
@@ -30,12 +33,28 @@ def release():
     return SimpleNamespace(top=top, program=top / "build/coretally")
 
 
+def run_on_wide_terminal(processes, *argv, **options):
+    """Which columns a narrow table leaves out has changed on purpose, so here it leaves out none."""
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 500))
+    process = processes.start(*argv, stdout=terminal, **options)
+    os.close(terminal)
+    text = b""
+    with open(screen, "rb", buffering=0) as reader, contextlib.suppress(OSError):
+        while more := reader.read(4096):
+            text += more
+    result = process.wait()
+    return Result(result.status, text.decode(), result.stderr)
+
+
 @pytest.fixture
 def both(processes, release):
     """Runs this build and the release, which must end alike, and returns their results."""
-    def run(*args, status=0, **options):
-        old = processes.run(release.program, *args, status=status, **options)
-        new = processes.run(paths.CORETALLY, *args, status=None, **options)
+    def run(*args, status=0, wide=False, **options):
+        old, new = (run_on_wide_terminal(processes, program, *args, **options) if wide else
+                    processes.run(program, *args, status=None, **options)
+                    for program in (release.program, paths.CORETALLY))
+        assert status in (None, old.status), (args, old.stderr)
         assert new.status == old.status, (args, new.stderr)
         return new, old
     return run
@@ -54,7 +73,10 @@ def assert_same_output(new, old, args):
         new_rows, old_rows = csv_without_additions(new.stdout, old.stdout)
         assert new_rows == old_rows, args
     else:
-        assert new.stdout == old.stdout, args
+        # What was dropped is now explained by its cause, so only the number is the same.
+        new_text, old_text = (re.sub(r"(?m)^(dropped \d+) .*", r"\1", it.stdout)
+                              for it in (new, old))
+        assert new_text == old_text, args
 
 
 # Options
@@ -159,7 +181,7 @@ def assert_same_answers(both, state, more_questions=()):
     for question in (*GROUPINGS, *sortings, *SELECTIONS, *more_questions):
         for form in FORMATS if question not in CORRECTED else ():
             args = (*question, *form)
-            new, old = both("query", "--state", state, *args, status=None,
+            new, old = both("query", "--state", state, *args, status=None, wide=not form,
                             env={**os.environ, "TZ": "UTC"})
             assert_same_output(new, old, args)
             answered += bool(old.stdout)
