@@ -139,8 +139,11 @@ def test_an_old_program_counts_with_the_new_library(processes, release, old_prog
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_old_scenarios_pass_on_the_new_library(processes, release, old_programs, backend):
     assert scenarios(release.top)
+    # The programs that they run inherit the stand-in, which cannot load without the library.
+    env = {**with_library_of(paths.BUILD),
+           "LD_PRELOAD": f"{paths.BUILD}/workloads/tell_drops.so libcoretally.so.1"}
     for program, scenario in scenarios(release.top):
-        processes.run(old_programs / program, backend, scenario, env=with_library_of(paths.BUILD))
+        processes.run(old_programs / program, backend, scenario, env=env)
 
 
 # History
@@ -294,7 +297,7 @@ def assert_same_catalog(both, machine, events):
                     for result in both("list", *kind, *machine, "--json"))
         assert old
         for line in old.values():
-            if line["name"] == "cpu-migrations":
+            if line["name"] in ("cpu-migrations", "migrations"):
                 del line["description"]  # reworded, since a move is between core types
         assert_same_json([line for key, line in new.items() if key in old], [*old.values()], kind)
 
