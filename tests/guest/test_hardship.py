@@ -91,7 +91,7 @@ def test_without_cgroup_v2_tasks_count_and_have_no_cgroup(ran):
 
 
 def test_without_cgroup_v2_asking_for_cgroups_is_answered(ran):
-    assert "cgroup v2 is not mounted" in ran["no cgroups, -G"].expect(1).stderr
+    assert "no cgroup hierarchy is mounted" in ran["no cgroups, -G"].expect(1).stderr
     grouped = ran["no cgroups, --by"].expect(0)
-    assert "cgroup v2 is not mounted" in grouped.stderr
+    assert "no cgroup hierarchy is mounted" in grouped.stderr
     assert json.loads(grouped.stdout.splitlines()[0])["cgroup"] is None
