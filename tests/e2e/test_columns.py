@@ -67,6 +67,7 @@ def test_sort_and_top(run):
 
 @pytest.mark.parametrize("args, words", [
     (("--columns", "pid,height"), "no column 'height'"), (("--sort", "height"), "no key 'height'"),
+    (("--sort", "cpu"), "cpu%"),
     (("--columns", "+tid"), "--by thread"), (("--top", 0), "--top"), (("--columns", ""), "empty"),
 ], ids=str)
 def test_a_mistake_is_told_before_anything_runs(run, args, words):
@@ -99,7 +100,7 @@ def test_a_column_collects_what_it_shows(coretally, command):
 
 def test_an_event_is_a_column_as_it_was_typed(coretally):
     terms = "software/config=2,name=a/", "software/config=5,config1=0/"
-    row, = rows_of(coretally.run("watch", "--json", "-e", ",".join(("cs", "cs", "faults:u", *terms)),
+    row, = rows_of(coretally.run("watch", "--json", "-e", "cs,cs,faults:u", "-e", ",".join(terms),
                                  "--columns", f"faults:u,CS#2,{terms[1]},a", "--", "true"))
     assert list(row["events"]) == ["faults:u", "cs#2", terms[1], "a"]
 

@@ -34,7 +34,7 @@ def release():
 
 
 def run_on_wide_terminal(processes, *argv, **options):
-    """Which columns a narrow table leaves out has changed on purpose, so here it leaves out none."""
+    """Which columns a narrow table leaves out has changed on purpose. Here all of them fit."""
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 500))
     process = processes.start(*argv, stdout=terminal, **options)

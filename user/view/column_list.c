@@ -96,7 +96,10 @@ static int explain_unavailable(const char *option, struct column column,
 	for (size_t by = 0; by < nr_groupings; by++)
 		if (!groupings[by].library_only && grouping_has(by, info.needs))
 			append(keys, sizeof(keys), " or ", groupings[by].name);
-	return error_input(err, "%s %s goes only with --by %s", option, info.name, keys);
+	error_input(err, "%s %s goes only with --by %s", option, info.name, keys);
+	if (column.kind == COLUMN_CPU)
+		return error_hint(err, -EINVAL, "that is a CPU's number; for CPU time, use cpu%%");
+	return -EINVAL;
 }
 
 int column_find(const struct coretally_snapshot *snapshot, const char *option, const char *typed,
