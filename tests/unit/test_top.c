@@ -217,6 +217,13 @@ TEST(a_narrow_screen_first_loses_what_says_nothing)
 	assert_string_equal(screen_line(3), "PID NAME <lacking");
 }
 
+TEST(an_added_column_comes_into_view_before_the_events)
+{
+	top.view.columns = (char *)"+uid";
+	show(busy_second());
+	assert_string_equal(screen_line(4), "PID NAME SPLIT CPU SLOW IPC IPC MOVES WAIT UID>");
+}
+
 TEST(a_column_that_serve_stops_counting_is_said_to_be_gone)
 {
 	top.view.columns = (char *)"name,slots";
@@ -336,6 +343,7 @@ int main(void)
 		screen_test(a_limit_keeps_the_first_of_the_order_and_says_so),
 		screen_test(a_narrow_screen_first_loses_what_says_nothing),
 		screen_test(a_column_that_serve_stops_counting_is_said_to_be_gone),
+		screen_test(an_added_column_comes_into_view_before_the_events),
 		screen_test(no_figure_sorts_last_in_either_direction),
 		screen_test(a_metric_with_no_column_sorts_too),
 		screen_test(the_cursor_follows_its_process),

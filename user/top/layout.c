@@ -78,7 +78,9 @@ static enum drop_rank rank_of(const struct coretally_snapshot *snapshot, struct 
 		return DROP_LAST;
 	if (is_unsupported(snapshot, column))
 		return DROP_EMPTY;
-	return MAX(column_drop_rank(snapshot, column), DROP_LAST);
+	/* The usual events also give way to what was asked for. */
+	return MAX(column_drop_rank(snapshot, column),
+		   column.kind == COLUMN_EVENT ? DROP_DETAIL : DROP_LAST);
 }
 
 /* What a narrow table drops goes to the far right, where scrolling still finds it. */
