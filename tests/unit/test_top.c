@@ -221,7 +221,7 @@ TEST(an_added_column_comes_into_view_before_the_events)
 {
 	top.view.columns = (char *)"+uid";
 	show(busy_second());
-	assert_string_equal(screen_line(4), "PID NAME SPLIT CPU SLOW IPC IPC MOVES WAIT UID>");
+	assert_string_equal(screen_line(4), "PID NAME SPLIT CPU SLOW IPC IPC MOVES WAIT UID >");
 }
 
 TEST(a_column_that_serve_stops_counting_is_said_to_be_gone)

@@ -29,8 +29,8 @@ void cgroup_filter_clear(struct cgroup_filter *filter);
 /* False if each name is the plain path of a cgroup that has been seen. */
 bool cgroup_filter_needs_history(const struct cgroup_filter *filter);
 
-/* A cgroup_visit_fn that tells the filter of a cgroup. */
-int cgroup_filter_see(uint64_t id, const char *path, void *filter);
+/* A cgroup_visit_fn that tells the filter, @ctx, of a cgroup. */
+int cgroup_filter_see(uint64_t id, const char *path, void *ctx);
 
 /* Notes which names an item of the answer belongs to. */
 void cgroup_filter_note(struct cgroup_filter *filter, const struct history_item *item);
