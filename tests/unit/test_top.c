@@ -138,7 +138,7 @@ TEST(a_sum_with_an_uncounted_part_is_an_estimate)
 		tally_add(tally, &(struct credit){ CORETALLY_ACCOUNT_TASKS, PROCESS(pid, "p"), ATOM,
 						   .fields[FIELD_RUNTIME] = NS_PER_MS,
 						   .counts = starved });
-	top.view.columns = (char *)"pid,cycles";
+	top.view.columns = "pid,cycles";
 	show(tally);
 	assert_string_equal(screen_line(8), "30 ~200M");
 	assert_string_equal(screen_line(9), "40 n/c");
@@ -146,7 +146,7 @@ TEST(a_sum_with_an_uncounted_part_is_an_estimate)
 
 TEST(chosen_columns_come_in_their_order)
 {
-	top.view.columns = (char *)"Runtime:atom, ipc,,uid,split:core,cgroup,name";
+	top.view.columns = "Runtime:atom, ipc,,uid,split:core,cgroup,name";
 	show(busy_second());
 	assert_string_equal(screen_line(4), "CPU% IPC IPC UID SPLIT CGROUP NAME");
 	assert_string_equal(screen_line(5), "atom core atom core %");
@@ -159,7 +159,7 @@ TEST(chosen_columns_come_in_their_order)
 
 TEST(a_grouping_that_lacks_a_chosen_column_has_a_name_in_its_place)
 {
-	top.view.columns = (char *)"pid,runtime";
+	top.view.columns = "pid,runtime";
 	show(busy_second());
 	assert_string_equal(screen_line(6), "10 100.0");
 	press("g");
@@ -219,14 +219,14 @@ TEST(a_narrow_screen_first_loses_what_says_nothing)
 
 TEST(an_added_column_comes_into_view_before_the_events)
 {
-	top.view.columns = (char *)"+uid";
+	top.view.columns = "+uid";
 	show(busy_second());
 	assert_string_equal(screen_line(4), "PID NAME SPLIT CPU SLOW IPC IPC MOVES WAIT UID >");
 }
 
 TEST(a_column_that_serve_stops_counting_is_said_to_be_gone)
 {
-	top.view.columns = (char *)"name,slots";
+	top.view.columns = "name,slots";
 	show(busy_second());
 	show(one_type_second((const char *[]){ "faults" }, 1));
 	assert_string_equal(screen_line(3), "PID NAME CPU WAIT faults");
@@ -306,7 +306,7 @@ TEST(any_keys_at_any_size_keep_the_cursor_in_the_list)
 					       "tid,pid,split,name" };
 
 	for (int i = 0; i < 3000; i++) {
-		top.view.columns = (char *)columns[i / 100 % ARRAY_SIZE(columns)];
+		top.view.columns = columns[i / 100 % ARRAY_SIZE(columns)];
 		if (random_below(20) == 0)
 			resizeterm(1 + (int)random_below(30), 1 + (int)random_below(130));
 		if (random_below(10) == 0)
