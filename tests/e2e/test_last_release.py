@@ -195,6 +195,14 @@ def test_query_answers_alike_from_a_file_of_version_1(both, tmp_path):
     assert_same_answers(both, load_version_1(tmp_path / "state"), OF_THE_FIXTURE)
 
 
+@pytest.mark.parametrize("question", CORRECTED, ids=str)
+def test_a_listed_correction_is_a_difference(processes, release, tmp_path, question):
+    args = ("query", "--state", load_version_1(tmp_path / "state"), "--json", *question)
+    new, old = (processes.run(program, *args, status=None)
+                for program in (paths.CORETALLY, release.program))
+    assert new.status or without_additions(new.objects, old.objects) != old.objects
+
+
 def test_query_answers_alike_from_what_the_release_recorded(both, processes, release, tmp_path):
     with serving(release.program, processes, tmp_path) as daemon:
         pass
