@@ -15,7 +15,8 @@ from support import paths
 from support.history import historian, load_version_1
 from support.library import BACKENDS, BY_CPU, Counted, scenarios
 from support.processes import Coretally, Processes
-from support.release import build_release, csv_without_additions, layout_of, without_additions
+from support.release import (build_release, csv_without_additions, layout_of, released_text,
+                             without_additions)
 from support.report import Result
 from support.serve import LABEL, SAMPLE
 from support.trees import INTEL_CORE, Tree, described
@@ -137,13 +138,13 @@ def test_an_old_program_counts_with_the_new_library(processes, release, old_prog
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_the_old_scenarios_pass_on_the_new_library(processes, release, old_programs, backend):
-    assert scenarios(release.top)
+@pytest.mark.parametrize("program, scenario", scenarios(released_text) or scenarios())
+def test_an_old_scenario_passes_on_the_new_library(processes, old_programs, backend, program,
+                                                   scenario):
     # The programs that they run inherit the stand-in, which cannot load without the library.
     env = {**with_library_of(paths.BUILD),
            "LD_PRELOAD": f"{paths.BUILD}/workloads/tell_drops.so libcoretally.so.1"}
-    for program, scenario in scenarios(release.top):
-        processes.run(old_programs / program, backend, scenario, env=env)
+    processes.run(old_programs / program, backend, scenario, env=env)
 
 
 # History
@@ -164,7 +165,6 @@ CORRECTED = {
     ("--by", "user", "--sort", "name"): "it did not sort by the user's name, which the table shows",
     ("--by", "cgroup", "--sort", "name"): "likewise for a cgroup that is shown as (unknown)",
     ("--tree", "--top", 2): "it kept the first lines, not the busiest processes",
-    ("-G", "/never-existed"): "it gave an empty answer, as if the cgroup had been idle",
 }
 
 

@@ -10,11 +10,10 @@ NOBODY = 65534
 BY_CPU, BY_CGROUP, BY_USER, BY_COMM, BY_PROCESS, BY_THREAD = range(1, 7)
 
 
-def scenarios(top=paths.ROOT):
+def scenarios(read=lambda path: (paths.ROOT / path).read_text()):
     """(program, scenario) pairs, read from the sources so that no build is needed to list them."""
     return [(program, name) for program in ("libtargets", "libsessions")
-            for name in re.findall(r'\{ "([\w-]+)", \w+ \}',
-                                   (top / f"tests/workloads/{program}.c").read_text())]
+            for name in re.findall(r'\{ "([\w-]+)", \w+ \}', read(f"tests/workloads/{program}.c"))]
 
 
 class Counted:

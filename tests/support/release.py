@@ -4,6 +4,7 @@
 import csv
 import io
 import os
+import shlex
 import shutil
 import subprocess
 
@@ -16,6 +17,11 @@ def run(*argv, **options):
     done = subprocess.run(argv, capture_output=True, **options)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout
+
+
+def released_text(path):
+    """Git's complaint if it lacks the release, which build_release() then explains."""
+    return subprocess.getoutput(f"git -C {shlex.quote(str(paths.ROOT))} show {COMMIT}:{path}")
 
 
 def build_release():
