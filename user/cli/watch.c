@@ -65,14 +65,15 @@ static bool find_sleeping_parent(struct coretally_owner *parent, void *ctx)
 static size_t rows_that_fit(const struct row_printer *printer,
 			    const struct coretally_snapshot *snapshot)
 {
-	size_t around = LINES_AROUND_ROWS +
-			2 * coretally_snapshot_summary(snapshot)->nr_core_types +
-			machine_lines(snapshot);
+	size_t around = LINES_AROUND_ROWS + 2 * coretally_snapshot_summary(snapshot)->nr_core_types;
+	struct machine_line line;
 	struct winsize screen;
 
 	if (printer->format != FORMAT_TABLE || ioctl(fileno(printer->out), TIOCGWINSZ, &screen) ||
 	    !screen.ws_row)
 		return 0;
+	for (size_t i = 0; machine_line_at(snapshot, i, &line); i++)
+		around += !line.is_operand;
 	return screen.ws_row > around + MIN_SCREEN_ROWS ? screen.ws_row - around : MIN_SCREEN_ROWS;
 }
 

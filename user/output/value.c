@@ -15,13 +15,28 @@ size_t metrics_asked_for(const struct coretally_snapshot *snapshot)
 		       0;
 }
 
-size_t machine_lines(const struct coretally_snapshot *snapshot)
+bool machine_line_at(const struct coretally_snapshot *snapshot, size_t index,
+		     struct machine_line *line)
 {
-	size_t count = snapshot->nr_machine_metrics;
+	const struct coretally_device_count *device =
+		coretally_snapshot_device_count(snapshot, index);
+	const struct coretally_machine_metric *metric = coretally_snapshot_machine_metric(
+		snapshot, index - snapshot->summary.nr_device_counts);
 
-	for (size_t i = 0; i < snapshot->summary.nr_device_counts; i++)
-		count += !snapshot_device_is_operand(snapshot, &snapshot->devices[i].device);
-	return count;
+	if (device)
+		*line = (struct machine_line){ device,
+					       device->event->name,
+					       device->pmu,
+					       device->event->unit,
+					       value_of_count(&device->count, device->event),
+					       snapshot_device_is_operand(snapshot, device) };
+	else if (metric)
+		*line = (struct machine_line){ NULL,
+					       metric->name,
+					       metric->pmu,
+					       metric->unit,
+					       { metric->status, metric->value } };
+	return device || metric;
 }
 
 bool metric_index(const struct coretally_snapshot *snapshot, const char *name, size_t *index)

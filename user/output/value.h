@@ -39,5 +39,14 @@ bool metric_index(const struct coretally_snapshot *snapshot, const char *name, s
 /* How many of the first metrics -M named. The rest are built in, and come with their events. */
 size_t metrics_asked_for(const struct coretally_snapshot *snapshot);
 
-/* How many lines the table gives to devices' events and to metrics of the machine. */
-size_t machine_lines(const struct coretally_snapshot *snapshot);
+/* What no task owns: a device's count, or with no @device a metric of the machine. */
+struct machine_line {
+	const struct coretally_device_count *device;
+	const char *name, *pmu, *unit;
+	struct value value;
+	bool is_operand; /* it is counted only for a metric, so a table leaves it out */
+};
+
+/* Each of them in turn. Returns false past the last. */
+bool machine_line_at(const struct coretally_snapshot *snapshot, size_t index,
+		     struct machine_line *line);

@@ -98,19 +98,11 @@ static void put_row(struct record *record, const struct listing *listing, struct
 	record_leave(record);
 }
 
-/* A device's count, or with no @device a metric of the machine. */
-struct machine_line {
-	const struct coretally_device_count *device;
-	const char *metric, *pmu, *unit;
-	struct value value;
-};
-
 static void put_machine_json(struct record *record, const struct machine_line *line)
 {
 	const struct coretally_device_count *device = line->device;
 
-	record_text(record, device ? "event" : "metric",
-		    device ? device->event->name : line->metric);
+	record_text(record, device ? "event" : "metric", line->name);
 	record_text(record, "pmu", line->pmu);
 	if (device) {
 		record_u64(record, "cpu", (uint64_t)device->cpu);
@@ -128,14 +120,14 @@ static void put_machine_csv(struct record *record, const struct listing *listing
 	const struct coretally_device_count *device = line->device;
 
 	record_enter(record, "machine");
-	record_text(record, "event", device ? device->event->name : NULL);
+	record_text(record, "event", device ? line->name : NULL);
 	record_text(record, "pmu", line->pmu);
 	record_text(record, "cpu", device ? format_cell("%d", device->cpu).text : NULL);
 	record_real(record, "value", line->value, CSV_MACHINE_DIGITS);
 	record_text(record, "unit", line->unit);
 	record_text(record, "status", status_name(line->value.status));
 	if (coretally_snapshot_machine_metric(listing->snapshot, 0))
-		record_text(record, "metric", line->metric);
+		record_text(record, "metric", device ? NULL : line->name);
 	record_leave(record);
 }
 
@@ -224,31 +216,18 @@ int listing_print_records(const struct listing *listing)
 {
 	const struct row_printer *printer = listing->printer;
 	const struct entry *entry = listing->entries.items;
-	const struct coretally_machine_metric *metric;
-	const struct coretally_device_count *device;
+	struct machine_line line = { 0 };
 	struct record record = { printer->out, printer->format == FORMAT_CSV };
 	int ret = 0;
 
 	record.header = record.csv && !printer->printed_header && listing->summary->nr_core_types;
 	if (record.header)
-		ret = print_machine(&record, listing, &(struct machine_line){ 0 });
+		ret = print_machine(&record, listing, &line);
 	record.header = false;
 	for (size_t i = 0; i < listing->entries.count; i++)
 		for (size_t nth = 0; !ret && nth < entry[i].nr_rows; nth++)
 			ret = print_row(&record, listing, entry[i], entry[i].rows[nth].core_type);
-	for (size_t i = 0; !ret && (device = coretally_snapshot_device_count(listing->snapshot, i));
-	     i++)
-		ret = print_machine(
-			&record, listing,
-			&(struct machine_line){ device, NULL, device->pmu, device->event->unit,
-						value_of_count(&device->count, device->event) });
-	for (size_t i = 0;
-	     !ret && (metric = coretally_snapshot_machine_metric(listing->snapshot, i)); i++)
-		ret = print_machine(&record, listing,
-				    &(struct machine_line){ NULL,
-							    metric->name,
-							    metric->pmu,
-							    metric->unit,
-							    { metric->status, metric->value } });
+	for (size_t i = 0; !ret && machine_line_at(listing->snapshot, i, &line); i++)
+		ret = print_machine(&record, listing, &line);
 	return ret || record.csv || printer->no_balance ? ret : print_summary(&record, listing);
 }

@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tally/groupings.h"
-#include "tally/tally.h"
 #include "view/formats.h"
 
 #define DEFAULT_WIDTH 80
@@ -114,8 +113,7 @@ static struct text_cell text_cell(const struct grid *grid, const struct block *b
 	};
 }
 
-/* Breaks the long name of an event or metric over two lines, at the separator nearest its middle.
- */
+/* Breaks a long name over two lines, at the separator nearest its middle. */
 static void set_title(struct grid_column *column, const char *name)
 {
 	autofree char *text = text_printable(strcmp(name, "instructions") == 0 ? "instr" : name);
@@ -194,8 +192,7 @@ static void add_columns(struct grid *grid)
 		if (kind == COLUMN_NAME || (column->is_text && grid->name_kind == NR_COLUMN_KINDS))
 			grid->name_kind = kind;
 	}
-	for_each_column(column, grid)
-	{
+	for_each_column(column, grid) {
 		if (!column->is_text)
 			measure_numbers(grid, column);
 		else if (column == grid->columns + grid->nr_columns - 1)
@@ -209,7 +206,8 @@ static int width_of_columns(const struct grid *grid)
 {
 	int width = 0;
 
-	for_each_column(column, grid) width += column->width + (column->width > 0);
+	for_each_column(column, grid)
+		width += column->width + (column->width > 0);
 	return width;
 }
 
@@ -226,7 +224,9 @@ static void drop_columns(struct grid *grid)
 	for (;;) {
 		struct grid_column *least = grid->columns;
 
-		for_each_column(column, grid) if (column->rank >= least->rank) least = column;
+		for_each_column(column, grid)
+			if (column->rank >= least->rank)
+				least = column;
 		if (least->rank == DROP_NEVER ||
 		    (least->rank != DROP_EMPTY && width_of_columns(grid) <= room))
 			break;
@@ -260,8 +260,7 @@ static void print_titles(const struct grid *grid)
 	int pending = 0;
 	bool any = false;
 
-	for_each_column(column, grid)
-	{
+	for_each_column(column, grid) {
 		pending += column->width;
 		if (*column->title[0]) {
 			fprintf(grid->out, "%*s", pending, column->title[0]);
@@ -320,8 +319,7 @@ static void print_line(struct grid *grid, const struct block *block, size_t nth)
 {
 	int pending = 0;
 
-	for_each_column(column, grid)
-	{
+	for_each_column(column, grid) {
 		if (!column->is_text)
 			print_number(grid, number_cell(block, nth, column->column), column->width,
 				     &pending);
@@ -336,43 +334,24 @@ static void print_line(struct grid *grid, const struct block *block, size_t nth)
 	fputc('\n', grid->out);
 }
 
-static void print_devices(const struct grid *grid)
+static void print_machine(struct grid *grid, const struct machine_line *line)
 {
-	const struct coretally_device_count *device;
+	const struct coretally_device_count *device = line->device;
+	autofree char *name = text_printable(line->name);
+	autofree char *unit =
+		text_printable(device && strcmp(line->unit, "ns") == 0 ? "" : line->unit);
 
-	for (size_t i = 0; (device = coretally_snapshot_device_count(grid->listing->snapshot, i));
-	     i++) {
-		autofree char *name = text_printable(device->event->name);
-		autofree char *unit = text_printable(
-			strcmp(device->event->unit, "ns") ? device->event->unit : "");
-
-		if (snapshot_device_is_operand(grid->listing->snapshot, device))
-			continue;
-		fprintf(grid->out, "machine: %7s %-8s %s (%s, CPU %d)\n",
-			format_count(&device->count, device->event).text, unit ? unit : "",
-			name ? name : "", device->pmu, device->cpu);
-	}
-}
-
-static void print_machine_metrics(struct grid *grid)
-{
-	const struct coretally_machine_metric *metric;
-
-	for (size_t i = 0; (metric = coretally_snapshot_machine_metric(grid->listing->snapshot, i));
-	     i++) {
-		autofree char *name = text_printable(metric->name);
-		autofree char *unit = text_printable(metric->unit);
-
-		fprintf(grid->out, "machine: %7s %-8s %s",
-			format_metric(metric->status, metric->value).text, unit ? unit : "",
-			name ? name : "");
-		if (metric->pmu)
-			fprintf(grid->out, " (%s)", metric->pmu);
-		fputc('\n', grid->out);
-		grid->has_estimate |= metric->status == CORETALLY_ESTIMATED;
-		grid->has_not_counted |= metric->status == CORETALLY_NOT_COUNTED;
-		grid->has_unsupported |= metric->status == CORETALLY_UNSUPPORTED;
-	}
+	fputs("machine: ", grid->out);
+	print_number(grid,
+		     device ? format_count(&device->count, device->event) :
+			      format_metric(line->value.status, line->value.number),
+		     7, &(int){ 0 });
+	fprintf(grid->out, " %-8s %s", unit ?: "", name ?: "");
+	if (device)
+		fprintf(grid->out, " (%s, CPU %d)", line->pmu, device->cpu);
+	else if (line->pmu)
+		fprintf(grid->out, " (%s)", line->pmu);
+	fputc('\n', grid->out);
 }
 
 static void print_legend(const struct grid *grid)
@@ -397,6 +376,7 @@ static void print_legend(const struct grid *grid)
 static void print_grid(struct grid *grid)
 {
 	const struct entry_list *entries = &grid->listing->entries;
+	struct machine_line line;
 
 	add_blocks(grid);
 	add_columns(grid);
@@ -409,8 +389,9 @@ static void print_grid(struct grid *grid)
 		for (size_t nth = 0; nth < grid->blocks[i].entry.nr_rows; nth++)
 			print_line(grid, &grid->blocks[i], nth);
 	}
-	print_devices(grid);
-	print_machine_metrics(grid);
+	for (size_t i = 0; machine_line_at(grid->listing->snapshot, i, &line); i++)
+		if (!line.is_operand)
+			print_machine(grid, &line);
 	print_legend(grid);
 }
 
