@@ -89,9 +89,9 @@ struct option_spec {
 	/* May be NULL. It is called after the field is set. */
 	int (*apply)(void *ctx, const char *argument, struct coretally_error *err);
 	enum option_kind kind;
+	unsigned int choice; /* what OPTION_CHOICE stores */
 	size_t offset;
 	uint64_t min, max;
-	unsigned int choice;
 };
 
 /* What a shared option means to one command, where the usual words would be wrong. */

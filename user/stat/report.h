@@ -33,8 +33,11 @@ int stat_report_interval(struct stat_report *report, const struct stat_counts *c
 int stat_report_totals(struct stat_report *report, const struct stat_series *series,
 		       const struct rusage *usage);
 
-/* Says each message once, on stderr; but not amid -x or -j output that a program may be reading. */
-void stat_report_log(enum coretally_log_level level, const char *message, void *report);
+/*
+ * Says each message once, on stderr; but not amid -x or -j output that a program may be reading.
+ * @ctx is the report.
+ */
+void stat_report_log(enum coretally_log_level level, const char *message, void *ctx);
 
 /* Warns of whatever the counts lack. Call it once for each count: a cause is explained once. */
 void stat_report_losses(struct stat_report *report, const struct stat_counts *counts);
