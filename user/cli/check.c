@@ -2,7 +2,6 @@
 #include "check/check.h"
 
 #include "cli/commands.h"
-#include "options/messages.h"
 
 static const struct usage usage = {
 	.synopsis = "check [OPTION]...",
@@ -56,8 +55,6 @@ static int check_and_print(struct options *options)
 }
 
 const struct command check_command = {
-	.name = "check",
-	.summary = "prove on this machine that the counts are right, and price a switch",
-	.run_parsed = check_and_print,
-	.usage = &usage,
+	"check", "prove on this machine that the counts are right, and price a switch", &usage,
+	check_and_print
 };

@@ -2,17 +2,23 @@
 /* The commands of the tool. */
 #pragma once
 
-#include "options/options.h"
+#include "options/messages.h"
+#include "run/counting.h"
 
 struct command {
 	const char *name;
 	const char *summary; /* one line for --help */
-	/* argv[0] is the command's name. Returns the exit status. */
-	int (*run)(int argc, char **argv);
-	/* Or, for a command with no options of its own: parse by @usage, and then call this. */
-	int (*run_parsed)(struct options *options);
 	const struct usage *usage;
+	/* Called once the options are parsed. Returns the exit status. */
+	int (*run)(struct options *options);
+	size_t size; /* of the command's own struct, which begins with the options; 0 for none */
 };
 
 extern const struct command watch_command, stat_command, top_command, trace_command, serve_command,
 	query_command, list_command, encode_command, info_command, check_command;
+
+/* Without a terminal, top prints as watch does. */
+int watch_check_options(const struct options *options, struct coretally_error *err);
+
+/* Starts @counting and prints its intervals. Returns an exit status. @as_top: see order_find(). */
+int watch_print(struct counting *counting, bool as_top);

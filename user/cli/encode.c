@@ -5,9 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "cli/catalog.h"
 #include "cli/commands.h"
-#include "options/messages.h"
 #include "output/json.h"
 
 static const struct usage usage = {
@@ -129,7 +127,7 @@ static int encode(struct options *options)
 	if (!ret && !options->events)
 		ret = error_hint(&err, error_input(&err, "no event to encode"),
 				 "try 'coretally encode cycles:u', or 'coretally list' for names");
-	ret = ret ?: catalog_from_options(&catalog, options, &err);
+	ret = ret ?: options_open_catalog(options, &catalog, &err);
 	ret = ret ?: options_open_output(options, &out, &err);
 	if (!ret)
 		ret = coretally_catalog_encode(
@@ -139,5 +137,5 @@ static int encode(struct options *options)
 	return ret ? report_error(&err) : report_output_status(out);
 }
 
-const struct command encode_command = { "encode", "show what an event's name resolves to",
-					.run_parsed = encode, .usage = &usage };
+const struct command encode_command = { "encode", "show what an event's name resolves to", &usage,
+					encode };

@@ -7,7 +7,6 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "options/messages.h"
 #include "cli/features.h"
 #include "output/json.h"
 
@@ -152,5 +151,5 @@ static int show(struct options *options)
 	return report_close_output(out, ret ? report_error(&err) : EXIT_DONE);
 }
 
-const struct command info_command = { "info", "show the core types, and what works here",
-				      .run_parsed = show, .usage = &usage };
+const struct command info_command = { "info", "show the core types, and what works here", &usage,
+				      show };

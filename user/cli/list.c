@@ -6,9 +6,7 @@
 #include "base/cleanup.h"
 #include "base/table.h"
 #include "base/text.h"
-#include "cli/catalog.h"
 #include "cli/commands.h"
-#include "options/messages.h"
 #include "events/libpfm.h"
 #include "output/json.h"
 
@@ -16,6 +14,7 @@
 #define INDENT 6
 
 struct listing {
+	struct options options;
 	bool metrics;
 	bool is_hybrid, has_tables, has_metrics;
 	json_t *names;	/* objects, as --json prints them */
@@ -196,7 +195,7 @@ static int list(struct listing *listing, struct options *options)
 	int ret;
 
 	error_no_memory(&err); /* the only way in which gathering and printing fail */
-	ret = catalog_from_options(&catalog, options, &err);
+	ret = options_open_catalog(options, &catalog, &err);
 	listing->is_hybrid = coretally_catalog_core_type(catalog, 1);
 	if (!ret && !pattern)
 		ret = coretally_catalog_list(catalog, NULL, gather, listing, &err);
@@ -214,21 +213,20 @@ static int list(struct listing *listing, struct options *options)
 	return ret;
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct listing listing = { .names = json_array(),
-				   .owners = json_object(),
-				   .seen.value_size = 1 };
-	struct options options = {};
-	int status = options_parse(&options, &usage, &listing, argc, argv);
+	struct listing *listing = (struct listing *)options;
+	int status;
 
-	if (status == OPTIONS_PARSED)
-		status = list(&listing, &options);
-	options_clear(&options);
-	table_clear(&listing.seen);
-	json_decref(listing.owners);
-	json_decref(listing.names);
+	listing->names = json_array();
+	listing->owners = json_object();
+	listing->seen.value_size = 1;
+	status = list(listing, options);
+	table_clear(&listing->seen);
+	json_decref(listing->owners);
+	json_decref(listing->names);
 	return status;
 }
 
-const struct command list_command = { "list", "list the events that this machine has", run };
+const struct command list_command = { "list", "list the events that this machine has", &usage, run,
+				      sizeof(struct listing) };

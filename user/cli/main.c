@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/array.h"
+#include "base/cleanup.h"
 #include "cli/commands.h"
-#include "options/messages.h"
 #include "run/workload.h"
 #include "events/libpfm.h"
 
@@ -27,12 +27,17 @@ static int print_help(void)
 
 static int parse_and_run(const struct command *command, int argc, char **argv)
 {
-	struct options options;
-	int status = options_parse(&options, command->usage, NULL, argc, argv);
+	autofree struct options *options = calloc(1, command->size ?: sizeof(*options));
+	int status;
 
+	if (!options) {
+		report_note("out of memory");
+		return EXIT_FAILED;
+	}
+	status = options_parse(options, command->usage, argc, argv);
 	if (status == OPTIONS_PARSED)
-		status = command->run_parsed(&options);
-	options_clear(&options);
+		status = command->run(options);
+	options_clear(options);
 	return status;
 }
 
@@ -40,8 +45,7 @@ static int run_command(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (strcasecmp(argv[0], commands[i]->name) == 0)
-			return commands[i]->run ? commands[i]->run(argc, argv) :
-						  parse_and_run(commands[i], argc, argv);
+			return parse_and_run(commands[i], argc, argv);
 	report_note(
 		"unknown command '%s'\n"
 		"hint: 'coretally --help' lists the commands; to count a program, put -- before it",

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* coretally query: who used which kind of core, from serve's history. */
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/cleanup.h"
 #include "base/number.h"
 #include "cli/commands.h"
-#include "options/messages.h"
-#include "options/options.h"
 #include "cli/query_output.h"
 #include "history/cgroup_filter.h"
 #include "history/settings.h"
@@ -261,9 +258,9 @@ static int ask(struct request *request, const struct history_query *query,
 	return ret;
 }
 
-static int answer_request(struct request *request)
+static int run(struct options *options)
 {
-	const struct options *options = &request->options;
+	struct request *request = (struct request *)options;
 	struct query_output output = {
 		.printer = { .format = options->format,
 			     .cmdline = options->cmdline,
@@ -282,23 +279,10 @@ static int answer_request(struct request *request)
 		status = report_output_status(output.printer.out);
 	if (output.printer.out && output.printer.out != stdout)
 		fclose(output.printer.out);
+	cgroup_filter_clear(&request->cgroups);
+	free(request->uids);
 	return status;
 }
 
-static int run(int argc, char **argv)
-{
-	struct request request = { 0 };
-	int status = options_parse(&request.options, &usage, &request, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = answer_request(&request);
-	options_clear(&request.options);
-	string_list_clear(&request.comms);
-	string_list_clear(&request.users);
-	string_list_clear(&request.types);
-	cgroup_filter_clear(&request.cgroups);
-	free(request.uids);
-	return status;
-}
-
-const struct command query_command = { "query", "ask about processes, living or exited", run };
+const struct command query_command = { "query", "ask about processes, living or exited", &usage,
+				       run, sizeof(struct request) };

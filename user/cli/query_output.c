@@ -7,8 +7,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "options/messages.h"
 #include "history/timestamp.h"
+#include "options/messages.h"
 #include "output/record.h"
 #include "view/column_list.h"
 

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/cleanup.h"
+#include "base/text.h"
 #include "cli/commands.h"
-#include "options/messages.h"
-#include "options/options.h"
 #include "run/priority.h"
 #include "serve/server.h"
 
 struct serve_options {
+	struct options options;
 	const char *config;
 	bool check_only;
 	struct string_list flags; /* "KEY=VALUE" */
@@ -20,16 +20,11 @@ struct serve_options {
 static int add_flag(struct serve_options *own, const char *key, const char *value,
 		    struct coretally_error *err)
 {
-	char *flag;
-	int ret;
+	autofree char *flag = value ? text_format("%s=%s", key, value) : NULL;
 
 	if (!value)
 		return 0;
-	if (asprintf(&flag, "%s=%s", key, value) < 0)
-		return error_no_memory(err);
-	ret = string_list_add(&own->flags, flag, strlen(flag), err);
-	free(flag);
-	return ret;
+	return flag ? string_list_add(&own->flags, flag, strlen(flag), err) : error_no_memory(err);
 }
 
 static int add_number(struct serve_options *own, const char *key, uint64_t value, const char *unit,
@@ -69,39 +64,16 @@ static int set_interval(void *own, const char *argument, struct coretally_error 
 		       add_number(own, "interval", ns / NS_PER_MS, "ms", err);
 }
 
-static int set_any(void *ctx, const char *argument, struct coretally_error *err)
-{
-	struct serve_options *own = ctx;
-
-	return string_list_add(&own->flags, argument, strlen(argument), err);
-}
-
-static int set_config(void *ctx, const char *argument, struct coretally_error *err)
-{
-	struct serve_options *own = ctx;
-
-	(void)err;
-	own->config = argument;
-	return 0;
-}
-
-static int set_check_only(void *ctx, const char *argument, struct coretally_error *err)
-{
-	struct serve_options *own = ctx;
-
-	(void)argument, (void)err;
-	own->check_only = true;
-	return 0;
-}
+#define FIELD(how, field) OPTION_FIELD(how, struct serve_options, field)
 
 static const struct option_spec own_options[] = {
 	{ "listen", 0, "HOST:PORT", "for /metrics and /healthz (" CONFIG_DEFAULT_LISTEN ")",
 	  set_listen },
 	{ "socket", 0, "PATH", "for query and top, or none", set_socket },
 	{ "state", 0, "DIR", "for history, or none (" HISTORY_DEFAULT_FOLDER ")", set_state },
-	{ "config", 0, "FILE", "the settings (" CONFIG_DEFAULT_PATH ")", set_config },
-	{ "set", 0, "KEY=VALUE", "any setting of the file; repeatable", set_any },
-	{ "check-config", 0, NULL, "check the settings and exit", set_check_only },
+	{ "config", 0, "FILE", "the settings (" CONFIG_DEFAULT_PATH ")", FIELD(TEXT, config) },
+	{ "set", 0, "KEY=VALUE", "any setting of the file; repeatable", FIELD(APPEND, flags) },
+	{ "check-config", 0, NULL, "check the settings and exit", FIELD(SET, check_only) },
 	{ "interval", 'I', "DURATION", "the longest time between collections", set_interval },
 	{ "exclude-cpus", 0, "CPUS", "leave these CPUs alone: a list, or isolated", set_excluded },
 	{ 0 },
@@ -122,8 +94,8 @@ static const struct usage usage = {
 	.own = own_options,
 	.reworded = reworded,
 	/* These stand for settings, and the configuration knows which of those add up. */
-	.lists = (const char *const[]){ "listen", "socket", "state", "set", "interval",
-					"exclude-cpus", NULL },
+	.lists = (const char *const[]){ "listen", "socket", "state", "interval", "exclude-cpus",
+					NULL },
 };
 
 static int add_shared_flags(struct serve_options *own, const struct options *options,
@@ -179,29 +151,19 @@ static int serve(const struct config_source *source, const struct logger *logger
 	return server_close(server) ? EXIT_FAILED : status;
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct serve_options own = { 0 };
+	struct serve_options *own = (struct serve_options *)options;
+	const struct logger logger = { report_log, &options->verbose };
+	struct config_source source = { own->config };
 	struct coretally_error err;
-	struct options options;
-	int status = options_parse(&options, &usage, &own, argc, argv);
 
-	if (status == OPTIONS_PARSED && add_shared_flags(&own, &options, &err))
-		status = report_error(&err);
-	if (status == OPTIONS_PARSED) {
-		const struct config_source source = { own.config, own.flags.items };
-		const struct logger logger = { report_log, &options.verbose };
-
-		note_replaced_flags(&own.flags);
-		status = own.check_only ? check(&source, &logger) : serve(&source, &logger);
-	}
-	string_list_clear(&own.flags);
-	options_clear(&options);
-	return status;
+	if (add_shared_flags(own, options, &err))
+		return report_error(&err);
+	source.flags = own->flags.items;
+	note_replaced_flags(&own->flags);
+	return own->check_only ? check(&source, &logger) : serve(&source, &logger);
 }
 
-const struct command serve_command = {
-	.name = "serve",
-	.summary = "run continuously: metrics, history, queries",
-	.run = run,
-};
+const struct command serve_command = { "serve", "run continuously: metrics, history, queries",
+				       &usage, run, sizeof(struct serve_options) };

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "options/messages.h"
 #include "run/signals.h"
 #include "stat/aggr.h"
 #include "stat/run.h"
@@ -120,19 +119,15 @@ static int run_job(struct stat_job *job)
 	return status ?: written;
 }
 
-static int stat_main(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct stat_job job = { 0 };
-	int status = stat_flags_parse(&job.flags, argc, argv);
+	struct stat_job *job = (struct stat_job *)options;
+	struct coretally_error err;
+	int status = stat_flags_finish(&job->flags, &err) ? report_error(&err) : run_job(job);
 
-	if (status == OPTIONS_PARSED)
-		status = run_job(&job);
-	stat_flags_clear(&job.flags);
+	stat_flags_clear(&job->flags);
 	return status;
 }
 
-const struct command stat_command = {
-	.name = "stat",
-	.summary = "count events, in place of perf stat",
-	.run = stat_main,
-};
+const struct command stat_command = { "stat", "count events, in place of perf stat", &stat_usage,
+				      run, sizeof(struct stat_job) };

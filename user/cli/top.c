@@ -4,9 +4,6 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
-#include "options/messages.h"
-#include "run/counting.h"
-#include "cli/watch.h"
 #include "output/losses.h"
 #include "tally/groupings.h"
 #include "tally/tally.h"
@@ -181,9 +178,9 @@ static int show_intervals(struct viewer *viewer, struct coretally_error *err)
 	return ret;
 }
 
-static int run_viewer(struct viewer *viewer)
+static int run(struct options *options)
 {
-	const struct options *options = &viewer->options;
+	struct viewer *viewer = (struct viewer *)options;
 	struct coretally_error err;
 	int status = EXIT_DONE;
 
@@ -202,15 +199,5 @@ static int run_viewer(struct viewer *viewer)
 	return counting_close(&viewer->counting, status);
 }
 
-static int run(int argc, char **argv)
-{
-	struct viewer viewer = { 0 };
-	int status = options_parse(&viewer.options, &usage, &viewer, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = run_viewer(&viewer);
-	options_clear(&viewer.options);
-	return status;
-}
-
-const struct command top_command = { "top", "show who runs where, on the full screen", run };
+const struct command top_command = { "top", "show who runs where, on the full screen", &usage, run,
+				     sizeof(struct viewer) };

@@ -4,8 +4,6 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
-#include "options/messages.h"
-#include "run/counting.h"
 #include "output/losses.h"
 #include "output/slices.h"
 #include "output/timeline.h"
@@ -211,8 +209,9 @@ static int close_outputs(struct trace *trace, int status)
 	return status;
 }
 
-static int run_trace(struct trace *trace)
+static int run(struct options *options)
 {
+	struct trace *trace = (struct trace *)options;
 	struct coretally_error err;
 	int status = EXIT_DONE;
 
@@ -225,15 +224,5 @@ static int run_trace(struct trace *trace)
 	return status;
 }
 
-static int run(int argc, char **argv)
-{
-	struct trace trace = { 0 };
-	int status = options_parse(&trace.options, &usage, &trace, argc, argv);
-
-	if (status == OPTIONS_PARSED)
-		status = run_trace(&trace);
-	options_clear(&trace.options);
-	return status;
-}
-
-const struct command trace_command = { "trace", "print each time slice, or write a timeline", run };
+const struct command trace_command = { "trace", "print each time slice, or write a timeline",
+				       &usage, run, sizeof(struct trace) };

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "cli/watch.h"
-
+/* coretally watch: rows for each interval, or for one command. */
 #include <sys/ioctl.h>
 
 #include "cli/commands.h"
-#include "options/messages.h"
 #include "machine/process.h"
 #include "output/losses.h"
 #include "tally/groupings.h"
@@ -188,5 +186,4 @@ static int watch(struct options *options)
 	return counting_close(&counting, watch_print(&counting, false));
 }
 
-const struct command watch_command = { "watch", "print who ran on which core type",
-				       .run_parsed = watch, .usage = &usage };
+const struct command watch_command = { "watch", "print who ran on which core type", &usage, watch };

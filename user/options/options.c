@@ -15,9 +15,9 @@
 /* One command's options, its own first. */
 struct parser {
 	const struct usage *usage;
+	struct options *options;
 	struct entry {
 		const struct option_spec *spec;
-		void *fields;	   /* the shared options, or the command's own */
 		const char *value; /* the latest that it was given, "" if it takes none; or NULL */
 		char label[32];	   /* for messages */
 	} entries[MAX_OPTIONS];
@@ -36,7 +36,7 @@ static int argument_kind(const struct option_spec *spec)
 	return *spec->argument == '[' ? optional_argument : required_argument;
 }
 
-static void add_spec(struct parser *parser, const struct option_spec *spec, void *fields)
+static void add_spec(struct parser *parser, const struct option_spec *spec)
 {
 	int index = parser->count++;
 	char *end = strchr(parser->letters, '\0');
@@ -44,7 +44,7 @@ static void add_spec(struct parser *parser, const struct option_spec *spec, void
 
 	if (index == MAX_OPTIONS)
 		abort();
-	*entry = (struct entry){ spec, fields };
+	*entry = (struct entry){ spec };
 	parser->longs[index] =
 		(struct option){ spec->name, argument_kind(spec), NULL,
 				 spec->letter ? spec->letter : FIRST_LONG_CODE + index };
@@ -62,17 +62,17 @@ static bool takes_command(const struct usage *usage)
 	return usage->like_perf || (usage->takes & TAKES_COMMAND);
 }
 
-static void build_parser(struct parser *parser, struct options *options, void *ctx)
+static void build_parser(struct parser *parser)
 {
 	const struct usage *usage = parser->usage;
 
 	/* "+" stops at the command's first word, so that its options stay its own. */
 	snprintf(parser->letters, sizeof(parser->letters), "%s:", takes_command(usage) ? "+" : "");
 	for (const struct option_spec *spec = usage->own; spec && spec->name; spec++)
-		add_spec(parser, spec, ctx);
+		add_spec(parser, spec);
 	for (const struct shared_option *shared = shared_options; shared->spec.name; shared++)
 		if (!shared->flag || (usage->takes & shared->flag))
-			add_spec(parser, &shared->spec, options);
+			add_spec(parser, &shared->spec);
 }
 
 /* Whether its value can only follow "=". */
@@ -161,8 +161,7 @@ static int check_repeat(const struct usage *usage, const struct entry *entry, co
 static bool are_rivals(const struct entry *a, const struct entry *b)
 {
 	return a->spec->kind == OPTION_CHOICE && b->spec->kind == OPTION_CHOICE &&
-	       a->fields == b->fields && a->spec->offset == b->spec->offset &&
-	       a->spec->choice != b->spec->choice;
+	       a->spec->offset == b->spec->offset && a->spec->choice != b->spec->choice;
 }
 
 /* @argument is NULL if there is none. */
@@ -178,18 +177,17 @@ static int apply(struct parser *parser, struct entry *entry, const char *argumen
 		if (other->value && are_rivals(entry, other))
 			return error_input(err, "%s and %s do not go together: choose one",
 					   MIN(entry, other)->label, MAX(entry, other)->label);
-	ret = ret ?: option_store(spec, entry->label, entry->value, entry->fields, err);
-	return ret || !spec->apply ? ret : spec->apply(entry->fields, argument, err);
+	ret = ret ?: option_store(spec, entry->label, entry->value, parser->options, err);
+	return ret || !spec->apply ? ret : spec->apply(parser->options, argument, err);
 }
 
-int options_parse(struct options *options, const struct usage *usage, void *ctx, int argc,
-		  char **argv)
+int options_parse(struct options *options, const struct usage *usage, int argc, char **argv)
 {
-	struct parser parser = { .usage = usage };
+	struct parser parser = { usage, options };
 	struct coretally_error err;
 
 	*options = (struct options){ .by = CORETALLY_BY_PROCESS, .usage = usage };
-	build_parser(&parser, options, ctx);
+	build_parser(&parser);
 	for (optind = 0;;) {
 		int i = 0, long_index = -1;
 		int code = getopt_long(argc, argv, parser.letters, parser.longs, &long_index);
@@ -223,18 +221,28 @@ int options_parse(struct options *options, const struct usage *usage, void *ctx,
 
 void options_clear(struct options *options)
 {
-	free(options->events);
-	free(options->metrics);
-	free(options->cpus);
-	free((char *)options->view.columns);
-	free(options->pids.ids);
-	free(options->tids.ids);
-	string_list_clear(&options->core_types);
-	string_list_clear(&options->cgroups);
-	*options = (struct options){ 0 };
+	for (const struct option_spec *spec = options->usage->own; spec && spec->name; spec++)
+		option_clear(spec, options);
+	for (const struct shared_option *shared = shared_options; shared->spec.name; shared++)
+		option_clear(&shared->spec, options);
 }
 
 int options_open_output(const struct options *options, FILE **out, struct coretally_error *err)
 {
 	return option_open_file("-o", options->output ? options->output : "-", out, err);
+}
+
+int options_open_catalog(struct options *options, struct coretally_catalog **catalog,
+			 struct coretally_error *err)
+{
+	const struct coretally_catalog_opts opts = {
+		.sz = sizeof(opts),
+		.root = options->root,
+		.tables = options->tables,
+		.core_types = (const char *const *)options->core_types.items,
+		.log = report_log,
+		.log_ctx = &options->verbose,
+	};
+
+	return coretally_catalog_open(catalog, &opts, err);
 }

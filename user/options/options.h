@@ -118,15 +118,18 @@ struct usage {
 
 /*
  * Returns OPTIONS_PARSED, or the status to exit with after --help or a mistake that it has
- * reported. @ctx goes to the command's own options. Call options_clear() in either case.
+ * reported. Call options_clear() in either case. A command with options of its own keeps them in a
+ * struct that begins with @options, and that is what their offsets and apply() refer to.
  */
-int options_parse(struct options *options, const struct usage *usage, void *ctx, int argc,
-		  char **argv);
+int options_parse(struct options *options, const struct usage *usage, int argc, char **argv);
 void options_clear(struct options *options);
 
 /* Stores @text in the field of @fields that @spec names. @option names the option in messages. */
 int option_store(const struct option_spec *spec, const char *option, const char *text, void *fields,
 		 struct coretally_error *err);
+
+/* Frees what option_store() allocated there. */
+void option_clear(const struct option_spec *spec, void *fields);
 
 /* Parsers for commands' own options. @option names the option in messages. */
 int option_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value,
@@ -134,7 +137,6 @@ int option_number(const char *option, const char *text, uint64_t min, uint64_t m
 /* A bare number is milliseconds. */
 int option_interval(const char *option, const char *text, uint64_t *ns,
 		    struct coretally_error *err);
-int option_strings(const char *text, struct string_list *list, struct coretally_error *err);
 int option_join(const char *text, char **joined, struct coretally_error *err);
 /* For writing; "-" is standard output. */
 int option_open_file(const char *option, const char *path, FILE **out, struct coretally_error *err);
@@ -146,3 +148,7 @@ void string_list_clear(struct string_list *list);
 
 /* Standard output, or the file that -o names. */
 int options_open_output(const struct options *options, FILE **out, struct coretally_error *err);
+
+/* The catalogue of the machine that the options describe. */
+int options_open_catalog(struct options *options, struct coretally_catalog **catalog,
+			 struct coretally_error *err);

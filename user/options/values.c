@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "options/options.h"
 
@@ -111,7 +112,7 @@ int string_list_add(struct string_list *list, const char *text, size_t length,
 	return 0;
 }
 
-int option_strings(const char *text, struct string_list *list, struct coretally_error *err)
+static int option_strings(const char *text, struct string_list *list, struct coretally_error *err)
 {
 	size_t before = list->count;
 
@@ -139,9 +140,9 @@ void string_list_clear(struct string_list *list)
 
 int option_join(const char *text, char **joined, struct coretally_error *err)
 {
-	char *longer;
+	char *longer = *joined ? text_format("%s,%s", *joined, text) : strdup(text);
 
-	if (asprintf(&longer, "%s%s%s", *joined ? *joined : "", *joined ? "," : "", text) < 0)
+	if (!longer)
 		return error_no_memory(err);
 	free(*joined);
 	*joined = longer;
@@ -162,7 +163,7 @@ int option_open_file(const char *option, const char *path, FILE **out, struct co
 int option_store(const struct option_spec *spec, const char *option, const char *text, void *fields,
 		 struct coretally_error *err)
 {
-	void *field = spec->offset ? (char *)fields + spec->offset : fields;
+	void *field = (char *)fields + spec->offset;
 
 	switch (spec->kind) {
 	case OPTION_SET:
@@ -192,4 +193,16 @@ int option_store(const struct option_spec *spec, const char *option, const char 
 	default:
 		return 0;
 	}
+}
+
+void option_clear(const struct option_spec *spec, void *fields)
+{
+	void *field = (char *)fields + spec->offset;
+
+	if (spec->kind == OPTION_JOIN)
+		free(take_ptr(*(char **)field));
+	else if (spec->kind == OPTION_IDS)
+		free(take_ptr(((struct id_list *)field)->ids));
+	else if (spec->kind == OPTION_NAMES || spec->kind == OPTION_APPEND)
+		string_list_clear(field);
 }

@@ -40,3 +40,7 @@ int format_name_width(const char *bytes);
 
 /* Hostile @bytes as malloc'd printable text, cut or padded to @columns; NULL when out of memory. */
 char *format_name(const char *bytes, int columns);
+
+/* The words for the library's enums, the same in every format. */
+const char *status_name(enum coretally_status status);
+const char *account_name(enum coretally_account account);

@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "output/names.h"
 #include "tally/tally.h"
 
 #define TYPE_COLUMNS 8

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "output/names.h"
 #include "output/slices.h"
 #include "tally/tally.h"
 

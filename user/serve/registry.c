@@ -8,7 +8,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "output/names.h"
+#include "output/format.h"
 #include "serve/labels.h"
 #include "tally/tally.h"
 

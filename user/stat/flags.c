@@ -47,6 +47,13 @@ static int add_events(void *ctx, const char *text, struct coretally_error *err)
 }
 
 /* All the filters after one -e must hold. */
+static int note_repeat(void *ctx, const char *text, struct coretally_error *err)
+{
+	(void)text, (void)err;
+	((struct stat_flags *)ctx)->has_repeat = true;
+	return 0;
+}
+
 static int add_filter(void *ctx, const char *text, struct coretally_error *err)
 {
 	struct stat_flags *flags = ctx;
@@ -168,7 +175,7 @@ static const struct option_spec perfs_options[] = {
 	{ "delay", 'D', "MS", "start counting late; -1 waits for --control", set_delay },
 	{ "control", 0, "SPEC", "obey enable and disable on fd:N[,ACK] or fifo:F[,ACK]",
 	  FIELD(TEXT, control) },
-	{ "repeat", 'r', "N", "the mean and spread of N runs; 0 runs for ever",
+	{ "repeat", 'r', "N", "the mean and spread of N runs; 0 runs for ever", note_repeat,
 	  FIELD(NUMBER, repeat), .max = INT_MAX },
 	{ "table", 0, NULL, "list the time of each run", FIELD(SET, table) },
 	{ "pre", 0, "COMMAND", "run this in a shell before each run", FIELD(TEXT, pre) },
@@ -227,7 +234,7 @@ static const struct option_spec perfs_options[] = {
 	{ 0 },
 };
 
-static const struct usage usage = {
+const struct usage stat_usage = {
 	.synopsis = "stat [OPTION]... [--] [COMMAND [ARGUMENT]...]",
 	.about =
 		"Counts events as perf stat does, with its options and formats. A move between core\n"
@@ -274,11 +281,13 @@ static int add_topdown(struct stat_flags *flags, struct coretally_error *err)
 	return option_join(group, &flags->common.metrics, err);
 }
 
-static int finish(struct stat_flags *flags, struct coretally_error *err)
+int stat_flags_finish(struct stat_flags *flags, struct coretally_error *err)
 {
 	char **rest = flags->common.operands;
 	const char *conflict;
 
+	if (!flags->has_repeat)
+		flags->repeat = 1;
 	if (flags->separator && strcmp(flags->separator, "\\t") == 0)
 		flags->separator = "\t";
 	if (rest && strcmp(rest[-1], "--") != 0 &&
@@ -293,20 +302,8 @@ static int finish(struct stat_flags *flags, struct coretally_error *err)
 	return conflict ? error_input(err, "%s", conflict) : 0;
 }
 
-int stat_flags_parse(struct stat_flags *flags, int argc, char **argv)
-{
-	struct coretally_error err;
-	int status;
-
-	*flags = (struct stat_flags){ .repeat = 1 };
-	status = options_parse(&flags->common, &usage, flags, argc, argv);
-	return status == OPTIONS_PARSED && finish(flags, &err) ? report_error(&err) : status;
-}
-
 void stat_flags_clear(struct stat_flags *flags)
 {
-	options_clear(&flags->common);
 	string_list_clear(&flags->events);
 	string_list_clear(&flags->filters);
-	free(flags->each_cgroup);
 }

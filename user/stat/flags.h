@@ -24,6 +24,7 @@ struct stat_flags {
 
 	uint64_t interval_ms, timeout_ms;
 	uint64_t repeat; /* 0 is for ever */
+	bool has_repeat;
 	int64_t delay_ms;
 	const char *control, *pre, *post;
 	bool sync;
@@ -38,8 +39,10 @@ struct stat_flags {
 	bool quiet;
 };
 
-/* Returns OPTIONS_PARSED, or the status to exit with. Call stat_flags_clear() in either case. */
-int stat_flags_parse(struct stat_flags *flags, int argc, char **argv);
+extern const struct usage stat_usage;
+
+/* After options_parse(): fills in defaults, and refuses flags that do not go together. */
+int stat_flags_finish(struct stat_flags *flags, struct coretally_error *err);
 void stat_flags_clear(struct stat_flags *flags);
 
 static inline bool stat_attaches(const struct stat_flags *flags)

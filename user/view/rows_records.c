@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Rows and the machine's counts as JSON Lines or CSV, and in JSON the balance sheet. */
-#include "output/names.h"
 #include "output/record.h"
 #include "tally/tally.h"
 #include "view/formats.h"
