@@ -19,12 +19,9 @@ static bool can_count(const struct coretally_session *session, const struct even
 {
 	cpuset_for_each(cpu, &session->machine->online) {
 		const struct encoding *encoding = event_encoding_on(event, cpu);
-		autoclose int fd = -1;
 
-		if (!encoding || !cpuset_has(&session->cpus, cpu))
-			continue;
-		fd = perf_open(&encoding->attr, -1, cpu, -1, 0);
-		return !perf_lacks_event(fd);
+		if (encoding && cpuset_has(&session->cpus, cpu))
+			return !perf_lacks_event(perf_try_open(NULL, encoding->attr, -1, cpu));
 	}
 	return false;
 }
@@ -63,10 +60,8 @@ static bool opens_anywhere(const struct event *event)
 {
 	for (size_t i = 0; i < event->nr_encodings; i++) {
 		const struct encoding *encoding = &event->encodings[i];
-		autoclose int fd = perf_open(&encoding->attr, -1,
-					     cpuset_next(&encoding->pmu->cpus, -1), -1, 0);
 
-		if (fd >= 0)
+		if (!perf_try_open(NULL, encoding->attr, -1, cpuset_next(&encoding->pmu->cpus, -1)))
 			return true;
 	}
 	return false;

@@ -147,11 +147,11 @@ int coretally_session_remove_target(struct coretally_session *session,
 	if (ret || !target)
 		return ret;
 	ret = coretally_session_collect(session, err);
-	if (!ret)
-		ret = session->backend->ops->remove_target(session->backend, &target->spec, err);
-	if (!ret)
-		free_target(session, target);
-	return ret;
+	if (ret)
+		return ret;
+	session->backend->ops->remove_target(session->backend, &target->spec);
+	free_target(session, target);
+	return 0;
 }
 
 void session_free_targets(struct coretally_session *session)

@@ -7,7 +7,6 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "base/error.h"
 
 #define MAX_DURATION_NS (100 * 366 * NS_PER_DAY)
 

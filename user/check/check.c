@@ -9,8 +9,6 @@
 #include "base/clock.h"
 #include "check/internal.h"
 
-#define PMU_TYPE_SHIFT 32
-
 /* In user mode, both kinds of counter see exactly the same code. */
 #define USUAL_EVENTS "instructions:u,cycles:u,page-faults:u"
 #define USER_MODE .exclude_kernel = true, .exclude_hv = true
@@ -80,7 +78,7 @@ static int check_usual_events(struct checker *checker, struct coretally_error *e
 			probes[j].attr.size = sizeof(probes[j].attr);
 			if (site->pmu && probes[j].attr.type == PERF_TYPE_HARDWARE)
 				probes[j].attr.config |= (uint64_t)site->pmu->type
-							 << PMU_TYPE_SHIFT;
+							 << PERF_PMU_TYPE_SHIFT;
 		}
 		ret = checker_compare(checker, session, site, probes, ARRAY_SIZE(probes), err);
 	}
@@ -142,7 +140,7 @@ static int check_named_events(struct checker *checker, struct coretally_error *e
 	const struct coretally_catalog_opts opts = { .sz = sizeof(opts),
 						     .tables = checker->request->tables };
 	autoclose_session struct coretally_session *session = NULL;
-	autofree_snapshot struct coretally_snapshot *names = NULL;
+	struct coretally_snapshot *names = NULL;
 	struct coretally_catalog *catalog = NULL;
 	const struct coretally_summary *summary;
 	int ret;
@@ -154,11 +152,13 @@ static int check_named_events(struct checker *checker, struct coretally_error *e
 		return ret;
 	summary = coretally_snapshot_summary(names);
 	if (summary->nr_device_counts || !summary->nr_events)
-		return error_input(err, "check takes only events that are counted per task");
-	ret = coretally_catalog_open(&catalog, &opts, err);
+		ret = error_input(err, "check takes only events that are counted per task");
+	else
+		ret = coretally_catalog_open(&catalog, &opts, err);
 	for (size_t i = 0; i < checker->nr_sites && !ret; i++)
 		ret = check_named_at(checker, session, catalog, names, &checker->sites[i], err);
 	coretally_catalog_close(catalog);
+	coretally_snapshot_free(names);
 	return ret;
 }
 

@@ -54,13 +54,7 @@ static inline void close_session(struct coretally_session **session)
 	coretally_session_close(*session);
 }
 
-static inline void free_snapshot(struct coretally_snapshot **snapshot)
-{
-	coretally_snapshot_free(*snapshot);
-}
-
 #define autoclose_session __attribute__((cleanup(close_session)))
-#define autofree_snapshot __attribute__((cleanup(free_snapshot)))
 
 /* Runs the subject at @site and adds a finding for each probe. */
 int checker_compare(struct checker *checker, struct coretally_session *session,

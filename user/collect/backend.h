@@ -50,16 +50,14 @@ struct backend {
 
 struct backend_ops {
 	enum coretally_backend kind;
-	/* Starts disabled. -EPERM or -EACCES for lack of privilege, -EOPNOTSUPP for a job it cannot
-	 * do. */
+	/* Starts disabled. -EPERM or -EACCES without privilege, -EOPNOTSUPP if it cannot serve. */
 	int (*open)(struct backend **backend, const struct backend_config *config,
 		    struct coretally_error *err);
 	void (*close)(struct backend *backend);
 	/* The session collects before each of these two. @target lives until it is removed. */
 	int (*add_target)(struct backend *backend, const struct backend_target *target,
 			  struct coretally_error *err);
-	int (*remove_target)(struct backend *backend, const struct backend_target *target,
-			     struct coretally_error *err);
+	void (*remove_target)(struct backend *backend, const struct backend_target *target);
 	int (*enable)(struct backend *backend, struct coretally_error *err);
 	/* Delivers all that was counted, too. */
 	int (*disable)(struct backend *backend, struct coretally_error *err);

@@ -2,7 +2,7 @@
 /* What this kernel and our privileges allow the BPF backend. */
 #pragma once
 
-#include "base/log.h"
+#include "base/error.h"
 
 /* Returns 0 if the programs should load, and says whether bpf_perf_event_read_value() exists. */
 int bpf_support_probe(bool *has_read_value, struct coretally_error *err);

@@ -63,10 +63,9 @@ static int open_counter(const struct devices *devices, struct device_counter *co
 	int fd;
 
 	attr.perf.disabled = true;
-	fd = perf_open_event(counter->event, &attr, -1, counter->cpu, leader_of(devices, counter),
-			     0);
+	fd = perf_open(counter->event, &attr, -1, counter->cpu, leader_of(devices, counter), 0);
 	if (fd == -EINVAL && counter->event->weak_group)
-		fd = perf_open_event(counter->event, &attr, -1, counter->cpu, -1, 0);
+		fd = perf_open(counter->event, &attr, -1, counter->cpu, -1, 0);
 	counter->fd = fd < 0 ? -1 : fd;
 	counter->last = (struct raw_count){ 0 };
 	return fd < 0 ? fd : 0;

@@ -41,7 +41,7 @@ static int open_copy(const struct group_probe *probe, size_t index, bool pinned,
 	attr.perf.pinned = pinned;
 	if (probe->config->schema->events[index].user_only)
 		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
-	return perf_open_event(event, &attr, probe->remote ? -1 : 0, probe->cpu, leader, 0);
+	return perf_open(event, &attr, probe->remote ? -1 : 0, probe->cpu, leader, 0);
 }
 
 bool group_probe_opens_alone(const struct group_probe *probe, size_t event)
@@ -157,21 +157,8 @@ bool group_probe_hold(struct group_probe *probe, size_t first, size_t last)
 	return leader < 0 || watch(probe, leader, 0) != DID_NOT_RUN;
 }
 
-struct visit {
-	void (*run)(void *ctx);
-	void *ctx;
-};
-
-static void *run_visit(void *argument)
-{
-	const struct visit *visit = argument;
-
-	visit->run(visit->ctx);
-	return NULL;
-}
-
 /* It may spin, so it does not inherit a real-time priority; nor does it take the host's signals. */
-static int start_thread(pthread_t *thread, int cpu, struct visit *visit)
+static int start_thread(pthread_t *thread, int cpu, void *(*run)(void *ctx), void *ctx)
 {
 	struct cpuset cpus = { 0 };
 	pthread_attr_t attr;
@@ -186,20 +173,19 @@ static int start_thread(pthread_t *thread, int cpu, struct visit *visit)
 		      pthread_attr_setsigmask_np(&attr, &all)			   ?:
 		      pthread_attr_setinheritsched(&attr, PTHREAD_EXPLICIT_SCHED)  ?:
 		      pthread_attr_setschedpolicy(&attr, SCHED_OTHER)		   ?:
-		      pthread_create(thread, &attr, run_visit, visit);
+		      pthread_create(thread, &attr, run, ctx);
 	pthread_attr_destroy(&attr);
 	return ret;
 }
 
-void group_probe_visit(struct group_probe *probe, void (*run)(void *ctx), void *ctx)
+void group_probe_visit(struct group_probe *probe, void *(*run)(void *ctx), void *ctx)
 {
 	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + VISIT_NS);
-	struct visit visit = { run, ctx };
 	struct cpuset here = { 0 };
 	pthread_t thread;
 
 	probe->remote = false;
-	if (start_thread(&thread, probe->cpu, &visit)) {
+	if (start_thread(&thread, probe->cpu, run, ctx)) {
 		probe->remote = true;
 		run(ctx);
 	} else if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline)) {

@@ -34,6 +34,6 @@ bool group_probe_hold(struct group_probe *probe, size_t first, size_t last);
 bool group_probe_opens_alone(const struct group_probe *probe, size_t event);
 
 /* Calls @run in a thread on the probe's CPU; or here and remotely, if no thread can go there. */
-void group_probe_visit(struct group_probe *probe, void (*run)(void *ctx), void *ctx);
+void group_probe_visit(struct group_probe *probe, void *(*run)(void *ctx), void *ctx);
 
 void group_probe_end(struct group_probe *probe);

@@ -147,7 +147,7 @@ static enum finding settle(struct group_probe *probe, size_t first, size_t last)
 	return SPLIT;
 }
 
-static void settle_doubts(void *ctx)
+static void *settle_doubts(void *ctx)
 {
 	struct attempt *attempt = ctx;
 	struct group_probe *probe = &attempt->probe;
@@ -163,6 +163,7 @@ static void settle_doubts(void *ctx)
 		if (attempt->findings[i] == DOUBTFUL)
 			attempt->findings[i] =
 				settle(probe, i, last_member(probe->placements, i, nr_events));
+	return NULL;
 }
 
 /* The usual case, which needs no thread and no wait. Returns whether any group is in doubt. */

@@ -9,8 +9,7 @@
 
 enum placing {
 	PLACED_IN_GROUP,
-	PLACED_ALONE,	/* for a member of a strict group, this means that even an empty PMU is too
-			   small */
+	PLACED_ALONE,	/* in a strict group, this means that even an empty PMU is too small */
 	PLACED_NOWHERE, /* a default event that is left out */
 };
 
@@ -19,12 +18,6 @@ struct placement {
 	size_t first; /* the first event of the group that it belongs to; itself if there is none */
 	enum placing placing;
 };
-
-static inline bool placements_share_group(const struct placement *placements, size_t a, size_t b)
-{
-	return placements[a].first == placements[b].first &&
-	       placements[a].placing == PLACED_IN_GROUP && placements[b].placing == PLACED_IN_GROUP;
-}
 
 /* NULL when out of memory. @config must outlive it. */
 struct groups *groups_new(const struct backend_config *config, enum coretally_backend backend);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
-#include "base/error.h"
 #include "collect/holders.h"
 #include "collect/refusal.h"
 #include "machine/process.h"
@@ -47,9 +46,10 @@ static bool fall_back(struct perf_event_attr *attr, int code, int cpu, bool may_
 	return false;
 }
 
-static int open_with_fallbacks(union event_attr attr, bool may_exclude_guest, pid_t pid, int cpu,
-			       int group_fd, unsigned long flags)
+int perf_open(const struct event *event, const union event_attr *wanted, pid_t pid, int cpu,
+	      int group_fd, unsigned long flags)
 {
+	union event_attr attr = *wanted;
 	bool was_invalid = false;
 	int fd;
 
@@ -57,25 +57,23 @@ static int open_with_fallbacks(union event_attr attr, bool may_exclude_guest, pi
 	do {
 		fd = open_once(&attr, pid, cpu, group_fd, flags);
 		was_invalid |= fd == -EINVAL;
-	} while (fall_back(&attr.perf, fd, cpu, may_exclude_guest));
+	} while (fall_back(&attr.perf, fd, cpu, !event || !event->names_sides));
 	/* EINVAL also means that a group is full, which a retry on the wrong PMU must not hide. */
-	return fd == -ENOENT && was_invalid ? -EINVAL : fd;
-}
-
-int perf_open(const union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
-{
-	return open_with_fallbacks(*attr, true, pid, cpu, group_fd, flags);
-}
-
-int perf_open_event(const struct event *event, const union event_attr *attr, pid_t pid, int cpu,
-		    int group_fd, unsigned long flags)
-{
-	int fd = open_with_fallbacks(*attr, !event->names_sides, pid, cpu, group_fd, flags);
-
-	if (fd < 0 || !event->filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+	if (fd < 0)
+		return fd == -ENOENT && was_invalid ? -EINVAL : fd;
+	if (!event || !event->filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
 		return fd;
 	close(fd);
 	return -EBADMSG; /* the kernel's EINVAL would pass for an event that it lacks */
+}
+
+int perf_try_open(const struct event *event, union event_attr attr, pid_t pid, int cpu)
+{
+	autoclose int fd = -1;
+
+	attr.perf.disabled = true;
+	fd = perf_open(event, &attr, pid, cpu, -1, 0);
+	return fd < 0 ? fd : 0;
 }
 
 /* The kernel rejects unknown flags before it asks who is calling. */
@@ -156,14 +154,10 @@ int perf_open_error(struct coretally_error *err, int code, const char *name, int
 }
 
 /* Without privilege it may not open either way, and then no modifier is blamed. */
-static bool opens(const struct event *event, const union event_attr *attr, int cpu)
+static bool opens(const struct event *event, const struct encoding *encoding)
 {
-	union event_attr idle = *attr;
-	autoclose int fd = -1;
-
-	idle.perf.disabled = true;
-	fd = perf_open_event(event, &idle, event->scope == EVENT_OF_TASKS ? 0 : -1, cpu, -1, 0);
-	return fd >= 0;
+	return !perf_try_open(event, encoding->attr, event->scope == EVENT_OF_TASKS ? 0 : -1,
+			      cpuset_next(&encoding->pmu->cpus, -1));
 }
 
 void perf_relax_host_only(struct event *event, const struct logger *logger)
@@ -171,16 +165,14 @@ void perf_relax_host_only(struct event *event, const struct logger *logger)
 	const struct pmu *relaxed = NULL;
 
 	for (size_t i = 0; i < event->nr_encodings; i++) {
-		struct encoding *encoding = &event->encodings[i];
-		int cpu = cpuset_next(&encoding->pmu->cpus, -1);
-		union event_attr both = encoding->attr;
+		struct encoding both = event->encodings[i];
 
-		if (!both.perf.exclude_guest || encoding->pmu->is_core || opens(event, &both, cpu))
+		if (!both.attr.perf.exclude_guest || both.pmu->is_core || opens(event, &both))
 			continue;
-		both.perf.exclude_guest = false;
-		if (opens(event, &both, cpu)) {
-			encoding->attr = both;
-			relaxed = encoding->pmu;
+		both.attr.perf.exclude_guest = false;
+		if (opens(event, &both)) {
+			event->encodings[i] = both;
+			relaxed = both.pmu;
 		}
 	}
 	if (relaxed)
@@ -190,36 +182,33 @@ void perf_relax_host_only(struct event *event, const struct logger *logger)
 }
 
 /* Takes away one thing after another, and names the first without which the event opens. */
-static const char *modifier_at_fault(const struct event *event, const struct encoding *encoding)
+static const char *modifier_at_fault(struct event event, struct encoding encoding)
 {
-	int cpu = cpuset_next(&encoding->pmu->cpus, -1);
-	union event_attr attr = encoding->attr;
-	struct event plain = *event;
+	struct perf_event_attr *attr = &encoding.attr.perf;
 
-	attr.perf.precise_ip = 0;
-	if (opens(&plain, &attr, cpu))
+	attr->precise_ip = 0;
+	if (opens(&event, &encoding))
 		return ":p";
-	attr.perf.exclude_idle = false;
-	if (opens(&plain, &attr, cpu))
+	attr->exclude_idle = false;
+	if (opens(&event, &encoding))
 		return ":I";
-	attr.perf.exclude_guest = attr.perf.exclude_host = plain.names_sides = false;
-	if (opens(&plain, &attr, cpu))
+	attr->exclude_guest = attr->exclude_host = event.names_sides = false;
+	if (opens(&event, &encoding))
 		return ":G or :H";
-	attr.perf.exclude_user = attr.perf.exclude_kernel = attr.perf.exclude_hv = false;
-	if (opens(&plain, &attr, cpu))
+	attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = false;
+	if (opens(&event, &encoding))
 		return ":u, :k or :h";
-	attr.config3 = 0;
-	return opens(&plain, &attr, cpu) ? "config3" : NULL;
+	encoding.attr.config3 = 0;
+	return opens(&event, &encoding) ? "config3" : NULL;
 }
 
 bool perf_blame_modifier(struct coretally_error *err, const struct event *event)
 {
 	for (size_t i = 0; i < event->nr_encodings; i++)
-		if (opens(event, &event->encodings[i].attr,
-			  cpuset_next(&event->encodings[i].pmu->cpus, -1)))
+		if (opens(event, &event->encodings[i]))
 			return false;
 	for (size_t i = 0; i < event->nr_encodings; i++) {
-		const char *modifier = modifier_at_fault(event, &event->encodings[i]);
+		const char *modifier = modifier_at_fault(*event, event->encodings[i]);
 
 		if (!modifier)
 			continue;

@@ -10,13 +10,14 @@ extern const union event_attr perf_dummy;
 
 /*
  * perf_event_open(2), close-on-exec, with the fallbacks that docs/machines.md lists. Returns a
- * descriptor, which reads as a struct raw_count, or a negative errno.
+ * descriptor, which reads as a struct raw_count, or a negative errno. If @wanted is an encoding of
+ * @event, which may be NULL, it sets that event's filter, and never overrides its :G or :H.
  */
-int perf_open(const union event_attr *attr, pid_t pid, int cpu, int group_fd, unsigned long flags);
+int perf_open(const struct event *event, const union event_attr *wanted, pid_t pid, int cpu,
+	      int group_fd, unsigned long flags);
 
-/* The same for an encoding of @event: sets its filter, and never overrides its :G or :H. */
-int perf_open_event(const struct event *event, const union event_attr *attr, pid_t pid, int cpu,
-		    int group_fd, unsigned long flags);
+/* Opens it disabled, and closes it again. Returns 0 or a negative errno. */
+int perf_try_open(const struct event *event, union event_attr attr, pid_t pid, int cpu);
 
 /* Whether @code means that the PMU lacks the event, as opposed to a failure. */
 bool perf_lacks_event(int code);

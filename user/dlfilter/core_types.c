@@ -7,11 +7,9 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/cpuset.h"
-#include "base/error.h"
 #include "base/text.h"
 
 #define UNIFORM_TYPE "cpu"
-#define PMU_TYPE_SHIFT 32
 
 /* A recording lists its PMUs by name alone. */
 static bool is_core_pmu(const char *name)
@@ -138,7 +136,7 @@ int recorded_types_of_event(struct recorded_types *types, const char *event,
 			    const struct perf_event_attr *attr, const char **type)
 {
 	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-	uint32_t pmu = is_generic ? (uint32_t)(attr->config >> PMU_TYPE_SHIFT) : attr->type;
+	uint32_t pmu = is_generic ? (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT) : attr->type;
 	size_t prefix = core_pmu_prefix(event);
 
 	*type = types->is_uniform ? NULL : get_name(&types->by_pmu, pmu);

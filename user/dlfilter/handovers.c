@@ -15,25 +15,19 @@ static int compare_handovers(const void *left, const void *right)
 	return (a->time > b->time) - (a->time < b->time);
 }
 
-static int add_handover(void *ctx, int32_t tid, uint64_t time)
-{
-	struct handovers *handovers = ctx;
-	struct handover *handover = array_push(handovers->items, handovers->count);
-
-	if (!handover)
-		return -ENOMEM;
-	*handover = (struct handover){ tid, time };
-	return 0;
-}
-
 int handovers_read(struct handovers *handovers, const struct recording *recording)
 {
-	int ret = recording_each_handover(recording, add_handover, handovers);
+	struct bytes records = recording->records;
+	struct handover next;
 
+	while (recording_next_handover(&records, &next)) {
+		if (!array_push(handovers->items, handovers->count))
+			return -ENOMEM;
+		handovers->items[handovers->count - 1] = next;
+	}
 	if (handovers->count)
-		qsort(handovers->items, handovers->count, sizeof(*handovers->items),
-		      compare_handovers);
-	return ret;
+		qsort(handovers->items, handovers->count, sizeof(next), compare_handovers);
+	return 0;
 }
 
 void handovers_clear(struct handovers *handovers)

@@ -4,11 +4,6 @@
 
 #include "dlfilter/recording.h"
 
-struct handover {
-	int32_t tid;
-	uint64_t time;
-};
-
 struct handovers {
 	struct handover *items; /* by tid, then by time */
 	size_t count;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "dlfilter/handovers.h"
 #include "dlfilter/core_types.h"

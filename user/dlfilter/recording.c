@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "dlfilter/recording.h"
 
-#include <dirent.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/number.h"
 
 #define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
@@ -168,20 +168,17 @@ static bool is_recording_in_use(int fd)
 
 static int find_descriptor(void)
 {
-	DIR *folder = opendir("/proc/self/fd");
+	autofolder struct folder fds = {};
 	int found = -1, nr_found = 0;
-	const struct dirent *entry;
 	uint64_t fd;
 
-	if (!folder)
-		return -1;
-	while ((entry = readdir(folder))) {
-		if (!number_parse(entry->d_name, &fd) && is_recording_in_use((int)fd)) {
+	folder_read(&fds, "/proc/self/fd");
+	for (int i = 0; i < fds.count; i++) {
+		if (!number_parse(folder_name(&fds, i), &fd) && is_recording_in_use((int)fd)) {
 			found = (int)fd;
 			nr_found++;
 		}
 	}
-	closedir(folder);
 	return nr_found == 1 ? found : -1;
 }
 
@@ -237,18 +234,19 @@ int recording_each_hybrid_pmu(const struct recording *recording,
 	return ret;
 }
 
-int recording_each_handover(const struct recording *recording,
-			    int (*visit)(void *ctx, int32_t tid, uint64_t time), void *ctx)
+bool recording_next_handover(struct bytes *records, struct handover *handover)
 {
-	struct bytes records = recording->records, body;
-	struct task_record handover;
+	struct task_record task;
+	struct bytes body;
 	uint32_t type;
-	int ret = 0;
 
 	/* Either can be missing: an older perf notes only those on one PMU's CPUs. */
-	while (!ret && take_record(&records, &type, &body))
+	while (take_record(records, &type, &body)) {
 		if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
-		    take(&body, &handover, sizeof(handover)))
-			ret = visit(ctx, handover.tid, handover.time);
-	return ret;
+		    take(&body, &task, sizeof(task))) {
+			*handover = (struct handover){ task.tid, task.time };
+			return true;
+		}
+	}
+	return false;
 }

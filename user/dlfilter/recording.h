@@ -36,6 +36,10 @@ int recording_each_hybrid_pmu(const struct recording *recording,
 			      int (*visit)(void *ctx, const char *name, const char *cpus),
 			      void *ctx);
 
-/* Forks and exits, in the file's order, which is not that of time. */
-int recording_each_handover(const struct recording *recording,
-			    int (*visit)(void *ctx, int32_t tid, uint64_t time), void *ctx);
+struct handover {
+	int32_t tid;
+	uint64_t time;
+};
+
+/* Takes the next fork or exit from @records. They come in the file's order, not that of time. */
+bool recording_next_handover(struct bytes *records, struct handover *handover);

@@ -5,7 +5,6 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
-#include "base/number.h"
 #include "events/source.h"
 
 void definition_clear(struct definition *definition)

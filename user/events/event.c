@@ -41,6 +41,14 @@ const struct encoding *event_encoding_on(const struct event *event, int cpu)
 	return NULL;
 }
 
+struct perf_event_attr *event_attr_on(const struct event *event, const struct pmu *pmu)
+{
+	for (size_t i = 0; i < event->nr_encodings; i++)
+		if (event->encodings[i].pmu == pmu)
+			return &event->encodings[i].attr.perf;
+	return NULL;
+}
+
 enum event_role event_role_of(const char *name)
 {
 	static const char *const names[][8] = {

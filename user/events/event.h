@@ -50,8 +50,7 @@ struct event {
 	 * the first of them that has an encoding there leads.
 	 */
 	int group;
-	size_t typed_at; /* its place in the list as typed; a leader that was added has its member's
-			  */
+	size_t typed_at; /* its place in the list as typed; an added leader has its member's */
 	bool weak_group; /* open them singly if the group does not fit */
 	bool is_operand; /* nobody typed it: a metric needs it */
 	bool is_snapshot;
@@ -73,6 +72,9 @@ void event_list_clear(struct event_list *list);
 
 /* NULL if the event does not open on @cpu. */
 const struct encoding *event_encoding_on(const struct event *event, int cpu);
+
+/* NULL if it has no encoding for @pmu. */
+struct perf_event_attr *event_attr_on(const struct event *event, const struct pmu *pmu);
 
 void event_clear(struct event *event);
 

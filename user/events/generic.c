@@ -6,14 +6,8 @@
 #include "events/names.h"
 #include "events/source.h"
 
-#define HARDWARE(id)                                   \
-	{                                              \
-		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
-	}
-#define SOFTWARE(id)                                   \
-	{                                              \
-		PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
-	}
+#define HARDWARE(id) .generic = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
+#define SOFTWARE(id) .generic = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
 #define MAX_WORDS 5
 
 static const struct {

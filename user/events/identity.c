@@ -8,7 +8,6 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "base/number.h"
 
 #define MIDR_VERSION UINT64_C(0x00f0000f) /* variant and revision */
 #define MIDR_ANY_ARCHITECTURE UINT64_C(0x000f0000)

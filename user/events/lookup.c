@@ -34,21 +34,13 @@ static int refuse_settings(struct request *request, const char *name)
 		"give the event by its code, as in PMU/event=0x3c,cmask=1/");
 }
 
-static bool has_encoding(const struct event *event, const struct pmu *pmu)
-{
-	for (size_t i = 0; i < event->nr_encodings; i++)
-		if (event->encodings[i].pmu == pmu)
-			return true;
-	return false;
-}
-
 /* Events of devices and of tasks do not mix under one name, and a CPU gets one of the latter. */
 static bool may_join(const struct event *event, const struct pmu *pmu)
 {
 	const struct pmu *first = event->nr_encodings ? event->encodings[0].pmu : NULL;
 
-	return !first || (!has_encoding(event, pmu) && ((first->is_core && pmu->is_core) ||
-							(first->has_cpumask && pmu->has_cpumask)));
+	return !first || (!event_attr_on(event, pmu) && ((first->is_core && pmu->is_core) ||
+							 (first->has_cpumask && pmu->has_cpumask)));
 }
 
 static int lookup_defined(struct request *request, const struct pmu *pmu, const char *name,

@@ -61,3 +61,13 @@ bool pmu_matches(const struct pmu *pmu, const char *pattern)
 	       (!strncmp(pmu->name, prefix, strlen(prefix)) &&
 		name_matches(pmu->name + strlen(prefix), pattern));
 }
+
+int folder_read_pmu(struct folder *folder, const struct pmu *pmu, const char *which,
+		    struct coretally_error *err)
+{
+	int ret = folder_read(folder, "%s/%s", pmu->path, which);
+
+	if (!ret || ret == -ENOENT || ret == -ENOTDIR)
+		return 0;
+	return error_set(err, ret, "cannot read %s/%s: %m", pmu->path, which);
+}

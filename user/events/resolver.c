@@ -5,7 +5,6 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
-#include "base/number.h"
 #include "events/source.h"
 #include "events/tracepoint.h"
 #include "events/vendor/vendor.h"

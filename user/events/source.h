@@ -2,6 +2,7 @@
 /* What the resolver and its sources of names share. Private to events/. */
 #pragma once
 
+#include "base/folder.h"
 #include "base/number.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -50,6 +51,10 @@ const struct pmu *tracepoint_pmu(const struct machine *machine);
 /* By name or glob, with or without "uncore_" before and a unit's number after. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
 
+/* A PMU's folder @which. One that is missing reads as empty. */
+int folder_read_pmu(struct folder *folder, const struct pmu *pmu, const char *which,
+		    struct coretally_error *err);
+
 /* encode.c */
 void definition_clear(struct definition *definition);
 #define autodefinition __attribute__((cleanup(definition_clear)))
@@ -85,25 +90,6 @@ int sysfs_find_field(struct resolver *resolver, const struct pmu *pmu, const cha
 		     struct field *field, struct coretally_error *err);
 int sysfs_find_alias(const struct pmu *pmu, const char *name, struct definition *definition,
 		     struct coretally_error *err);
-
-/* folder.c */
-struct folder {
-	struct dirent **entries; /* in order, less those that start with a dot */
-	int count;
-};
-
-#define autofolder __attribute__((cleanup(folder_clear)))
-
-printf_like(2) int folder_read(struct folder *folder, const char *path_format, ...);
-
-/* A PMU's folder @which. One that is missing reads as empty. */
-int folder_read_pmu(struct folder *folder, const struct pmu *pmu, const char *which,
-		    struct coretally_error *err);
-void folder_clear(struct folder *folder);
-const char *folder_name(const struct folder *folder, int index);
-
-/* The folder's own spelling of @name, or NULL. */
-const char *folder_find(const struct folder *folder, const char *name);
 
 /* lookup.c: from one spec to the encodings of request->event. */
 int lookup_spec(struct request *request, const struct spec *spec);

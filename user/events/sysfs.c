@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "events/names.h"
@@ -12,13 +11,10 @@
 
 static bool is_attribute(const char *name)
 {
-	static const char *const suffixes[] = { ".scale", ".unit", ".snapshot", ".per-pkg" };
-	const char *dot = strrchr(name, '.');
+	const char *suffix = strrchr(name, '.') ?: "";
 
-	for (size_t i = 0; dot && i < ARRAY_SIZE(suffixes); i++)
-		if (!strcmp(dot, suffixes[i]))
-			return true;
-	return false;
+	return !strcmp(suffix, ".scale") || !strcmp(suffix, ".unit") ||
+	       !strcmp(suffix, ".snapshot") || !strcmp(suffix, ".per-pkg");
 }
 
 /* Leaves @text NULL if the alias has no such attribute. */

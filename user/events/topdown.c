@@ -33,17 +33,9 @@ static const struct encoding *share_of(const struct event *event)
 	return NULL;
 }
 
-static struct perf_event_attr *attr_on(const struct event *event, const struct pmu *pmu)
-{
-	for (size_t i = 0; i < event->nr_encodings; i++)
-		if (event->encodings[i].pmu == pmu)
-			return &event->encodings[i].attr.perf;
-	return NULL;
-}
-
 static bool counts(const struct event *event, const struct pmu *pmu, uint64_t config)
 {
-	const struct perf_event_attr *attr = attr_on(event, pmu);
+	const struct perf_event_attr *attr = event_attr_on(event, pmu);
 
 	return attr && attr->type == pmu->type && attr->config == config;
 }
@@ -89,7 +81,8 @@ static struct event *find_leader(const struct event_list *list, int group,
 		struct event *event = &list->events[i];
 
 		if (counts(event, pmu, SLOTS_CONFIG) && (group < 0 || event->group < 0) &&
-		    !strcmp(mode_of(attr_on(event, pmu)).text, mode_of(&share->attr.perf).text) &&
+		    !strcmp(mode_of(event_attr_on(event, pmu)).text,
+			    mode_of(&share->attr.perf).text) &&
 		    !find_member(list, event->group, pmu, share->attr.perf.config))
 			leader = event;
 	}
@@ -155,10 +148,10 @@ static struct event *end_of(const struct event_list *list, struct event *member)
 /* The kernel takes these two from a group's leader alone. */
 static void take_pinning(const struct event_list *list, struct event *leader, const struct pmu *pmu)
 {
-	struct perf_event_attr *leading = attr_on(leader, pmu);
+	struct perf_event_attr *leading = event_attr_on(leader, pmu);
 
 	for (struct event *member = end_of(list, leader); --member > leader;) {
-		struct perf_event_attr *attr = attr_on(member, pmu);
+		struct perf_event_attr *attr = event_attr_on(member, pmu);
 
 		if (!attr)
 			continue;

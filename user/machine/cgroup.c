@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "base/error.h"
+#include "base/text.h"
 
 int cgroup_mount_point(char **mount, struct coretally_error *err)
 {
@@ -52,14 +52,13 @@ bool cgroup_matches(const char *pattern, const char *path)
 char *cgroup_child_path(const char *parent, const char *name)
 {
 	size_t length = strlen(parent);
-	char *path;
 
 	if (length + 1 + strlen(name) > MAX_CGROUP_PATH)
 		name = "...";
 	/* Below a path that was cut, even a short name that would fit is not told. */
 	if (length > MAX_CGROUP_PATH - PATH_MAX && strcmp(parent + length - 4, "/...") == 0)
 		return strdup(parent);
-	return asprintf(&path, "%s/%s", parent[1] ? parent : "", name) < 0 ? NULL : path;
+	return text_format("%s/%s", parent[1] ? parent : "", name);
 }
 
 static int resolve_in(const struct hierarchy *hierarchy, const char *name,

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "machine/internal.h"
 
 /* Favoured cores clock a few percent above their twins; another design differs by far more. */
@@ -19,8 +20,7 @@ void core_type_read_traits(const struct machine *machine, int cpu, struct core_t
 	file_read_u64(&core->capacity, CPU_FILE "cpu_capacity", machine->root, cpu);
 	file_read_u64(&core->max_khz, CPU_FILE "cpufreq/cpuinfo_max_freq", machine->root, cpu);
 	file_read_u64(&core->midr, CPU_FILE "regs/identification/midr_el1", machine->root, cpu);
-	/* x86 has no MIDR, and Intel's two designs can clock alike. Arm sells a part in many sizes.
-	 */
+	/* x86 has no MIDR, and Intel's designs can clock alike. Arm sells a part in many sizes. */
 	if (!core->midr && !file_read(&size, CPU_FILE "cache/index0/size", machine->root, cpu))
 		core->l1_kb = strtoull(size, NULL, 10);
 }
@@ -136,10 +136,7 @@ static int name_type(struct machine *machine, struct core_type *type)
 			rank += other < type;
 		}
 	}
-	if (siblings == 1)
-		type->name = strdup(stem);
-	else if (asprintf(&type->name, "%s-%d", stem, rank) < 0)
-		type->name = NULL;
+	type->name = siblings == 1 ? strdup(stem) : text_format("%s-%d", stem, rank);
 	return type->name ? 0 : -ENOMEM;
 }
 

@@ -7,45 +7,31 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
-#include "base/error.h"
+#include "base/file.h"
 
 /* Of version 1's hierarchies, these follow services and containers most closely. */
 static const char *const preferred[] = { "cpu", "pids", "perf_event" };
-
-/* /proc/self is missing from a foreign PID namespace's procfs. */
-static FILE *open_own(const char *name)
-{
-	char path[32];
-	FILE *file;
-
-	snprintf(path, sizeof(path), "/proc/self/%s", name);
-	file = fopen(path, "re");
-	snprintf(path, sizeof(path), "/proc/1/%s", name);
-	return file ?: fopen(path, "re");
-}
 
 /* The id of the version 1 hierarchy that has a controller among @options, or 0. */
 static int find_v1_id(const char *options)
 {
 	const struct mntent entry = { .mnt_opts = (char *)options };
-	FILE *lines = open_own("cgroup");
-	autofree char *line = NULL;
-	size_t size = 0;
-	int found = 0;
+	autofree char *text = NULL;
 
-	while (lines && !found && getline(&line, &size, lines) > 0) {
+	/* /proc/self is missing from a foreign PID namespace's procfs. */
+	if (file_read(&text, "/proc/self/cgroup"))
+		file_read(&text, "/proc/1/cgroup");
+	for (char *rest = text; rest;) {
 		char *controller;
-		int id = (int)strtol(line, &controller, 10);
+		int id = (int)strtol(strsep(&rest, "\n"), &controller, 10);
 
 		if (id <= 0 || *controller++ != ':')
 			continue;
 		controller[strcspn(controller, ",:")] = '\0';
 		if (*controller && !strchr(controller, '=') && hasmntopt(&entry, controller))
-			found = id;
+			return id;
 	}
-	if (lines)
-		fclose(lines);
-	return found;
+	return 0;
 }
 
 static int rank_v1(const struct mntent *entry, bool has_children)
@@ -107,7 +93,7 @@ static void sort(struct hierarchies *hierarchies)
 int hierarchies_read(struct hierarchies *hierarchies, struct coretally_error *err)
 {
 	bool v2_has_perf = !find_v1_id("perf_event");
-	FILE *mounts = open_own("mounts");
+	FILE *mounts = fopen("/proc/self/mounts", "re") ?: fopen("/proc/1/mounts", "re");
 	struct mntent entry;
 	char line[8192];
 	int ret = 0;

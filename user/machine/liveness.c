@@ -50,16 +50,11 @@ int liveness_check_process(pid_t pid, struct coretally_error *err)
 	return 0;
 }
 
-static bool lives(pid_t id, bool is_process)
-{
-	return liveness_exists(id) && !pidfd_says_exited(id, is_process) &&
-	       !procfs_says_exited(id, is_process);
-}
-
 bool liveness_any(const pid_t *ids, size_t count, bool are_processes)
 {
 	for (size_t i = 0; i < count; i++)
-		if (lives(ids[i], are_processes))
+		if (liveness_exists(ids[i]) && !pidfd_says_exited(ids[i], are_processes) &&
+		    !procfs_says_exited(ids[i], are_processes))
 			return true;
 	return false;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Finds the PMUs in sysfs. */
-#include <dirent.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/text.h"
 #include "machine/internal.h"
 
 /* Whether a CPU that is offline could be more than the idle half of a core that is online. */
@@ -24,7 +25,7 @@ static int add_pmu(struct machine *machine, const char *folder, const char *name
 {
 	struct pmu *pmu;
 	uint64_t type;
-	int ret = *name == '.' ? -ENOENT : file_read_u64(&type, "%s/%s/type", folder, name);
+	int ret = file_read_u64(&type, "%s/%s/type", folder, name);
 
 	/* Skipping a PMU for want of resources would pass for a machine without it. */
 	if (ret)
@@ -60,19 +61,17 @@ static int core_first_then_name(const void *left, const void *right)
 
 int pmus_discover(struct machine *machine, struct coretally_error *err)
 {
-	autofree char *folder = NULL;
-	struct dirent *entry;
-	DIR *dir;
-	int ret = 0;
+	autofree char *folder = text_format("%s/sys/bus/event_source/devices", machine->root);
+	autofolder struct folder names = {};
+	int ret;
 
-	if (asprintf(&folder, "%s/sys/bus/event_source/devices", machine->root) < 0)
+	if (!folder)
 		return error_no_memory(err);
-	dir = opendir(folder);
-	if (!dir)
-		return errno == ENOENT ? 0 : error_set(err, errno, "cannot read %s: %m", folder);
-	while (!ret && (entry = readdir(dir)))
-		ret = add_pmu(machine, folder, entry->d_name);
-	closedir(dir);
+	ret = folder_read(&names, "%s", folder);
+	if (ret == -ENOENT)
+		return 0;
+	for (int i = 0; !ret && i < names.count; i++)
+		ret = add_pmu(machine, folder, folder_name(&names, i));
 	if (ret)
 		return error_set(err, ret, "cannot read %s: %m", folder);
 	if (machine->nr_pmus)

@@ -11,7 +11,6 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/file.h"
 
 #define ELLIPSIS "..."

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "machine/suspend.h"
 
-#include "base/clock.h"
-
 /* The clocks' difference is constant while the machine runs; this only allows for their grain. */
 #define MIN_SLEEP_NS ((int64_t)(20 * NS_PER_MS))
 #define MAX_TRIES 16

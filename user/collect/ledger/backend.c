@@ -75,12 +75,9 @@ static int ledger_add_target(struct backend *backend, const struct backend_targe
 	return ret;
 }
 
-static int ledger_remove_target(struct backend *backend, const struct backend_target *target,
-				struct coretally_error *err)
+static void ledger_remove_target(struct backend *backend, const struct backend_target *target)
 {
-	(void)err;
 	targets_remove(&self_of(backend)->targets, target);
-	return 0;
 }
 
 /* Only unmaps and closes, so a forked child can do it without disturbing its parent. */

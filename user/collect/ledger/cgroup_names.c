@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "collect/ledger/cgroup_names.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/error.h"
 
 /* An exiting task can run after its cgroup is removed, so the name is kept for a while. */
 #define KEEP_REMOVED_NS (10 * NS_PER_SEC)

@@ -60,29 +60,18 @@ static int open_on_cpu(const struct event *event, const union event_attr *wanted
 	attr.perf.disabled = attr.perf.inherit = false;
 	/* Never pin: others need the PMU too, and an evicted pinned event stops for good. */
 	attr.perf.pinned = attr.perf.exclusive = false;
-	return perf_open_event(event, &attr, -1, cpu, group_fd, 0);
-}
-
-static int open_dummy(int cpu)
-{
-	return open_on_cpu(&(struct event){ 0 }, &perf_dummy, cpu, -1);
-}
-
-static bool is_offline(int cpu)
-{
-	int fd = open_dummy(cpu);
-
-	if (fd >= 0)
-		close(fd);
-	return fd == -ENODEV;
+	return perf_open(event, &attr, -1, cpu, group_fd, 0);
 }
 
 /* The slot of the first event of its group that has one. */
 static int leader_for(const struct cpu_counters *counters, const struct placement *placements,
 		      size_t index)
 {
+	if (placements[index].placing != PLACED_IN_GROUP)
+		return NO_SLOT;
 	for (size_t i = placements[index].first; i < index; i++)
-		if (placements_share_group(placements, i, index) && counters->slot_of_event[i] >= 0)
+		if (placements[i].first == placements[index].first &&
+		    placements[i].placing == PLACED_IN_GROUP && counters->slot_of_event[i] >= 0)
 			return counters->slot_of_event[i];
 	return NO_SLOT;
 }
@@ -135,7 +124,7 @@ static int open_event(struct cpu_counters *counters, const struct backend_config
 		close(fd);
 		return refuse_group(config->events, index, encoding->pmu, err);
 	}
-	if (fd == -ENODEV && is_offline(cpu))
+	if (fd == -ENODEV && perf_try_open(NULL, perf_dummy, -1, cpu) == -ENODEV)
 		return error_set(err, fd, "CPU %d is offline", cpu);
 	if (fd < 0)
 		return perf_lacks_event(fd) ? 0 : perf_open_error(err, fd, event->name, cpu);
@@ -146,7 +135,7 @@ static int open_event(struct cpu_counters *counters, const struct backend_config
 /* Slot 0 is the clock, so a CPU with none of the events still needs a counter. */
 static int open_clock(struct cpu_counters *counters, int cpu, struct coretally_error *err)
 {
-	int fd = open_dummy(cpu);
+	int fd = perf_open(NULL, &perf_dummy, -1, cpu, -1, 0);
 
 	if (fd < 0)
 		return perf_open_error(err, fd, "a software counter", cpu);
@@ -195,14 +184,6 @@ void counters_enable(const struct cpu_counters *counters, bool enable)
 		if (counters->slots[slot].leader == slot)
 			ioctl(counters->slots[slot].fd,
 			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
-				  bool has_read_value)
-{
-	if (slot >= counters->nr_slots)
-		return SLOT_END;
-	return has_read_value && counters->slots[slot].shares_pmu ? SLOT_TIMED : SLOT_COUNT;
 }
 
 void counters_read_times(struct cpu_counters *counters)

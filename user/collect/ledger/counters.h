@@ -39,9 +39,6 @@ int counters_open(struct cpu_counters *counters, const struct backend_config *co
 void counters_close(struct cpu_counters *counters);
 void counters_enable(const struct cpu_counters *counters, bool enable);
 
-enum slot_kind counters_slot_kind(const struct cpu_counters *counters, int slot,
-				  bool has_read_value);
-
 /* Refreshes since_last_cut. */
 void counters_read_times(struct cpu_counters *counters);
 

@@ -25,15 +25,19 @@ static int install_counters(struct watched_cpus *cpus, int cpu)
 	int array_fd;
 
 	state->counter_array = (__u8)((pmu ? pmu - machine->pmus : 0) % MAX_COUNTER_ARRAYS);
-	array_fd = programs_counter_array_fd(cpus->programs, state->counter_array);
+	array_fd = bpf_map__fd(programs_counter_array(cpus->programs, state->counter_array));
 	for (int slot = 0; slot < (int)settings->nr_slots; slot++) {
 		__u32 key = (__u32)cpu * settings->nr_slots + (__u32)slot;
 
 		state->slots[slot].index = key;
+		if (slot >= counters->nr_slots) {
+			state->slots[slot].kind = SLOT_END;
+			continue;
+		}
 		state->slots[slot].kind =
-			counters_slot_kind(counters, slot, settings->has_read_value);
-		if (slot < counters->nr_slots &&
-		    bpf_map_update_elem(array_fd, &key, &counters->slots[slot].fd, BPF_ANY))
+			settings->has_read_value && counters->slots[slot].shares_pmu ? SLOT_TIMED :
+										       SLOT_COUNT;
+		if (bpf_map_update_elem(array_fd, &key, &counters->slots[slot].fd, BPF_ANY))
 			return -errno;
 	}
 	return 0;

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "collect/bpf_support.h"
 #include "collect/ledger/libbpf_log.h"
-#include "collect/ledger/waits.h"
 
 #define SPILL_RETRY_NS (100 * NS_PER_US)
 #define SPILL_PATIENCE_NS (60 * NS_PER_SEC)

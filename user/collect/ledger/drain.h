@@ -57,3 +57,9 @@ void decode_account(struct drain *drain, int cpu, enum coretally_account kind,
 
 /* Hands the held slices that start before @until_ns to the session's callback, in time order. */
 void slices_release(struct drain *drain, uint64_t until_ns);
+
+void waits_init(struct task_cache *waits);
+
+/* Call waits_note() for all of a collection's accounts, then waits_claim_rest() for each. */
+void waits_note(struct task_cache *waits, const struct account *account);
+uint64_t waits_claim_rest(struct task_cache *waits, const struct account *account);

@@ -3,7 +3,6 @@
 
 #include <bpf/libbpf.h>
 #include <pthread.h>
-#include <string.h>
 
 #include "base/cleanup.h"
 

@@ -89,17 +89,12 @@ static int choose_sizes(struct programs *programs, const struct backend_config *
 	return 0;
 }
 
-static struct bpf_map *counter_array(const struct programs *programs, unsigned int index)
+struct bpf_map *programs_counter_array(const struct programs *programs, unsigned int index)
 {
 	char name[32];
 
 	snprintf(name, sizeof(name), "counters_%u", index);
 	return bpf_object__find_map_by_name(programs->skeleton->obj, name);
-}
-
-int programs_counter_array_fd(const struct programs *programs, unsigned int index)
-{
-	return bpf_map__fd(counter_array(programs, index));
 }
 
 static void configure(struct programs *programs)
@@ -117,10 +112,10 @@ static void configure(struct programs *programs)
 	if (kernel_is_before("6.1"))
 		bpf_map__set_map_flags(skeleton->maps.targets, 0);
 	for (unsigned int i = 0; i < MAX_COUNTER_ARRAYS; i++) {
-		bpf_map__set_autocreate(counter_array(programs, i),
-					i < settings->nr_counter_arrays);
-		bpf_map__set_max_entries(counter_array(programs, i),
-					 (__u32)programs->nr_cpus * settings->nr_slots);
+		struct bpf_map *array = programs_counter_array(programs, i);
+
+		bpf_map__set_autocreate(array, i < settings->nr_counter_arrays);
+		bpf_map__set_max_entries(array, (__u32)programs->nr_cpus * settings->nr_slots);
 	}
 	bpf_program__set_autoload(skeleton->progs.learn_namespace, settings->in_pid_namespace);
 	bpf_program__set_autoload(skeleton->progs.on_migrate, programs->counts_moves);

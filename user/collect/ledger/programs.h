@@ -33,7 +33,7 @@ int programs_follow_hierarchy(const struct programs *programs, int hierarchy);
 /* How often the kernel has skipped a hook, because it was still running on that CPU. */
 uint64_t programs_count_skipped(const struct programs *programs);
 
-int programs_counter_array_fd(const struct programs *programs, unsigned int index);
+struct bpf_map *programs_counter_array(const struct programs *programs, unsigned int index);
 
 static inline struct cpu_state *programs_state(const struct programs *programs, int cpu)
 {

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "collect/ledger/waits.h"
-
+/*
+ * sched_switch sees only the part of a wait since the task's last migration. The rest shows in the
+ * thread's sched_info.run_delay, and is added to the account in which the thread ran last.
+ */
 #include <sys/param.h>
+
+#include "collect/ledger/drain.h"
 
 struct thread_wait {
 	struct task_cache_entry entry;

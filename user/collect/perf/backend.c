@@ -7,7 +7,6 @@
 #include "base/cleanup.h"
 #include "collect/perf/hotplug.h"
 #include "collect/perf/source.h"
-#include "collect/perf/probe.h"
 #include "collect/perf_event.h"
 #include "machine/suspend.h"
 
@@ -337,13 +336,11 @@ static int perf_add_target(struct backend *backend, const struct backend_target 
 	return ret ?: add_source(perf, target, err);
 }
 
-static int perf_remove_target(struct backend *backend, const struct backend_target *target,
-			      struct coretally_error *err)
+static void perf_remove_target(struct backend *backend, const struct backend_target *target)
 {
 	struct perf_backend *perf = perf_of(backend);
 	size_t kept = 0;
 
-	(void)err;
 	for (size_t i = 0; i < perf->nr_sources; i++) {
 		if (perf->sources[i]->target == target)
 			source_free(perf->sources[i]);
@@ -354,15 +351,12 @@ static int perf_remove_target(struct backend *backend, const struct backend_targ
 	for (size_t i = 0; i < perf->nr_sources; i++)
 		if (perf->sources[i]->covered)
 			settle_cover(perf, perf->sources[i]);
-	return 0;
 }
 
 static void perf_close(struct backend *backend)
 {
 	struct perf_backend *perf = perf_of(backend);
 
-	if (!perf)
-		return;
 	for (size_t i = 0; i < perf->nr_sources; i++)
 		source_free(perf->sources[i]);
 	hotplug_close(&perf->hotplug);

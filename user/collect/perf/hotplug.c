@@ -83,7 +83,7 @@ static uint64_t enabled_ns(const struct sentinel *sentinel)
 /* Returns 1, or 0 if the CPU is offline, or an error. */
 static int start(struct sentinel *sentinel, struct coretally_error *err)
 {
-	int fd = perf_open(&perf_dummy, -1, sentinel->cpu, -1, 0);
+	int fd = perf_open(NULL, &perf_dummy, -1, sentinel->cpu, -1, 0);
 
 	sentinel->enabled_ns = 0;
 	sentinel->checked_ns = clock_ns(CLOCK_MONOTONIC);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Whose counts a source holds, as far as perf events and procfs can tell. */
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/array.h"

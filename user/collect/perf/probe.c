@@ -1,31 +1,17 @@
 // SPDX-License-Identifier: MIT
-#include "collect/perf/probe.h"
-
+/* Finds out what perf events can count here, before there is a target to try them on. */
 #include <fcntl.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "collect/perf/set.h"
 #include "collect/perf_event.h"
 #include "collect/refusal.h"
 #include "machine/process.h"
 
-/* Returns 0, or the negative errno of opening an event that counts nothing. */
-static int try_dummy(struct perf_event_attr flags)
-{
-	union event_attr attr = { .perf = flags };
-	autoclose int fd = -1;
-
-	attr.perf.size = sizeof(attr.perf);
-	attr.perf.type = PERF_TYPE_SOFTWARE;
-	attr.perf.config = PERF_COUNT_SW_DUMMY;
-	attr.perf.disabled = true;
-	fd = perf_open(&attr, 0, -1, -1, 0);
-	return fd < 0 ? fd : 0;
-}
-
 static bool may_count_kernel(void)
 {
-	int ret = try_dummy((struct perf_event_attr){ 0 });
+	int ret = perf_try_open(NULL, perf_dummy, 0, -1);
 
 	return ret != -EACCES && ret != -EPERM;
 }
@@ -33,9 +19,10 @@ static bool may_count_kernel(void)
 /* It came in Linux 5.13. */
 static bool has_inherit_thread(void)
 {
-	return try_dummy((struct perf_event_attr){ .exclude_kernel = true,
-						   .inherit = true,
-						   .inherit_thread = true }) != -EINVAL;
+	union event_attr attr = perf_dummy;
+
+	attr.perf.exclude_kernel = attr.perf.inherit = attr.perf.inherit_thread = true;
+	return perf_try_open(NULL, attr, 0, -1) != -EINVAL;
 }
 
 /* Returns how many events it narrowed. One that asks for the kernel alone is left to fail. */

@@ -21,6 +21,10 @@ struct set_config {
 	size_t nr_tracepoint_fds;
 };
 
+/* Fills in the rest of @config, which probe_clear() frees, and the session's schema. */
+int probe_events(struct set_config *config, struct coretally_error *err);
+void probe_clear(struct set_config *config);
+
 /* Whom a set counts, and where. */
 struct subject {
 	pid_t tid;     /* 0 for the calling thread; -1 for all that runs, or for a cgroup */

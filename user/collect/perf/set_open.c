@@ -33,9 +33,9 @@ static int open_counter(const struct opening *at, const struct event *event, uni
 	if (leader >= 0)
 		attr.perf.pinned = attr.perf.exclusive = false;
 	if (subject->cgroup_fd >= 0)
-		return perf_open_event(event, &attr, subject->cgroup_fd, cpu, leader,
-				       PERF_FLAG_PID_CGROUP);
-	return perf_open_event(event, &attr, subject->tid, cpu, leader, 0);
+		return perf_open(event, &attr, subject->cgroup_fd, cpu, leader,
+				 PERF_FLAG_PID_CGROUP);
+	return perf_open(event, &attr, subject->tid, cpu, leader, 0);
 }
 
 static int keep_counter(struct opening *at, int fd, size_t column, bool leads)
@@ -222,7 +222,7 @@ static int open_clock(struct opening *at, int cpu)
 		attr.perf.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
 	else
 		attr.perf.exclude_kernel = attr.perf.exclude_hv = true;
-	fd = open_counter(at, &(struct event){ 0 }, attr, cpu, -1);
+	fd = open_counter(at, NULL, attr, cpu, -1);
 	if (fd < 0)
 		return explain(at, fd, "a perf event", cpu);
 	return keep_counter(at, fd, at->set->nr_events, true);

@@ -158,9 +158,7 @@ static struct raw_count advance(struct column *column, const struct sum *sum, ui
 
 	step.enabled_ns =
 		step.running_ns + excess(missed, delivered->enabled_ns - delivered->running_ns);
-	delivered->raw += step.raw;
-	delivered->enabled_ns += step.enabled_ns;
-	delivered->running_ns += step.running_ns;
+	raw_count_add(delivered, step);
 	return step;
 }
 

@@ -122,8 +122,6 @@ int source_open_cpu(struct source *source, const struct set_config *config, int 
 
 void source_free(struct source *source)
 {
-	if (!source)
-		return;
 	close_sets(source);
 	close_fd(&source->cgroup_fd);
 	free(source->ancestors);

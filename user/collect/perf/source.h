@@ -33,8 +33,7 @@ static inline bool source_is_tasks(const struct source *source)
 	return source->target && source->target->kind != CORETALLY_TARGET_CGROUP;
 }
 
-/* Opens a set on each thread. Returns the number of threads that it may have missed, or an error.
- */
+/* Opens a set on each thread. Returns how many threads it may have missed, or an error. */
 int source_open_tasks(struct source *source, const struct set_config *config,
 		      struct coretally_error *err);
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <dirent.h>
-#include <stdarg.h>
-#include <string.h>
+#include "base/folder.h"
 
-#include "base/cleanup.h"
-#include "events/source.h"
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
 static int is_visible(const struct dirent *entry)
 {
@@ -37,25 +36,10 @@ void folder_clear(struct folder *folder)
 	*folder = (struct folder){};
 }
 
-const char *folder_name(const struct folder *folder, int index)
-{
-	return folder->entries[index]->d_name;
-}
-
 const char *folder_find(const struct folder *folder, const char *name)
 {
 	for (int i = 0; i < folder->count; i++)
 		if (!strcasecmp(folder_name(folder, i), name))
 			return folder_name(folder, i);
 	return NULL;
-}
-
-int folder_read_pmu(struct folder *folder, const struct pmu *pmu, const char *which,
-		    struct coretally_error *err)
-{
-	int ret = folder_read(folder, "%s/%s", pmu->path, which);
-
-	if (!ret || ret == -ENOENT || ret == -ENOTDIR)
-		return 0;
-	return error_set(err, ret, "cannot read %s/%s: %m", pmu->path, which);
 }
