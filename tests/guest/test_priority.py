@@ -12,7 +12,7 @@ UNPRIVILEGED = "nobody -c $(which coretally) watch --json -e page-faults"
 COMMANDS = {
     "refused": f"echo 2 >/proc/sys/kernel/perf_event_paranoid; {UNPRIVILEGED} -I 10 -n 3",
     "declined": f"{UNPRIVILEGED} --no-realtime -I 10 -n 1",
-    # Each report on so many events takes longer than the interval, so the loader never sleeps.
+    # A report on so many events takes several intervals; the loader sleeps only to the next beat.
     "busy": f"{UNTHROTTLED}; start watch --json --by thread -I 1 -o /dev/null "
             f"-e {','.join(['page-faults'] * 60)}; "
             "before=$(cut -d' ' -f1,2 /proc/$counting/schedstat); loop 0:100000000; "
@@ -35,9 +35,10 @@ def test_no_realtime_is_quiet(ran):
     assert ran["declined"].expect().stderr == ""
 
 
-def test_a_loader_that_never_sleeps_leaves_others_a_share(ran):
+def test_a_loader_that_hardly_sleeps_leaves_others_a_share(ran):
     times = ran["busy"].expect().stdout.split()
     ran_before, waited_before, ran_after, waited_after = map(int, times)
     loader, loop = ran_after - ran_before, 200_000_000
-    assert waited_after - waited_before > 0.9 * loop  # so it did want the CPU all the time
+    # Most of the loop ran while the loader wanted the CPU, which takes a lapse of its priority.
+    assert waited_after - waited_before > loop / 2
     assert loader < 6 * loop
