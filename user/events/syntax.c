@@ -143,14 +143,17 @@ static char *find_modifiers(char *name)
 											     NULL;
 }
 
-static int split_modifiers(struct spec *spec, struct coretally_error *err)
+/* Cuts the modifiers from the end of @name, and puts them before any that @spec has. */
+static int split_modifiers(struct spec *spec, char *name, struct coretally_error *err)
 {
-	char *colon = find_modifiers(spec->head);
+	char *colon = find_modifiers(name);
+	autofree char *outer = NULL;
 
 	if (!colon)
 		return 0;
 	*colon = '\0';
-	spec->modifiers = strdup(colon + 1);
+	outer = take_ptr(spec->modifiers);
+	spec->modifiers = text_format("%s%s", colon + 1, outer ?: "");
 	return spec->modifiers ? 0 : error_no_memory(err);
 }
 
@@ -158,16 +161,11 @@ static int split_modifiers(struct spec *spec, struct coretally_error *err)
 static int take_inner_modifiers(struct spec *spec, struct coretally_error *err)
 {
 	struct term *name = spec->terms.items;
-	char *colon = spec->terms.count && !name->value ? find_modifiers(name->key) : NULL;
-	autofree char *outer = NULL;
 
 	/* After one of its masks, libpfm4 gives the letters their meanings. */
-	if (!colon || strchr(name->key, ':') != colon)
+	if (!spec->terms.count || name->value || strchr(name->key, ':') != strrchr(name->key, ':'))
 		return 0;
-	*colon = '\0';
-	outer = take_ptr(spec->modifiers);
-	spec->modifiers = text_format("%s%s", colon + 1, outer ?: "");
-	return spec->modifiers ? 0 : error_no_memory(err);
+	return split_modifiers(spec, name->key, err);
 }
 
 static int parse_slashes(struct cursor *cursor, struct spec *spec)
@@ -214,7 +212,8 @@ static int parse_event(struct cursor *cursor, struct spec_list *list, int group)
 	ret = take_word(cursor, ",/{}", "expected an event name", &spec->head);
 	if (ret)
 		return ret;
-	ret = *cursor->at == '/' ? parse_slashes(cursor, spec) : split_modifiers(spec, cursor->err);
+	ret = *cursor->at == '/' ? parse_slashes(cursor, spec) :
+				   split_modifiers(spec, spec->head, cursor->err);
 	ret = ret ?: take_unit_pmu(cursor, spec);
 	if (ret)
 		return ret;

@@ -28,15 +28,15 @@ static int install_counters(struct watched_cpus *cpus, int cpu)
 	array_fd = bpf_map__fd(programs_counter_array(cpus->programs, state->counter_array));
 	for (int slot = 0; slot < (int)settings->nr_slots; slot++) {
 		__u32 key = (__u32)cpu * settings->nr_slots + (__u32)slot;
+		bool is_timed;
 
 		state->slots[slot].index = key;
 		if (slot >= counters->nr_slots) {
 			state->slots[slot].kind = SLOT_END;
 			continue;
 		}
-		state->slots[slot].kind =
-			settings->has_read_value && counters->slots[slot].shares_pmu ? SLOT_TIMED :
-										       SLOT_COUNT;
+		is_timed = settings->has_read_value && counters->slots[slot].shares_pmu;
+		state->slots[slot].kind = is_timed ? SLOT_TIMED : SLOT_COUNT;
 		if (bpf_map_update_elem(array_fd, &key, &counters->slots[slot].fd, BPF_ANY))
 			return -errno;
 	}
