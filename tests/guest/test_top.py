@@ -25,7 +25,7 @@ WITH_POWER = """
     cd $P/power; echo 1 >type; echo 0 >cpumask
     echo config:0-7 >format/event; echo event=0 >events/energy-pkg
     mount --bind /tmp/pmus /sys/bus/event_source
-    tmux resize-window -x 132 \\; respawn-window -k 'coretally top -I 200'
+    tmux resize-window -x 132 -y 24 \\; respawn-window -k 'coretally top -I 200'
 """
 CPI = [{"MetricName": "cpi", "MetricExpr": "cycles / instructions"}]
 
@@ -44,7 +44,9 @@ def screens(guest, tmp_path_factory):
     tables = tmp_path_factory.mktemp("tables")
     write(tables / "mapfile.csv", "0x410fd030,v1,both,core\n0x410fd080,v1,both,core")
     write(tables / "both/metrics.json", json.dumps(CPI))
-    with_cpi = f"tmux respawn-window -k 'coretally top -I 200 --tables {tables} -M cpi -s cpi:a53'"
+    # Tall, because hare comes after every process that ran on an A53, the test's own included.
+    with_cpi = ("tmux resize-window -y 60 \\; respawn-window -k "
+                f"'coretally top -I 200 --tables {tables} -M cpi -s cpi:a53'")
     ran = guest.run({
         "first": screen_with("tortoise.* - +0.50"),
         "slow": screen_with("sort SLOW", "Z / ha Enter Escape S"),
