@@ -21,21 +21,21 @@ static int take_gap(const struct history_gap *gap, void *ctx, struct coretally_e
 	return 0;
 }
 
-static void hear_interval(struct local_client *client)
+static void receive_interval(struct ipc_client *client)
 {
 	struct coretally_snapshot *snapshot;
 
-	if (!local_client_interval(client, &snapshot, NULL))
+	if (!ipc_client_interval(client, &snapshot, NULL))
 		coretally_snapshot_free(snapshot);
 }
 
-static void hear_query(struct local_client *client)
+static void receive_query(struct ipc_client *client)
 {
 	const struct history_query query = { .until = HISTORY_NO_END, .step_ns = 1000 };
 	struct answer *answer = answer_new(&(struct answer_opts){
 		&query, CORETALLY_BY_PROCESS, .on_report = take_report, .on_gap = take_gap });
 
-	if (!local_client_query(client, &query, answer_add, answer, NULL))
+	if (!ipc_client_query(client, &query, answer_add, answer, NULL))
 		answer_finish(answer, NULL);
 	answer_free(answer);
 }
@@ -47,13 +47,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	counts_unpack(data, size, counts);
 	for (int way = 0; way < 4; way++) {
 		autoclose int peer = -1;
-		struct local_client *client;
+		struct ipc_client *client;
 
-		if (local_client_adopt(&client, socket_that_heard(data, size, &peer), NULL))
+		if (ipc_client_adopt(&client, socket_that_heard(data, size, &peer), NULL))
 			break;
-		if (way < 2 || !local_client_ask_for_causes(client, NULL))
-			(way % 2 ? hear_interval : hear_query)(client);
-		local_client_close(client);
+		if (way < 2 || !ipc_client_ask_for_causes(client, NULL))
+			(way % 2 ? receive_interval : receive_query)(client);
+		ipc_client_close(client);
 	}
 	return 0;
 }

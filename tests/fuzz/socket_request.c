@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "history/db.h"
-#include "ipc/protocol.h"
+#include "ipc/codec.h"
 #include "tests/fuzz/socket.h"
 
 #define VIEWER 1000
@@ -32,12 +32,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct history_view view = { .nr_files = 1 };
 	autoclose int peer = -1, fd = socket_that_heard(data, size, &peer);
-	struct history_query query;
+	struct history_query query = { 0 };
 	struct wire wire;
 
 	view.files[0] = view.files[0] ?: load_fixture();
 	wire_init(&wire, fd);
-	get_query(&wire, &query);
+	code_query(&(struct item_stream){ &wire }, &query);
 	if (!wire.error && history_scan(&view, &query, VIEWER, check_item, NULL, NULL))
 		abort();
 	query_free_lists(&query);

@@ -45,13 +45,13 @@ void fake_start(struct fake *fake, const char *boot_id, const struct history_set
 				      &(struct logger){ 0 }, NULL),
 			 0);
 	if (settings)
-		archive_configure(fake->archive, settings);
+		fake->archive->settings = *settings;
 	fake->since_ns = fake->now_ns;
 }
 
 void fake_stop(struct fake *fake)
 {
-	assert_int_equal(archive_stats(fake->archive).write_failures, 0);
+	assert_int_equal(fake->archive->stats.write_failures, 0);
 	assert_int_equal(archive_close(fake->archive), 0);
 	fake->archive = NULL;
 }

@@ -191,7 +191,7 @@ TEST(with_no_budget_left_a_tree_stays_whole_and_a_storm_keeps_its_source)
 	struct coretally_owner orphan = fake_fork(&fake, "orphan", &slow);
 
 	settings.process_budget = 0;
-	archive_configure(fake.archive, &settings);
+	fake.archive->settings = settings;
 	fake_run(&fake, make, 0, 1);
 	fake_run(&fake, slow, 0, 2);
 	fake_run(&fake, orphan, 0, 4);
@@ -218,7 +218,7 @@ TEST(a_stored_child_merges_with_its_parent_also_after_a_prune)
 
 	settings.process_budget = 0;
 	settings.retention_ns = PERIOD;
-	archive_configure(fake.archive, &settings);
+	fake.archive->settings = settings;
 	fake_run(&fake, make, 0, 100);
 	fake_tick(&fake, PERIOD);
 	fake_run(&fake, make, 0, 1);
@@ -226,7 +226,7 @@ TEST(a_stored_child_merges_with_its_parent_also_after_a_prune)
 	fake_run(&fake, compiler = fake_fork(&fake, "cc", &shell), 0, 4);
 	fake_tick(&fake, PERIOD); /* prunes the first period */
 	settings.retention_ns = NS_PER_DAY;
-	archive_configure(fake.archive, &settings);
+	fake.archive->settings = settings;
 	fake_run_and_exit(&fake, compiler, 8);
 	fake_run_and_exit(&fake, shell, 16);
 	fake_tick(&fake, PERIOD);
@@ -249,7 +249,7 @@ TEST(a_period_with_more_exits_than_memory_holds_is_still_one_span)
 		fake_run(&fake, steady, 0, 100);
 		fake_tick(&fake, NS_PER_SEC);
 	}
-	assert_int_equal(archive_stats(fake.archive).writes, 10);
+	assert_int_equal(fake.archive->stats.writes, 10);
 	assert_int_equal(fake_sql("SELECT count(*) FROM spans"), 1);
 	assert_in_range(fake_sql("SELECT count(*) FROM counts"), 1, 1 + 101 + 129);
 	assert_int_equal(fake_ask(&fake, ALL).raw, 42000);

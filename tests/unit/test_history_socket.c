@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "ipc/protocol.h"
+#include "ipc/codec.h"
 #include "ipc/client.h"
 #include "serve/socket/recorder.h"
 #include "tests/unit/fake_history.h"
@@ -28,13 +28,14 @@ static void *collect(void *unused)
 	struct coretally_owner roots = fake_fork(&fake, "root's", NULL),
 			       users = fake_fork(&fake, "\xff", NULL);
 	struct coretally_event energy = { .name = "energy", .unit = "Joules", .scale = 0.5 };
-	struct pollfd asked = { .fd = recorder_fd(recorder), .events = POLLIN };
+	struct pollfd asked = { .fd = recorder->feed.timer, .events = POLLIN };
+	struct coretally_snapshot *snapshot;
 
 	users.uid = USER;
 	while (!stopping) {
 		if (poll(&asked, 1, 10) <= 0)
 			continue;
-		recorder_before_collection(recorder);
+		feed_before_collection(&recorder->feed);
 		fake_run(&fake, roots, 0, 1);
 		fake_run(&fake, users, 0, 10);
 		tally_add(fake.tally,
@@ -46,18 +47,20 @@ static void *collect(void *unused)
 					 &energy, "power", .count = { .raw = 1000, 1, 1 } });
 		tally_span(fake.tally)->drops.by[DROP_MOVE] += 3;
 		collections++;
-		recorder_submit(recorder, fake_snapshot(&fake, NS_PER_MS));
+		snapshot = fake_snapshot(&fake, NS_PER_MS);
+		recorder_submit(recorder, snapshot);
+		coretally_snapshot_free(snapshot);
 	}
 	return unused;
 }
 
 static int begin(void **state)
 {
-	struct recorder_settings settings = { .history = HISTORY_DEFAULTS };
+	struct config settings = { .history = HISTORY_DEFAULTS };
 	int ret = scratch_create(state);
 
 	snprintf(path, sizeof(path), "%s/socket", scratch_folder());
-	settings.state = scratch_folder();
+	settings.state = (char *)scratch_folder();
 	settings.socket = path;
 	settings.history.write_period_ns = NS_PER_HOUR;
 	fake_init(&fake);
@@ -92,19 +95,19 @@ static int connect_socket(uid_t uid)
 	return fd;
 }
 
-static struct local_client *connect_as(uid_t uid)
+static struct ipc_client *connect_as(uid_t uid)
 {
-	struct local_client *client = NULL;
+	struct ipc_client *client = NULL;
 
-	local_client_adopt(&client, connect_socket(uid), NULL);
+	ipc_client_adopt(&client, connect_socket(uid), NULL);
 	return client;
 }
 
-static struct coretally_snapshot *take_interval(struct local_client *client)
+static struct coretally_snapshot *take_interval(struct ipc_client *client)
 {
 	struct coretally_snapshot *snapshot;
 
-	assert_int_equal(local_client_interval(client, &snapshot, NULL), 0);
+	assert_int_equal(ipc_client_interval(client, &snapshot, NULL), 0);
 	return snapshot;
 }
 
@@ -115,7 +118,7 @@ static uint64_t booked(const struct coretally_snapshot *snapshot, enum coretally
 
 TEST(each_live_client_gets_all_since_its_own_last_call)
 {
-	struct local_client *slow = connect_as(0), *quick = connect_as(0);
+	struct ipc_client *slow = connect_as(0), *quick = connect_as(0);
 	struct coretally_snapshot *snapshot;
 	uint64_t count;
 
@@ -130,11 +133,11 @@ TEST(each_live_client_gets_all_since_its_own_last_call)
 	assert_int_equal(booked(snapshot, CORETALLY_ACCOUNT_TOTAL), 111 * count);
 	assert_int_equal(coretally_snapshot_device_count(snapshot, 0)->count.raw, 1000 * count);
 	coretally_snapshot_free(snapshot);
-	local_client_close(slow);
-	local_client_close(quick);
+	ipc_client_close(slow);
+	ipc_client_close(quick);
 }
 
-static void assert_drops(struct local_client *client, const char *cause)
+static void assert_drops(struct ipc_client *client, const char *cause)
 {
 	struct coretally_snapshot *snapshot = take_interval(client);
 	const struct coretally_drop *drop = coretally_snapshot_drop(snapshot, 0);
@@ -143,28 +146,28 @@ static void assert_drops(struct local_client *client, const char *cause)
 	assert_int_equal(drop->count,
 			 3 * coretally_snapshot_summary(snapshot)->interval_ns / NS_PER_MS);
 	coretally_snapshot_free(snapshot);
-	local_client_close(client);
+	ipc_client_close(client);
 }
 
 TEST(drops_come_by_cause_only_to_a_client_that_asks)
 {
-	struct local_client *client;
+	struct ipc_client *client;
 
-	assert_int_equal(local_client_open(&client, path, NULL), 0);
+	assert_int_equal(ipc_client_open(&client, path, NULL), 0);
 	assert_drops(client, "move");
 	assert_drops(connect_as(0), "unknown");
 }
 
 TEST(a_user_gets_no_other_rows_totals_or_devices)
 {
-	struct local_client *client = connect_as(USER);
+	struct ipc_client *client = connect_as(USER);
 	struct coretally_snapshot *snapshot = take_interval(client);
 	struct history_query query = { .until = HISTORY_NO_END };
 	struct seen seen;
 	struct answer_opts opts = seen_opts(&seen, &query, CORETALLY_BY_USER);
 	struct answer *answer = answer_new(&opts);
 
-	assert_false(local_client_sees_all(client));
+	assert_false(ipc_client_sees_all(client));
 	assert_int_equal(coretally_snapshot_summary(snapshot)->nr_rows, 1);
 	assert_int_equal(coretally_snapshot_row(snapshot, 0)->owner->uid, USER);
 	assert_int_equal(coretally_snapshot_summary(snapshot)->nr_device_counts, 0);
@@ -172,18 +175,18 @@ TEST(a_user_gets_no_other_rows_totals_or_devices)
 			 booked(snapshot, CORETALLY_ACCOUNT_TASKS));
 	assert_int_equal(booked(snapshot, CORETALLY_ACCOUNT_IDLE), 0);
 
-	assert_int_equal(local_client_query(client, &query, answer_add, answer, NULL), 0);
+	assert_int_equal(ipc_client_query(client, &query, answer_add, answer, NULL), 0);
 	assert_int_equal(answer_finish(answer, NULL), 0);
 	assert_int_equal(seen.nr_rows, 1);
 	assert_in_range(seen.runtime_ns, 20, 10 * collections);
 	answer_free(answer);
 	coretally_snapshot_free(snapshot);
-	local_client_close(client);
+	ipc_client_close(client);
 }
 
 TEST(one_user_cannot_crowd_out_others)
 {
-	struct local_client *clients[10];
+	struct ipc_client *clients[10];
 
 	for (size_t i = 0; i < 8; i++)
 		assert_non_null(clients[i] = connect_as(USER));
@@ -192,12 +195,12 @@ TEST(one_user_cannot_crowd_out_others)
 	assert_non_null(clients[8] = connect_as(USER + 1));
 	assert_non_null(clients[9] = connect_as(0));
 	for (size_t i = 0; i < 10; i++)
-		local_client_close(clients[i]);
+		ipc_client_close(clients[i]);
 }
 
 TEST(nonsense_gets_a_hangup_and_harms_nobody)
 {
-	struct local_client *client = connect_as(0);
+	struct ipc_client *client = connect_as(0);
 	uint8_t bytes[4096];
 
 	for (int round = 0; round < 50; round++) {
@@ -211,7 +214,7 @@ TEST(nonsense_gets_a_hangup_and_harms_nobody)
 		close(fd);
 	}
 	coretally_snapshot_free(take_interval(client));
-	local_client_close(client);
+	ipc_client_close(client);
 }
 
 #define socket_test(name) cmocka_unit_test_setup_teardown(name, begin, end)

@@ -147,7 +147,7 @@ TEST(size_is_bounded_and_the_newest_stays)
 		for (int i = 0; i < 100; i++)
 			fake_run_and_exit(&fake, fake_fork(&fake, "short", NULL), 1);
 		fake_tick(&fake, period % 2 ? PERIOD : 5 * PERIOD);
-		assert_in_range(archive_stats(fake.archive).size_bytes, 1, settings.max_bytes);
+		assert_in_range(fake.archive->stats.size_bytes, 1, settings.max_bytes);
 	}
 	assert_int_equal(fake_ask(&fake, (struct history_query){ .since = AT(149 * NS_PER_MINUTE) })
 				 .runtime_ns,
@@ -229,7 +229,7 @@ TEST(missed_snapshots_are_a_gap)
 	seen = fake_ask(&fake, (struct history_query){ 0 });
 	assert_int_equal(seen.nr_gaps, 1);
 	assert_string_equal(seen.gaps[0].cause, "stall");
-	assert_int_equal(archive_stats(fake.archive).gap_ns, 2 * NS_PER_SEC);
+	assert_int_equal(fake.archive->stats.gap_ns, 2 * NS_PER_SEC);
 	fake_stop(&fake);
 	fake_clear(&fake);
 }

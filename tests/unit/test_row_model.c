@@ -207,9 +207,7 @@ TEST(prometheus_gets_every_figure)
 	run();
 	snapshot = fake_snapshot(&fake, NS_PER_SEC);
 	registry_init(&registry);
-	registry_configure(&registry,
-			   &(struct registry_settings){ .max_series = 100,
-							.groups = &(struct group_list){ 0 } });
+	registry_configure(&registry, &(struct config){ .max_series = 100 });
 	assert_int_equal(registry_add(&registry, snapshot), 0);
 	page = exposition_render(&registry, snapshot, &(struct daemon_stats){ 0 });
 	for_each_field(id) {

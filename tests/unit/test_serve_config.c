@@ -58,7 +58,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 		assert_true(config->history.cmdline);
 		assert_int_equal(config->groups.count, 1);
 		assert_string_equal(config->groups.items[0].name, "g");
-		assert_string_equal(config->groups.items[0].rules.items[0].glob, "x");
+		assert_string_equal(config->groups.items[0].rules[0].glob, "x");
 		config_free(config);
 	}
 }

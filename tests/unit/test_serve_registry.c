@@ -21,11 +21,12 @@ static struct page *page;
 
 static void configure(uint64_t depth, uint64_t max_series)
 {
-	static const struct group_list no_groups;
+	static struct config config = { .expire_ns = EXPIRY };
 
-	registry_configure(&registry,
-			   &(struct registry_settings){ depth, max_series, EXPIRY, &no_groups,
-							scratch_folder(), NULL });
+	config.cgroup_depth = depth;
+	config.max_series = max_series;
+	registry.cgroup_mount = registry.cgroup_mount ?: strdup(scratch_folder());
+	registry_configure(&registry, &config);
 }
 
 static int set_up(void **state)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "api/reading.h"
-
-#include <errno.h>
+/* Readings: one line of a snapshot's balance sheet, laid out flat. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "api/session.h"
 
 struct coretally_reading {
 	struct coretally_snapshot *snapshot; /* owns the entries' strings */
@@ -68,20 +68,28 @@ static void add_device(struct coretally_reading *reading,
 	entry->is_snapshot = device->is_snapshot;
 }
 
-int reading_new(struct coretally_snapshot *snapshot, enum coretally_account account,
-		struct coretally_reading **reading)
+int coretally_session_read(struct coretally_session *session, struct coretally_target *target,
+			   struct coretally_reading **reading, struct coretally_error *err)
 {
-	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
-	size_t room = summary->nr_events * summary->nr_core_types + summary->nr_device_counts;
-	struct coretally_reading *made = calloc(1, sizeof(*made) + room * sizeof(*made->entries));
+	bool whole_cpus = !target && session->opts.scope == CORETALLY_SCOPE_MACHINE;
+	const struct coretally_summary *summary;
+	struct coretally_snapshot *snapshot;
+	struct coretally_reading *made;
+	size_t room;
+	int ret = coretally_session_snapshot(session, target, &snapshot, err);
 
+	if (ret)
+		return ret;
+	summary = coretally_snapshot_summary(snapshot);
+	room = summary->nr_events * summary->nr_core_types + summary->nr_device_counts;
+	made = calloc(1, sizeof(*made) + room * sizeof(*made->entries));
 	if (!made) {
 		coretally_snapshot_free(snapshot);
-		return -ENOMEM;
+		return error_no_memory(err);
 	}
 	made->snapshot = snapshot;
 	for (size_t i = 0; i < summary->nr_events; i++)
-		add_event(made, i, account);
+		add_event(made, i, whole_cpus ? CORETALLY_ACCOUNT_TOTAL : CORETALLY_ACCOUNT_TASKS);
 	for (size_t i = 0; i < summary->nr_device_counts; i++)
 		add_device(made, coretally_snapshot_device_count(snapshot, i));
 	*reading = made;

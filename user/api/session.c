@@ -2,8 +2,6 @@
 /* Opening and closing a session. */
 #include "api/session.h"
 
-#include <string.h>
-
 #include "api/opts.h"
 #include "base/cleanup.h"
 #include "collect/groups.h"

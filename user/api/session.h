@@ -58,9 +58,6 @@ int session_resolve_events(struct coretally_session *session, const char *const 
 /* After the backend has tried them: refuses an event that no watched CPU has. */
 int session_check_events(const struct coretally_session *session, struct coretally_error *err);
 
-/* The watched CPUs of a core type that are online. */
-struct cpuset session_cpus_of_type(const struct coretally_session *session, size_t type);
-
 /* Refuses a call from a forked child, or with another session's @target, which may be NULL. */
 int session_check_call(const struct coretally_session *session,
 		       const struct coretally_target *target, struct coretally_error *err);

@@ -2,7 +2,6 @@
 /* A session's counts: starting, pausing, collecting and taking them. */
 #include <unistd.h>
 
-#include "api/reading.h"
 #include "api/session.h"
 #include "base/clock.h"
 #include "collect/groups.h"
@@ -19,15 +18,6 @@ int session_check_call(const struct coretally_session *session,
 	if (target && target->session != session)
 		return error_input(err, "the target belongs to another session");
 	return 0;
-}
-
-struct cpuset session_cpus_of_type(const struct coretally_session *session, size_t type)
-{
-	struct cpuset cpus = session->machine->types[type].cpus;
-
-	cpuset_intersect(&cpus, &session->cpus);
-	cpuset_intersect(&cpus, &session->machine->online);
-	return cpus;
 }
 
 static void on_credit(void *ctx, const struct credit *credit,
@@ -88,11 +78,14 @@ void session_init_sink(struct coretally_session *session)
 	session->sink = (struct sink){ on_credit, on_blind, on_lost, on_dropped, session };
 }
 
+/* Notes the watched CPUs that are online. */
 static void note_cpus(const struct coretally_session *session, struct tally *tally)
 {
 	for (size_t type = 0; type < session->schema->nr_types; type++) {
-		struct cpuset cpus = session_cpus_of_type(session, type);
+		struct cpuset cpus = session->machine->types[type].cpus;
 
+		cpuset_intersect(&cpus, &session->cpus);
+		cpuset_intersect(&cpus, &session->machine->online);
 		cpuset_unite(&tally_span(tally)->types[type].cpus, &cpus);
 	}
 }
@@ -204,19 +197,5 @@ int coretally_session_interval(struct coretally_session *session, struct coretal
 
 	if (!ret)
 		tally_clear(target ? target->spec.tally : session->tally);
-	return ret;
-}
-
-int coretally_session_read(struct coretally_session *session, struct coretally_target *target,
-			   struct coretally_reading **reading, struct coretally_error *err)
-{
-	bool whole_cpus = !target && session->opts.scope == CORETALLY_SCOPE_MACHINE;
-	struct coretally_snapshot *snapshot = NULL;
-	int ret = coretally_session_snapshot(session, target, &snapshot, err);
-
-	if (!ret &&
-	    reading_new(snapshot, whole_cpus ? CORETALLY_ACCOUNT_TOTAL : CORETALLY_ACCOUNT_TASKS,
-			reading))
-		return error_no_memory(err);
 	return ret;
 }

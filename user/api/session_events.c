@@ -2,7 +2,6 @@
 /* A session's events: the defaults, the schema, and the refusal of what cannot be counted. */
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "api/session.h"
 #include "base/cleanup.h"

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Adding and removing a session's targets. */
+#include <unistd.h>
+
 #include "api/opts.h"
 #include "api/session.h"
-#include "base/cleanup.h"
 #include "base/clock.h"
 #include "machine/liveness.h"
-#include "machine/process.h"
 
 static int resolve_process(struct backend_target *target, pid_t pid, struct coretally_error *err)
 {

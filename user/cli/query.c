@@ -169,14 +169,14 @@ static int make_query(struct request *request, struct history_query *query,
 }
 
 /* With neither option it is the usual serve, or the usual folder if that one is not running. */
-static int open_history(const struct request *request, struct local_client **client,
+static int open_history(const struct request *request, struct ipc_client **client,
 			struct history_view *view, struct coretally_error *err)
 {
 	int ret;
 
 	if (request->state)
 		return history_view_open(view, request->state, err);
-	ret = local_client_open(client, request->socket, err);
+	ret = ipc_client_open(client, request->socket, err);
 	if (request->socket || (ret != -ENOENT && ret != -ECONNREFUSED) ||
 	    history_view_open(view, HISTORY_DEFAULT_FOLDER, NULL))
 		return ret;
@@ -228,7 +228,7 @@ static int ask(struct request *request, const struct history_query *query,
 		.ctx = output,
 	});
 	struct cgroup_filter *cgroups = &request->cgroups;
-	struct local_client *client = NULL;
+	struct ipc_client *client = NULL;
 	struct history_view view = { 0 };
 	int ret = answer ? open_history(request, &client, &view, err) : error_no_memory(err);
 
@@ -236,24 +236,24 @@ static int ask(struct request *request, const struct history_query *query,
 	output->query = query;
 	request->answer = answer;
 	if (!ret && cgroup_filter_needs_history(cgroups))
-		ret = client ? local_client_list_cgroups(&client, request->socket,
-							 cgroup_filter_see, cgroups, err) :
+		ret = client ? ipc_client_list_cgroups(&client, request->socket, cgroup_filter_see,
+						       cgroups, err) :
 			       history_list_cgroups(&view, 0, cgroup_filter_see, cgroups, err);
 	if (!ret)
 		ret = options_open_output(&request->options, &output->printer.out, err);
 	if (!ret)
-		ret = client ? local_client_query(client, query, add_item, request, err) :
+		ret = client ? ipc_client_query(client, query, add_item, request, err) :
 			       history_scan(&view, query, 0, add_item, request, err);
 	history_view_close(&view);
 	if (!ret)
 		ret = answer_finish(answer, err);
 	if (!ret) {
-		bool sees_all = !client || local_client_sees_all(client);
+		bool sees_all = !client || ipc_client_sees_all(client);
 
 		note_cgroups(query, cgroups, sees_all);
 		query_print_notes(output, sees_all);
 	}
-	local_client_close(client);
+	ipc_client_close(client);
 	answer_free(answer);
 	return ret;
 }

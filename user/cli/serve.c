@@ -129,7 +129,7 @@ static int check(const struct config_source *source, const struct logger *logger
 {
 	struct coretally_error err;
 
-	if (server_check(source, logger, &err))
+	if (config_check(source, logger, &err))
 		return report_error(&err);
 	puts("the configuration is valid");
 	return report_output_status(stdout);
@@ -138,17 +138,17 @@ static int check(const struct config_source *source, const struct logger *logger
 static int serve(const struct config_source *source, const struct logger *logger)
 {
 	struct coretally_error err;
-	struct server *server;
+	struct server server;
 	int status = EXIT_DONE;
 
 	if (server_open(&server, source, logger, &err))
 		return report_error(&err);
-	if (server_wants_priority(server))
+	if (server.config->realtime)
 		priority_take(logger);
-	if (server_run(server, &err))
+	if (server_run(&server, &err))
 		status = report_error(&err);
 	priority_give_up();
-	return server_close(server) ? EXIT_FAILED : status;
+	return server_close(&server) ? EXIT_FAILED : status;
 }
 
 static int run(struct options *options)

@@ -110,7 +110,7 @@ static int open_source(struct viewer *viewer, struct coretally_error *err)
 		ret = counting_take_interval(counting, &first, err);
 	if (ret)
 		return ret;
-	if (counting->remote && !local_client_sees_all(counting->remote)) {
+	if (counting->remote && !ipc_client_sees_all(counting->remote)) {
 		viewer->top.whose = "your tasks";
 		show_message(CORETALLY_LOG_INFO, "serve shows you only your own tasks", viewer);
 	}

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "history/files.h"
 #include "history/folder.h"
 #include "history/mapping.h"
 #include "history/store.h"
@@ -18,25 +17,6 @@
 /* How far readers may make SQLite's log grow: a share of max-size, or twice its usual size. */
 #define LOG_SHARE_DIVISOR 16
 #define MIN_LOG_LIMIT (UINT64_C(2) << 20)
-
-struct archive {
-	char *folder;
-	char boot_id[BOOT_ID_SIZE];
-	struct logger logger;
-	struct history_settings settings;
-	int folder_fd;
-	struct db *db; /* NULL while it cannot be opened */
-	struct period period;
-	const char *break_cause; /* the next snapshot begins a run, for this reason */
-	double spent;		 /* of the process budget */
-	struct archive_stats stats;
-	int gap_error;		       /* that the log last told of, or 0 outside a gap */
-	uint64_t first_ns, written_ns; /* what this serve has stored lies between these */
-	struct files files;
-	bool was_harmed;	       /* the file must pass a check before it is written again */
-	struct coretally_error damage; /* that the check found */
-	uint64_t resume_ns;	       /* after harm, no period ends before this */
-};
 
 static void close_file(struct archive *archive)
 {
@@ -66,7 +46,7 @@ static void count_what_is_gone(struct archive *archive)
 }
 
 /* This reads the whole file, so damage is remembered until someone changes the file. */
-static int check_after_harm(struct archive *archive, struct coretally_error *err)
+static int check_integrity(struct archive *archive, struct coretally_error *err)
 {
 	int ret;
 
@@ -74,10 +54,10 @@ static int check_after_harm(struct archive *archive, struct coretally_error *err
 		db_fail(archive->db, EBADMSG, "parts of it are missing");
 	count_what_is_gone(archive);
 	ret = db_end(archive->db, "write", err);
-	archive->was_harmed = ret;
+	archive->needs_check = ret;
 	if (!ret)
 		return 0;
-	mapping_make_void();
+	mapping_invalidate();
 	db_close(take_ptr(archive->db));
 	if (ret == -EBADMSG)
 		archive->damage = *err;
@@ -103,7 +83,7 @@ static int open_file(struct archive *archive, struct coretally_error *err)
 	store_prepare(archive->db);
 	files_note(&archive->files, archive->db);
 	archive->stats.size_bytes = store_size(archive->db);
-	return archive->was_harmed ? check_after_harm(archive, err) : 0;
+	return archive->needs_check ? check_integrity(archive, err) : 0;
 }
 
 /* The file no longer has what it was given earlier. */
@@ -118,7 +98,7 @@ static void forget_part_ids(struct period *period)
 }
 
 /* Closes files that were removed or cut. The period stays in memory, for the next write. */
-static void notice_harm(struct archive *archive)
+static void close_if_stale(struct archive *archive)
 {
 	struct period *period = &archive->period;
 	struct coretally_error err;
@@ -132,16 +112,16 @@ static void notice_harm(struct archive *archive)
 	forget_part_ids(period);
 	period->run.id = 0;
 	period->run.cause = CAUSE_WRITE_FAILURE;
-	archive->was_harmed = archive->stats.failing = true;
+	archive->needs_check = archive->stats.failing = true;
 	archive->stats.write_failures++;
 	archive->resume_ns = period->end_ns + archive->settings.write_period_ns / 2;
 }
 
-/* Writes wait for a period, in case someone is at work in the folder, and for void queries. */
+/* Writes wait for a period, in case someone is at work in the folder, and for stale queries. */
 static bool is_pausing(struct archive *archive)
 {
-	notice_harm(archive);
-	return archive->period.end_ns < archive->resume_ns || mapping_is_void();
+	close_if_stale(archive);
+	return archive->period.end_ns < archive->resume_ns || mapping_is_stale();
 }
 
 static int write_period(struct archive *archive, struct coretally_error *err)
@@ -150,7 +130,7 @@ static int write_period(struct archive *archive, struct coretally_error *err)
 	uint64_t size;
 	int ret;
 
-	notice_harm(archive);
+	close_if_stale(archive);
 	ret = archive->db ? 0 : open_file(archive, err);
 	if (ret)
 		return ret;
@@ -171,7 +151,7 @@ static int write_period(struct archive *archive, struct coretally_error *err)
 		files_note_sizes(&archive->files);
 		return ret;
 	}
-	notice_harm(archive);
+	close_if_stale(archive);
 	/* A file that was opened read-only would stay so. */
 	db_close(take_ptr(archive->db));
 	return ret;
@@ -299,7 +279,7 @@ bool archive_trim_log(struct archive *archive)
 	uint64_t limit = MAX(archive->settings.max_bytes / LOG_SHARE_DIVISOR, MIN_LOG_LIMIT);
 	int ret;
 
-	notice_harm(archive);
+	close_if_stale(archive);
 	if (!archive->db || (uint64_t)archive->files.known[FILE_LOG].st_size <= limit)
 		return true;
 	ret = db_empty_log(archive->db);
@@ -327,16 +307,6 @@ int archive_view(struct archive *archive, struct history_view *view, struct core
 	db_run(unwritten, "BEGIN");
 	store_period_copy(unwritten, period);
 	return db_end(unwritten, "copy", err);
-}
-
-void archive_configure(struct archive *archive, const struct history_settings *settings)
-{
-	archive->settings = *settings;
-}
-
-struct archive_stats archive_stats(const struct archive *archive)
-{
-	return archive->stats;
 }
 
 static bool is_disk_trouble(int code)

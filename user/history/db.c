@@ -39,7 +39,7 @@ static int errno_of(struct db *db, int result)
 
 static bool check(struct db *db, int result)
 {
-	if (db->is_file && mapping_is_void())
+	if (db->is_file && mapping_is_stale())
 		db_fail(db, ESTALE, "its files were cut or removed while in use");
 	if (result != SQLITE_OK && result != SQLITE_DONE && result != SQLITE_ROW) {
 		int code = errno_of(db, result);
@@ -76,7 +76,7 @@ void db_close(struct db *db)
 		sqlite3_finalize(*statement);
 	table_clear(&db->statements);
 	/* A checkpoint from what is left of the log would damage the database. */
-	if (db->handle && db->is_file && mapping_is_void())
+	if (db->handle && db->is_file && mapping_is_stale())
 		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	sqlite3_close(db->handle);
 	if (db->is_file)

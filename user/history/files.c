@@ -2,38 +2,18 @@
 #include "history/files.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "history/migrations.h"
 #include "history/mapping.h"
-
-static const char *const names[NR_FILES] = {
-	[FILE_DATABASE] = HISTORY_FILE,
-	[FILE_LOG] = HISTORY_FILE "-wal",
-	[FILE_INDEX] = HISTORY_FILE "-shm",
-};
-
-struct path {
-	char text[PATH_MAX];
-};
-
-static struct path path_of(const struct files *files, enum history_file file)
-{
-	struct path path;
-
-	snprintf(path.text, sizeof(path.text), "%s/%s", files->folder, names[file]);
-	return path;
-}
 
 /* Zeroed if there is no such file. Closing a descriptor would give up SQLite's locks. */
 static struct stat examine(const struct files *files, enum history_file file)
 {
 	struct stat status;
 
-	return stat(path_of(files, file).text, &status) ? (struct stat){ 0 } : status;
+	return stat(history_path(files->folder, file).text, &status) ? (struct stat){ 0 } : status;
 }
 
 static bool is_same(const struct stat *a, const struct stat *b)
@@ -78,7 +58,7 @@ static bool was_tidied(struct files *files, struct db *db)
 /* It lives on in SQLite's descriptor. A checkpoint would save only a part, if a query runs. */
 static bool restore_log(const struct files *files, struct db *db)
 {
-	autoclose int fd = open(path_of(files, FILE_LOG).text,
+	autoclose int fd = open(history_path(files->folder, FILE_LOG).text,
 				O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 	sqlite3_file *log = NULL;
 	sqlite3_int64 size;
@@ -102,16 +82,16 @@ static void save(const struct files *files, struct db *db, unsigned int gone, un
 	if (gone & 1U << FILE_DATABASE) {
 		/* The log belongs with the one that was moved, and would damage its successor. */
 		if ((cut || db_empty_log(db)) && !(gone & 1U << FILE_LOG))
-			unlink(path_of(files, FILE_LOG).text);
+			unlink(history_path(files->folder, FILE_LOG).text);
 	} else if (gone & 1U << FILE_LOG && !restore_log(files, db) && !cut) {
-		unlink(path_of(files, FILE_LOG).text);
+		unlink(history_path(files->folder, FILE_LOG).text);
 		db_empty_log(db);
 	}
 }
 
 int files_check(struct files *files, struct db *db, struct coretally_error *err)
 {
-	unsigned int gone = 0, cut = mapping_is_void() << FILE_INDEX;
+	unsigned int gone = 0, cut = mapping_is_stale() << FILE_INDEX;
 
 	for (enum history_file file = 0; file < NR_FILES; file++) {
 		struct stat now = examine(files, file);
@@ -126,9 +106,10 @@ int files_check(struct files *files, struct db *db, struct coretally_error *err)
 		return 0;
 	}
 	save(files, db, gone, cut);
-	mapping_make_void();
-	return error_set(err, ESTALE, "%s/%s was %s while in use", files->folder,
-			 names[ffs((int)(cut ?: gone)) - 1], cut ? "cut" : "removed or replaced");
+	mapping_invalidate();
+	return error_set(err, ESTALE, "%s was %s while in use",
+			 history_path(files->folder, ffs((int)(cut ?: gone)) - 1).text,
+			 cut ? "cut" : "removed or replaced");
 }
 
 bool files_are_untouched(const struct files *files)

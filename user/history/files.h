@@ -4,14 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "history/db.h"
-
-enum history_file {
-	FILE_DATABASE,
-	FILE_LOG,
-	FILE_INDEX,
-	NR_FILES,
-};
+#include "history/migrations.h"
 
 struct files {
 	const char *folder;
@@ -26,7 +19,7 @@ void files_note(struct files *files, struct db *db);
 void files_note_sizes(struct files *files);
 
 /*
- * Fails if one was removed, replaced or cut. It then saves what can be saved, and voids every
+ * Fails if one was removed, replaced or cut. It then saves what can be saved, and invalidates every
  * connection.
  */
 int files_check(struct files *files, struct db *db, struct coretally_error *err);

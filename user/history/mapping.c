@@ -13,7 +13,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned int nr_holders;
-static atomic_bool is_void;
+static atomic_bool is_stale;
 static struct sigaction earlier;
 
 /* Only a shared mapping can be doubled. The program's own pages are private. */
@@ -35,7 +35,7 @@ static void on_bus_error(int signal, siginfo_t *info, void *context)
 	if (info->si_code == BUS_ADRERR && is_shared(page, size) &&
 	    mmap(page, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
 		 0) != MAP_FAILED) {
-		is_void = true;
+		is_stale = true;
 	} else {
 		sigaction(signal, &earlier, NULL);
 		raise(signal);
@@ -57,16 +57,16 @@ void mapping_release(void)
 	guard(&lock);
 	if (!--nr_holders) {
 		sigaction(SIGBUS, &earlier, NULL);
-		is_void = false;
+		is_stale = false;
 	}
 }
 
-void mapping_make_void(void)
+void mapping_invalidate(void)
 {
-	is_void = true;
+	is_stale = true;
 }
 
-bool mapping_is_void(void)
+bool mapping_is_stale(void)
 {
-	return is_void;
+	return is_stale;
 }

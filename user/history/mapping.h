@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * SQLite maps its log's index, once for all of a process's connections to a file. If that file is
- * cut or removed, all of them are void, and it is mapped anew only after the last has closed.
+ * cut or removed, all of them are stale, and it is mapped anew only after the last has closed.
  */
 #pragma once
 
@@ -12,5 +12,5 @@ void mapping_hold(void);
 void mapping_release(void);
 
 /* From now until the last release. Touching a part that was cut off does the same. */
-void mapping_make_void(void);
-bool mapping_is_void(void);
+void mapping_invalidate(void);
+bool mapping_is_stale(void);

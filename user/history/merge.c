@@ -2,7 +2,6 @@
 /* Keeps a fork storm from filling the disk. Counts move between parts; none is dropped. */
 #include <string.h>
 
-#include "base/array.h"
 #include "base/cleanup.h"
 #include "history/period.h"
 

@@ -2,8 +2,6 @@
 #include "history/migrations.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -79,6 +77,15 @@ static const char *const migrations[] = {
 
 #define VERSION ((int)ARRAY_SIZE(migrations))
 
+struct history_path history_path(const char *folder, enum history_file file)
+{
+	static const char *const suffixes[NR_FILES] = { "", "-wal", "-shm" };
+	struct history_path path;
+
+	snprintf(path.text, sizeof(path.text), "%s/" HISTORY_FILE "%s", folder, suffixes[file]);
+	return path;
+}
+
 void history_migrate(struct db *db, const char *const *steps, int nr_steps)
 {
 	char stamp[96];
@@ -151,26 +158,25 @@ static void tune_writer(struct db *db)
 }
 
 /* One that was restored from a copy may be open to all. */
-static void make_files_private(const char *path)
+static void make_files_private(const char *folder)
 {
-	static const char *const suffixes[] = { "", "-wal", "-shm" };
-	char name[PATH_MAX + 4];
-	struct stat status;
+	for (enum history_file file = 0; file < NR_FILES; file++) {
+		const struct history_path path = history_path(folder, file);
+		struct stat status;
 
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		snprintf(name, sizeof(name), "%s%s", path, suffixes[i]);
-		if (lstat(name, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & 077))
-			chmod(name, 0600);
+		if (lstat(path.text, &status) == 0 && S_ISREG(status.st_mode) &&
+		    (status.st_mode & 077))
+			chmod(path.text, 0600);
 	}
 }
 
 int history_open_writer(struct db **writer, const char *folder, struct coretally_error *err)
 {
-	char path[PATH_MAX];
+	const struct history_path file = history_path(folder, FILE_DATABASE);
+	const char *path = file.text;
 	struct db *db;
 	int ret, fd;
 
-	snprintf(path, sizeof(path), "%s/" HISTORY_FILE, folder);
 	/* SQLite would follow the umask. It gives its other files the mode of this one. */
 	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 && errno != EEXIST)
@@ -183,7 +189,7 @@ int history_open_writer(struct db **writer, const char *folder, struct coretally
 		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	ret = check_version(db, path, err);
 	if (ret >= 0) {
-		make_files_private(path);
+		make_files_private(folder);
 		tune_writer(db);
 		history_migrate(db, migrations, VERSION);
 		ret = db_end(db, "write", err);
@@ -234,11 +240,11 @@ static int try_reader(struct db **reader, const char *path, const char *paramete
 
 int history_open_reader(struct db **db, const char *folder, struct coretally_error *err)
 {
-	char path[PATH_MAX], log[PATH_MAX];
+	const struct history_path file = history_path(folder, FILE_DATABASE);
+	const struct history_path log = history_path(folder, FILE_LOG);
+	const char *path = file.text;
 	int ret;
 
-	snprintf(path, sizeof(path), "%s/" HISTORY_FILE, folder);
-	snprintf(log, sizeof(log), "%s/" HISTORY_FILE "-wal", folder);
 	if (faccessat(AT_FDCWD, path, R_OK, AT_EACCESS)) {
 		ret = error_set(err, errno, "cannot read %s: %m", path);
 		return error_hint(
@@ -250,7 +256,7 @@ int history_open_reader(struct db **db, const char *folder, struct coretally_err
 	ret = try_reader(db, path, "", err);
 	/* On a full or read-only disk, SQLite cannot make the log's index, or the log itself. */
 	if (ret && ret != -EPROTO && ret != -ESTALE &&
-	    !try_reader(db, path, access(log, F_OK) ? "immutable=1" : "readonly_shm=1", NULL))
+	    !try_reader(db, path, access(log.text, F_OK) ? "immutable=1" : "readonly_shm=1", NULL))
 		return 0;
 	return ret;
 }

@@ -2,9 +2,24 @@
 /* The history file: its tables, its versions, and the ways to open it. See docs/history.md. */
 #pragma once
 
+#include <limits.h>
+
 #include "history/db.h"
 
 #define HISTORY_FILE "history.db"
+
+enum history_file {
+	FILE_DATABASE,
+	FILE_LOG,
+	FILE_INDEX,
+	NR_FILES,
+};
+
+struct history_path {
+	char text[PATH_MAX];
+};
+
+struct history_path history_path(const char *folder, enum history_file file);
 
 enum span_level {
 	LEVEL_PERIOD,

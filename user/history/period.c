@@ -2,9 +2,9 @@
 #include "history/period.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/cleanup.h"
 #include "base/error.h"
 #include "machine/process.h"
 
@@ -104,7 +104,7 @@ struct part *period_use_part(struct period *period, const struct coretally_owner
 	return part;
 }
 
-void period_remove_part(struct period *period, struct part *part)
+static void remove_part(struct period *period, struct part *part)
 {
 	if (--part->process->nr_parts == 0)
 		table_remove(&period->processes, part->process);
@@ -190,7 +190,7 @@ void period_advance(struct period *period, bool ends_span)
 	table_for_each(part, &period->parts) {
 		if (part->process->end_ns ||
 		    (ends_span && !part->active && !may_yet_merge(period, part))) {
-			period_remove_part(period, part);
+			remove_part(period, part);
 			continue;
 		}
 		part->active = part->changed = false;
@@ -213,7 +213,7 @@ void period_clear(struct period *period)
 	struct part *part;
 
 	table_for_each(part, &period->parts)
-		period_remove_part(period, part);
+		remove_part(period, part);
 	table_clear(&period->parts);
 	table_clear(&period->processes);
 	table_clear(&period->old_parents);

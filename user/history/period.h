@@ -93,7 +93,6 @@ struct part *period_find_part(const struct period *period, const struct coretall
 
 /* Finds or adds a part, and makes it active. NULL when out of memory. */
 struct part *period_use_part(struct period *period, const struct coretally_owner *owner);
-void period_remove_part(struct period *period, struct part *part);
 
 struct sums *part_sums(const struct period *period, const struct part *part, size_t core_type);
 void part_add(const struct period *period, struct part *part, const struct credit *credit);

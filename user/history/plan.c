@@ -6,7 +6,6 @@
 
 #include "base/cleanup.h"
 #include "history/migrations.h"
-#include "history/settings.h"
 
 #define MAX_SLACK_NS ((int64_t)(100 * NS_PER_MS))
 #define MIN_GAP_NS ((int64_t)NS_PER_MS)
@@ -189,7 +188,6 @@ void plan_clear(struct plan *plan)
 	free(plan->runs);
 	free(plan->spans);
 	free(plan->gaps);
-	*plan = (struct plan){ 0 };
 }
 
 static int load_columns(struct schema *schema, struct db *file, int64_t run)

@@ -6,10 +6,9 @@
 #include "history/migrations.h"
 #include "history/plan.h"
 #include "history/selection.h"
-#include "history/settings.h"
 
 #define OPCODES_BETWEEN_CHECKS 5000
-#define MAX_REMEMBERED 50000 /* ancestors or cgroups: telling of one again does no harm */
+#define MAX_REMEMBERED 50000 /* ancestors or cgroups: telling of one again is allowed */
 
 #define SELECT_COUNTS                                                \
 	"SELECT " OWNER_COLUMNS ", core_type, as_of_ns, events{, @}" \
@@ -64,16 +63,15 @@ static int emit_ancestor(struct scan *scan, struct identity *who)
 		struct db *file = scan->view->files[i];
 		sqlite3_stmt *row = db_prepare(
 			file,
-			"SELECT " OWNER_COLUMNS " FROM parts WHERE pid = ?1 AND start_ns = ?2"
-			" AND boot = (SELECT id FROM boots WHERE uuid = ?3) ORDER BY id DESC",
-			wanted.pid, wanted.start_ns);
+			"SELECT " OWNER_COLUMNS " FROM parts WHERE " VISIBLE_TO_VIEWER
+			" AND pid = ?2 AND start_ns = ?3"
+			" AND boot = (SELECT id FROM boots WHERE uuid = ?4) ORDER BY id DESC",
+			scan->selection.viewer, wanted.pid, wanted.start_ns);
 
-		db_bind_name(file, row, 3, who->boot_id);
-		while (db_step(file, row)) {
+		db_bind_name(file, row, 4, who->boot_id);
+		if (db_step(file, row)) {
 			struct coretally_owner owner = owner_read(row);
 
-			if (!selection_may_show(&scan->selection, &owner))
-				continue;
 			who->process = (struct process_key){ owner.ppid, owner.parent_start_ns };
 			return emit(scan,
 				    (struct history_item){ ITEM_ANCESTOR, .ancestor = &owner });
@@ -269,7 +267,8 @@ int history_list_cgroups(const struct history_view *view, uid_t viewer, cgroup_v
 	for (size_t i = 0; !ret && i < view->nr_files; i++) {
 		struct db *file = view->files[i];
 		sqlite3_stmt *row = db_prepare(
-			file, "SELECT cgroup FROM parts WHERE cgroup NOT NULL AND ?1 IN (0, uid)",
+			file,
+			"SELECT cgroup FROM parts WHERE cgroup NOT NULL AND " VISIBLE_TO_VIEWER,
 			viewer);
 
 		while (!ret && db_step(file, row)) {

@@ -13,9 +13,10 @@
 #define COMM_LENGTH 15
 #define PROCFS_TICK_NS (10 * NS_PER_MS)
 
+/* Others' parts must not even link a family: that would tell how their processes are related. */
 #define SELECT_PARTS                                                                 \
 	"SELECT " OWNER_COLUMNS ", parts.id, boot, uuid FROM parts CROSS JOIN boots" \
-	" ON boots.id = boot"
+	" ON boots.id = boot WHERE " VISIBLE_TO_VIEWER
 
 enum {
 	COLUMN_ID = NR_OWNER_COLUMNS,
@@ -85,11 +86,6 @@ static bool is_placed(const struct history_query *query, const struct coretally_
 	return uid && history_query_has_cgroup(query, owner->cgroup);
 }
 
-bool selection_may_show(const struct selection *selection, const struct coretally_owner *owner)
-{
-	return selection->viewer == 0 || selection->viewer == owner->uid;
-}
-
 /* Merged processes have no identity, so they go with their parent. */
 static bool in_family(const struct selection *selection, const char *boot_id,
 		      const struct coretally_owner *owner)
@@ -104,7 +100,8 @@ static bool in_family(const struct selection *selection, const char *boot_id,
 bool selection_has(const struct selection *selection, const char *boot_id,
 		   const struct coretally_owner *owner)
 {
-	return selection_may_show(selection, owner) && is_placed(selection->query, owner) &&
+	return (selection->viewer == 0 || selection->viewer == owner->uid) &&
+	       is_placed(selection->query, owner) &&
 	       (is_named(selection->query, owner) ||
 		(selection->has_family && in_family(selection, boot_id, owner)));
 }
@@ -137,22 +134,6 @@ static int add_candidate(struct selection *selection, struct db *file, sqlite3_s
 	return 0;
 }
 
-/* Others' parts must not even link a family: that would tell how their processes are related. */
-static bool next_visible(const struct selection *selection, struct db *file, sqlite3_stmt *row)
-{
-	while (db_step(file, row)) {
-		struct coretally_owner owner = owner_read(row);
-
-		if (selection_may_show(selection, &owner))
-			return true;
-	}
-	return false;
-}
-
-#define for_each_visible(row, selection, file, condition, ...)                            \
-	for (sqlite3_stmt *row = db_prepare(file, SELECT_PARTS condition, ##__VA_ARGS__); \
-	     next_visible(selection, file, row);)
-
 static int take_if_named(struct selection *selection, struct db *file, sqlite3_stmt *row)
 {
 	struct coretally_owner owner = owner_read(row);
@@ -167,12 +148,12 @@ static int find_by_pid(struct selection *selection, struct db *file, pid_t pid)
 {
 	int ret = 0;
 
-	for_each_visible(row, selection, file, " WHERE pid = ?1", pid)
+	db_for_each(row, file, SELECT_PARTS " AND pid = ?2", selection->viewer, pid)
 		ret = ret ?: take_if_named(selection, file, row);
 	if (!selection->has_family || selection->query->nr_comms)
 		return ret;
 	/* A parent that slept all along has no part, and is known only from its children. */
-	for_each_visible(row, selection, file, " WHERE ppid = ?1", pid)
+	db_for_each(row, file, SELECT_PARTS " AND ppid = ?2", selection->viewer, pid)
 		ret = ret ?: add_to_family(selection, row, pid, owner_read(row).parent_start_ns);
 	return ret;
 }
@@ -185,7 +166,7 @@ static int find_named(struct selection *selection, struct db *file)
 	for (size_t i = 0; !ret && i < query->nr_pids; i++)
 		ret = find_by_pid(selection, file, query->pids[i]);
 	if (!query->nr_pids && selection->has_family)
-		for_each_visible(row, selection, file, "")
+		db_for_each(row, file, SELECT_PARTS, selection->viewer)
 			ret = ret ?: take_if_named(selection, file, row);
 	return ret;
 }
@@ -201,14 +182,14 @@ static int follow_member(struct selection *selection, struct db *file, const str
 	int ret = 0;
 
 	if (selection->has_candidates)
-		for_each_visible(row, selection, file, " WHERE pid = ?1 AND start_ns = ?2",
-				 who->process.pid, who->process.start_ns)
+		db_for_each(row, file, SELECT_PARTS " AND pid = ?2 AND start_ns = ?3",
+			    selection->viewer, who->process.pid, who->process.start_ns)
 			if (!ret && is_of_boot(row, who))
 				ret = add_candidate(selection, file, row);
 	/* A sleeper's parent is known from procfs, and so only to the tick. */
-	for_each_visible(row, selection, file,
-			 " WHERE ppid = ?1 AND parent_start_ns IN (?2, ?2 - ?2 % ?3)",
-			 who->process.pid, who->process.start_ns, PROCFS_TICK_NS) {
+	db_for_each(row, file,
+		    SELECT_PARTS " AND ppid = ?2 AND parent_start_ns IN (?3, ?3 - ?3 % ?4)",
+		    selection->viewer, who->process.pid, who->process.start_ns, PROCFS_TICK_NS) {
 		struct coretally_owner child = owner_read(row);
 
 		if (!ret && is_of_boot(row, who))
@@ -243,5 +224,4 @@ void selection_clear(struct selection *selection)
 {
 	table_clear(&selection->family);
 	free(selection->candidates);
-	*selection = (struct selection){ 0 };
 }

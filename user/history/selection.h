@@ -11,6 +11,9 @@
 	"pid, parts.start_ns, parts.end_ns, ppid, parent_start_ns, uid, comm, thread_comm, cgroup, exe, cmdline"
 #define NR_OWNER_COLUMNS 11
 
+/* A condition on the table parts, with the viewer as ?1. Root sees all. */
+#define VISIBLE_TO_VIEWER "?1 IN (0, uid)"
+
 #define MAX_FAMILY 500000 /* bounds the memory that a client can make serve use */
 
 /* A part that may be selected, to be looked up in each span of its lifetime. */
@@ -46,6 +49,5 @@ int selection_make(struct selection *selection, const struct history_view *view,
 		   const struct history_query *query, uid_t viewer);
 void selection_clear(struct selection *selection);
 
-bool selection_may_show(const struct selection *selection, const struct coretally_owner *owner);
 bool selection_has(const struct selection *selection, const char *boot_id,
 		   const struct coretally_owner *owner);

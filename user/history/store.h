@@ -26,16 +26,13 @@ void store_period_copy(struct db *db, const struct period *period);
 void store_adopt_orphans(struct db *db, struct period *period);
 void store_merge_past(struct db *db, const struct period *period);
 
-/* The id that @owner's part has in the file, or 0. */
-int64_t store_find_part(struct db *db, int64_t boot, const struct coretally_owner *owner);
-
 /* Adds or updates a part, and returns its id. @id is 0 if that is not known yet. */
 int64_t store_part(struct db *db, int64_t boot, const struct part *part, int64_t id);
 
 /* Sums up the minutes and hours that are over once @period has begun. */
 void store_roll_up(struct db *db, const struct period *period);
 
-/* Deletes what is too old or too much. True if parts may be gone, so that their ids are void. */
+/* Deletes what is too old or too much. True if parts may be gone, so that their ids are stale. */
 bool store_prune(struct db *db, const struct period *period,
 		 const struct history_settings *settings);
 

@@ -9,7 +9,7 @@
 
 #define PATIENCE_SECONDS 30
 
-struct local_client {
+struct ipc_client {
 	bool sees_all;
 	bool lacks_globs; /* serve is of an earlier release, so we select the cgroups */
 	struct live_targets targets;
@@ -40,7 +40,7 @@ static int explain_wire(const struct wire *wire, struct coretally_error *err)
 }
 
 /* Returns the next message, which is MESSAGE_END at the end, or an error. */
-static int next_message(struct local_client *client, struct coretally_error *err)
+static int next_message(struct ipc_client *client, struct coretally_error *err)
 {
 	struct wire *wire = &client->wire;
 	int message;
@@ -52,7 +52,7 @@ static int next_message(struct local_client *client, struct coretally_error *err
 	return wire->error ? explain_wire(wire, err) : message;
 }
 
-static int hear_ending(struct local_client *client, struct coretally_error *err)
+static int receive_ending(struct ipc_client *client, struct coretally_error *err)
 {
 	int message = next_message(client, err);
 
@@ -62,7 +62,7 @@ static int hear_ending(struct local_client *client, struct coretally_error *err)
 	return explain_wire(&client->wire, err);
 }
 
-static int hear_greeting(struct local_client *client, struct coretally_error *err)
+static int receive_greeting(struct ipc_client *client, struct coretally_error *err)
 {
 	struct wire *wire = &client->wire;
 
@@ -74,12 +74,12 @@ static int hear_greeting(struct local_client *client, struct coretally_error *er
 			err, error_set(err, EPROTO, "serve is of another release of coretally"),
 			"restart it, so that both are the same");
 	client->sees_all = wire_get(wire);
-	return hear_ending(client, err);
+	return receive_ending(client, err);
 }
 
-int local_client_adopt(struct local_client **adopted, int fd, struct coretally_error *err)
+int ipc_client_adopt(struct ipc_client **adopted, int fd, struct coretally_error *err)
 {
-	struct local_client *client = calloc(1, sizeof(*client));
+	struct ipc_client *client = calloc(1, sizeof(*client));
 	int ret;
 
 	if (!client) {
@@ -88,15 +88,15 @@ int local_client_adopt(struct local_client **adopted, int fd, struct coretally_e
 	}
 	wire_init(&client->wire, fd);
 	client->stream.wire = &client->wire;
-	ret = hear_greeting(client, err);
+	ret = receive_greeting(client, err);
 	if (ret)
-		local_client_close(client);
+		ipc_client_close(client);
 	else
 		*adopted = client;
 	return ret;
 }
 
-static int connect_to(struct local_client **client, const char *path, struct coretally_error *err)
+static int connect_to(struct ipc_client **client, const char *path, struct coretally_error *err)
 {
 	struct timeval patience = { PATIENCE_SECONDS, 0 };
 	struct sockaddr_un address;
@@ -112,34 +112,34 @@ static int connect_to(struct local_client **client, const char *path, struct cor
 		return error_hint(
 			err, error_set(err, errno, "cannot reach serve at %s: %m", path),
 			"start 'coretally serve', or give --socket the path that it was given");
-	return local_client_adopt(client, take_fd(&fd), err);
+	return ipc_client_adopt(client, take_fd(&fd), err);
 }
 
-int local_client_ask_for_causes(struct local_client *client, struct coretally_error *err)
+int ipc_client_ask_for_causes(struct ipc_client *client, struct coretally_error *err)
 {
 	wire_put(&client->wire, REQUEST_EXTEND);
 	wire_flush(&client->wire);
 	client->stream.is_extended = true;
-	return hear_ending(client, err);
+	return receive_ending(client, err);
 }
 
-int local_client_open(struct local_client **client, const char *path, struct coretally_error *err)
+int ipc_client_open(struct ipc_client **client, const char *path, struct coretally_error *err)
 {
 	int ret;
 
-	path = path ?: LOCAL_DEFAULT_SOCKET;
+	path = path ?: IPC_DEFAULT_SOCKET;
 	*client = NULL;
 	ret = connect_to(client, path, err);
 	if (!*client)
 		return ret;
-	ret = local_client_ask_for_causes(*client, err);
+	ret = ipc_client_ask_for_causes(*client, err);
 	if (ret)
-		local_client_close(take_ptr(*client));
+		ipc_client_close(take_ptr(*client));
 	/* A serve of the first release hangs up on that. */
 	return ret == -ECONNRESET ? connect_to(client, path, err) : ret;
 }
 
-void local_client_close(struct local_client *client)
+void ipc_client_close(struct ipc_client *client)
 {
 	if (!client)
 		return;
@@ -150,38 +150,35 @@ void local_client_close(struct local_client *client)
 	free(client);
 }
 
-bool local_client_sees_all(const struct local_client *client)
+bool ipc_client_sees_all(const struct ipc_client *client)
 {
 	return client->sees_all;
 }
 
-int local_client_select(struct local_client *client, const pid_t *pids, size_t nr_pids,
-			char *const *cgroups, size_t nr_cgroups, struct coretally_error *err)
+int ipc_client_select(struct ipc_client *client, const pid_t *pids, size_t nr_pids,
+		      char *const *cgroups, size_t nr_cgroups, struct coretally_error *err)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
-	int ret;
 
 	if (nr_pids && !getsockopt(client->wire.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
 	    !peer.pid)
 		return error_hint(
 			err, error_input(err, "serve is in another PID namespace, with other pids"),
 			"select with -G, or run this where serve runs");
-	ret = live_targets_set_pids(&client->targets, pids, nr_pids, client->sees_all, err);
-	for (size_t i = 0; !ret && i < nr_cgroups; i++)
-		ret = live_targets_add_cgroup(&client->targets, cgroups[i], err);
-	return ret;
+	return live_targets_set(&client->targets, pids, nr_pids, cgroups, nr_cgroups,
+				client->sees_all, err);
 }
 
-static void begin_request(struct local_client *client, enum request request, uint64_t timeout_ns)
+static void begin_request(struct ipc_client *client, enum request request, uint64_t timeout_ns)
 {
 	item_stream_clear(&client->stream);
 	wire_set_timeout(&client->wire, timeout_ns);
 	wire_put(&client->wire, request);
 }
 
-int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
-			  struct coretally_error *err)
+int ipc_client_interval(struct ipc_client *client, struct coretally_snapshot **snapshot,
+			struct coretally_error *err)
 {
 	struct live_sum sum = { .targets = &client->targets };
 	int ret;
@@ -200,8 +197,8 @@ int local_client_interval(struct local_client *client, struct coretally_snapshot
 }
 
 /* It waits for as long as it takes: the server keeps the time. */
-int local_client_query(struct local_client *client, const struct history_query *query,
-		       history_visit_fn visit, void *ctx, struct coretally_error *err)
+int ipc_client_query(struct ipc_client *client, const struct history_query *query,
+		     history_visit_fn visit, void *ctx, struct coretally_error *err)
 {
 	struct history_query sent = *query;
 	struct history_item item;
@@ -210,7 +207,8 @@ int local_client_query(struct local_client *client, const struct history_query *
 	if (client->lacks_globs)
 		sent.nr_cgroups = 0;
 	begin_request(client, REQUEST_QUERY, 0);
-	put_query(&client->wire, &sent);
+	code_query(&(struct item_stream){ &client->wire, .is_sending = true }, &sent);
+	query_free_lists(&sent);
 	wire_flush(&client->wire);
 	while ((ret = next_message(client, err)) > MESSAGE_END) {
 		if (ret != MESSAGE_ITEM)
@@ -241,8 +239,8 @@ static int visit_cgroup_of(const struct history_item *item, void *ctx, struct co
 	return 0;
 }
 
-int local_client_list_cgroups(struct local_client **client, const char *path, cgroup_visit_fn visit,
-			      void *ctx, struct coretally_error *err)
+int ipc_client_list_cgroups(struct ipc_client **client, const char *path, cgroup_visit_fn visit,
+			    void *ctx, struct coretally_error *err)
 {
 	const struct history_query all = { .until = HISTORY_NO_END,
 					   .now = (int64_t)clock_ns(CLOCK_REALTIME) };
@@ -260,11 +258,11 @@ int local_client_list_cgroups(struct local_client **client, const char *path, cg
 	if (ret != -ECONNRESET)
 		return ret;
 	/* A serve of an earlier release hangs up on that, but all of history names them too. */
-	local_client_close(take_ptr(*client));
-	ret = local_client_open(client, path, err);
+	ipc_client_close(take_ptr(*client));
+	ret = ipc_client_open(client, path, err);
 	if (!*client)
 		return ret;
 	(*client)->lacks_globs = true;
-	return local_client_query(*client, &all, visit_cgroup_of,
-				  &(struct cgroup_visitor){ visit, ctx }, err);
+	return ipc_client_query(*client, &all, visit_cgroup_of,
+				&(struct cgroup_visitor){ visit, ctx }, err);
 }

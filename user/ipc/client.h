@@ -4,47 +4,47 @@
 
 #include "machine/cgroup.h"
 
-#define LOCAL_DEFAULT_SOCKET "/run/coretally/coretally.sock"
+#define IPC_DEFAULT_SOCKET "/run/coretally/coretally.sock"
 
 struct history_item;
 struct history_query;
-struct local_client;
+struct ipc_client;
 
 /* @path is NULL for the default. -ENOENT or -ECONNREFUSED if no serve is there. */
-int local_client_open(struct local_client **client, const char *path, struct coretally_error *err);
+int ipc_client_open(struct ipc_client **client, const char *path, struct coretally_error *err);
 
 /* Its two steps: on a connected socket, which it takes over; then to learn the causes of drops. */
-int local_client_adopt(struct local_client **adopted, int fd, struct coretally_error *err);
-int local_client_ask_for_causes(struct local_client *client, struct coretally_error *err);
-void local_client_close(struct local_client *client);
+int ipc_client_adopt(struct ipc_client **adopted, int fd, struct coretally_error *err);
+int ipc_client_ask_for_causes(struct ipc_client *client, struct coretally_error *err);
+void ipc_client_close(struct ipc_client *client);
 
 /* Whether serve shows this caller every process, and not only their own. */
-bool local_client_sees_all(const struct local_client *client);
+bool ipc_client_sees_all(const struct ipc_client *client);
 
 /* Limits the intervals' rows to these processes and cgroups, if any. It keeps @pids. */
-int local_client_select(struct local_client *client, const pid_t *pids, size_t nr_pids,
-			char *const *cgroups, size_t nr_cgroups, struct coretally_error *err);
+int ipc_client_select(struct ipc_client *client, const pid_t *pids, size_t nr_pids,
+		      char *const *cgroups, size_t nr_cgroups, struct coretally_error *err);
 
 /*
  * Makes serve collect, and takes a CORETALLY_BY_PART snapshot of the time since the previous call.
  * The first call only marks the start: its snapshot has the events and core types, and covers the
  * time since serve's previous collection. It takes milliseconds, or up to 50 more if not root.
  *
- * Without local_client_sees_all() there are no device counts, and the balance sheet has only the
+ * Without ipc_client_sees_all() there are no device counts, and the balance sheet has only the
  * caller's tasks. The built-in metrics are there, vendor metrics are not. Events and core types
  * change when serve is reloaded. After an error, only close the client.
  */
-int local_client_interval(struct local_client *client, struct coretally_snapshot **snapshot,
-			  struct coretally_error *err);
+int ipc_client_interval(struct ipc_client *client, struct coretally_snapshot **snapshot,
+			struct coretally_error *err);
 
 /*
  * Has serve do a history_list_cgroups(), and ignores what @visit returns. Call it before a query
  * whose cgroups are not all plain paths. It may reopen the client, at @path.
  */
-int local_client_list_cgroups(struct local_client **client, const char *path, cgroup_visit_fn visit,
-			      void *ctx, struct coretally_error *err);
+int ipc_client_list_cgroups(struct ipc_client **client, const char *path, cgroup_visit_fn visit,
+			    void *ctx, struct coretally_error *err);
 
 /* Has serve do a history_scan() that includes the present, and visits its items. */
-int local_client_query(struct local_client *client, const struct history_query *query,
-		       int (*visit)(const struct history_item *, void *, struct coretally_error *),
-		       void *ctx, struct coretally_error *err);
+int ipc_client_query(struct ipc_client *client, const struct history_query *query,
+		     int (*visit)(const struct history_item *, void *, struct coretally_error *),
+		     void *ctx, struct coretally_error *err);

@@ -8,6 +8,7 @@
 
 #define NR_PLAIN_FIELDS 4 /* the figures that are sent without REQUEST_EXTEND */
 #define MAX_WIRE_FIELDS 256
+#define MAX_ERRNO 4095
 
 void item_stream_clear(struct item_stream *stream)
 {
@@ -26,7 +27,7 @@ uint64_t code_number(struct item_stream *stream, uint64_t number, uint64_t max)
 	return number;
 }
 
-void code_optional_string(struct item_stream *stream, const char **string)
+static void code_optional_string(struct item_stream *stream, const char **string)
 {
 	if (stream->is_sending)
 		wire_put_string(stream->wire, *string);
@@ -212,6 +213,59 @@ static void code_item(struct item_stream *stream, struct history_item *item)
 	}
 }
 
+/* Codes a list's length, and returns room for it, with a copy of @sent. */
+static void *code_list(struct item_stream *stream, const void *sent, size_t *count,
+		       size_t item_size)
+{
+	void *items = calloc(CODE_UP_TO(stream, *count, HISTORY_MAX_TERMS) + 1, item_size);
+
+	if (!items) {
+		wire_fail(stream->wire, ENOMEM);
+		*count = 0;
+	}
+	return items && sent ? memcpy(items, sent, *count * item_size) : items;
+}
+
+static void code_strings(struct item_stream *stream, const char *const **list, size_t *count)
+{
+	const char **strings = code_list(stream, *list, count, sizeof(*strings));
+
+	for (size_t i = 0; i < *count; i++)
+		code_string(stream, &strings[i]);
+	*list = strings;
+}
+
+void code_query(struct item_stream *stream, struct history_query *query)
+{
+	pid_t *pids;
+	uid_t *uids;
+
+	CODE_UP_TO(stream, query->since, INT64_MAX);
+	CODE_UP_TO(stream, query->until, INT64_MAX);
+	CODE_UP_TO(stream, query->now, INT64_MAX);
+	CODE_UP_TO(stream, query->step_ns, INT64_MAX);
+	CODE(stream, query->step_origin);
+	CODE_UP_TO(stream, query->tree, 1);
+	query->pids = pids = code_list(stream, query->pids, &query->nr_pids, sizeof(*pids));
+	for (size_t i = 0; i < query->nr_pids; i++)
+		CODE_UP_TO(stream, pids[i], INT32_MAX);
+	query->uids = uids = code_list(stream, query->uids, &query->nr_uids, sizeof(*uids));
+	for (size_t i = 0; i < query->nr_uids; i++)
+		CODE_UP_TO(stream, uids[i], UINT32_MAX);
+	code_strings(stream, &query->comms, &query->nr_comms);
+	code_strings(stream, &query->cgroups, &query->nr_cgroups);
+	if (!stream->is_sending && query->until < query->since)
+		wire_fail(stream->wire, EBADMSG);
+}
+
+void query_free_lists(struct history_query *query)
+{
+	free((void *)query->pids);
+	free((void *)query->uids);
+	free((void *)query->comms);
+	free((void *)query->cgroups);
+}
+
 void put_item(struct item_stream *stream, const struct history_item *item)
 {
 	struct history_item copy = *item;
@@ -225,4 +279,23 @@ int get_item(struct item_stream *stream, struct history_item *item)
 	memset(item, 0, sizeof(*item));
 	code_item(stream, item);
 	return stream->wire->error;
+}
+
+int put_ending(struct wire *wire, const struct coretally_error *err)
+{
+	wire_put(wire, err ? MESSAGE_ERROR : MESSAGE_END);
+	if (err) {
+		wire_put(wire, (uint64_t)-err->code);
+		wire_put_string(wire, err->message);
+		wire_put_string(wire, err->hint);
+	}
+	return wire_flush(wire);
+}
+
+int get_error(struct wire *wire, struct coretally_error *err)
+{
+	int code = (int)wire_get_up_to(wire, MAX_ERRNO) ?: EIO;
+
+	code = error_set(err, code, "%s", wire_get_string(wire));
+	return error_hint(err, code, "%s", wire_get_string(wire));
 }

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * History's items on the wire. As in XDR, one function both sends and receives each struct, so the
- * two ends cannot disagree about its members.
+ * Queries and their answers on the wire. As in XDR, one function both sends and receives each
+ * struct, so the two ends cannot disagree about its members.
  */
 #pragma once
 
 #include "history/columns.h"
 #include "history/scan.h"
 #include "ipc/protocol.h"
+#include "ipc/wire.h"
 
 /* What both ends know of a stream of items: the schemas so far, and the one that credits have. */
 struct item_stream {
@@ -36,13 +37,22 @@ uint64_t code_number(struct item_stream *stream, uint64_t number, uint64_t max);
 #define CODE(stream, integer) CODE_UP_TO(stream, integer, UINT64_MAX)
 
 /* code_string() receives NULL as "". The strings are the wire's. */
-void code_optional_string(struct item_stream *stream, const char **string);
 void code_string(struct item_stream *stream, const char **string);
 void code_event(struct item_stream *stream, struct coretally_event *event);
 void code_drops(struct item_stream *stream, struct drops *drops);
+
+/* In both directions it gives @query lists of its own: call query_free_lists() whatever happens. */
+void code_query(struct item_stream *stream, struct history_query *query);
+void query_free_lists(struct history_query *query);
 
 /* Sends MESSAGE_ITEM and the item. */
 void put_item(struct item_stream *stream, const struct history_item *item);
 
 /* Receives what follows MESSAGE_ITEM. Returns the wire's error. */
 int get_item(struct item_stream *stream, struct history_item *item);
+
+/* Ends an answer, with @err unless that is NULL, and flushes. Returns the wire's error. */
+int put_ending(struct wire *wire, const struct coretally_error *err);
+
+/* What follows MESSAGE_ERROR. Returns its code. */
+int get_error(struct wire *wire, struct coretally_error *err);

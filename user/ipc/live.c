@@ -3,15 +3,24 @@
 
 #include "base/cleanup.h"
 
-static void put_row(struct item_stream *stream, const struct coretally_row *row,
-		    enum coretally_account account)
-{
-	struct raw_count counts[HISTORY_MAX_EVENTS];
-	struct history_item item = { ITEM_CREDIT, .credit = credit_of_row(
-							  row, stream->schema->nr_events, counts) };
+struct recipient {
+	struct item_stream *stream;
+	uid_t viewer;
+};
 
-	item.credit.account = account;
-	put_item(stream, &item);
+/* Totals and devices would tell what the others did, so a user's total is of their rows alone. */
+static void put_credit(const struct credit *credit, void *ctx)
+{
+	const struct recipient *to = ctx;
+	struct history_item item = { ITEM_CREDIT, .credit = *credit };
+
+	if (to->viewer == 0) {
+		put_item(to->stream, &item);
+	} else if (credit->owner && credit->owner->uid == to->viewer) {
+		put_item(to->stream, &item);
+		item.credit.account = CORETALLY_ACCOUNT_TOTAL;
+		put_item(to->stream, &item);
+	}
 }
 
 /* What follows MESSAGE_DEVICE. The result points to @event. */
@@ -74,7 +83,7 @@ static void add_summary(struct live_sum *sum, struct item_stream *stream)
 	span->lost += wire_get(wire);
 	code_drops(stream, &drops);
 	drops_add(&span->drops, &drops);
-	for (size_t i = 0; i < sum->nr_types; i++) {
+	for (size_t i = 0; i < stream->schema->nr_types; i++) {
 		struct cpuset cpus;
 
 		span->types[i].blind_ns += wire_get(wire);
@@ -85,24 +94,10 @@ static void add_summary(struct live_sum *sum, struct item_stream *stream)
 	}
 }
 
-/* Totals and devices would tell what the others did, so the total is of these rows alone. */
-static void put_own_rows(struct item_stream *stream, const struct coretally_snapshot *snapshot,
-			 uid_t viewer)
-{
-	const struct coretally_row *row;
-
-	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++) {
-		if (row->owner->uid != viewer)
-			continue;
-		put_row(stream, row, CORETALLY_ACCOUNT_TASKS);
-		put_row(stream, row, CORETALLY_ACCOUNT_TOTAL);
-	}
-}
-
 void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *snapshot,
 		  uid_t viewer)
 {
-	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
+	struct raw_count counts[HISTORY_MAX_EVENTS];
 	struct schema *schema = snapshot_schema(snapshot);
 	const struct coretally_device_count *device;
 
@@ -111,19 +106,9 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 	if (stream->wire->error)
 		return;
 	put_summary(stream, snapshot);
-	if (viewer != 0) {
-		put_own_rows(stream, snapshot, viewer);
-		return;
-	}
-	for (size_t i = 0; i < summary->nr_rows; i++)
-		put_row(stream, coretally_snapshot_row(snapshot, i), CORETALLY_ACCOUNT_TASKS);
-	for (size_t type = 0; type < summary->nr_core_types; type++)
-		for (enum coretally_account account = 0; account <= CORETALLY_ACCOUNT_UNATTRIBUTED;
-		     account++)
-			if (account != CORETALLY_ACCOUNT_TASKS)
-				put_row(stream, coretally_snapshot_account(snapshot, type, account),
-					account);
-	for (size_t i = 0; (device = coretally_snapshot_device_count(snapshot, i)); i++) {
+	snapshot_walk(snapshot, counts, put_credit, &(struct recipient){ stream, viewer });
+	for (size_t i = 0; viewer == 0 && (device = coretally_snapshot_device_count(snapshot, i));
+	     i++) {
 		if (device->repeat)
 			continue;
 		wire_put(stream->wire, MESSAGE_DEVICE);
@@ -141,7 +126,6 @@ static void add_item(struct live_sum *sum, struct item_stream *stream)
 		tally_free(take_ptr(sum->tally));
 		if (!schema_add_builtin_metrics(item.schema))
 			sum->tally = tally_new(item.schema, CORETALLY_BY_PART);
-		sum->nr_types = item.schema->nr_types;
 		if (!sum->tally)
 			wire_fail(stream->wire, ENOMEM);
 	} else if (item.kind == ITEM_CREDIT) {

@@ -12,7 +12,6 @@ void put_snapshot(struct item_stream *stream, const struct coretally_snapshot *s
 struct live_sum {
 	const struct live_targets *targets;
 	struct tally *tally;
-	size_t nr_types;
 	uint64_t time_ns, unix_time_ns;
 };
 

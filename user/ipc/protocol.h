@@ -8,9 +8,6 @@
  */
 #pragma once
 
-#include "history/scan.h"
-#include "ipc/wire.h"
-
 #define PROTOCOL_MAGIC 0x636f726574616c6c
 #define PROTOCOL_VERSION 1
 #define MAX_REQUEST_BYTES (256 << 10)
@@ -32,15 +29,3 @@ enum message {
 	MESSAGE_CGROUP,
 	LAST_MESSAGE = MESSAGE_CGROUP,
 };
-
-/* Ends an answer, with @err unless that is NULL, and flushes. Returns the wire's error. */
-int put_ending(struct wire *wire, const struct coretally_error *err);
-
-/* What follows MESSAGE_ERROR. Returns its code. */
-int get_error(struct wire *wire, struct coretally_error *err);
-
-void put_query(struct wire *wire, const struct history_query *query);
-
-/* Its strings are the wire's. Call query_free_lists() whatever happens. */
-void get_query(struct wire *wire, struct history_query *query);
-void query_free_lists(struct history_query *query);

@@ -15,23 +15,7 @@ static int check_owner(pid_t pid, struct coretally_error *err)
 			  "serve shows you only your own tasks; root sees all");
 }
 
-int live_targets_set_pids(struct live_targets *targets, const pid_t *pids, size_t count,
-			  bool sees_all, struct coretally_error *err)
-{
-	int ret = 0;
-
-	targets->pids = pids;
-	targets->nr_pids = count;
-	for (size_t i = 0; !ret && i < count; i++) {
-		ret = liveness_check_process(pids[i], err);
-		if (!ret && !sees_all)
-			ret = check_owner(pids[i], err);
-	}
-	return ret;
-}
-
-int live_targets_add_cgroup(struct live_targets *targets, const char *name,
-			    struct coretally_error *err)
+static int add_cgroup(struct live_targets *targets, const char *name, struct coretally_error *err)
 {
 	struct cgroup_ref *cgroup = array_push(targets->cgroups, targets->nr_cgroups);
 	autofree char *mount = NULL;
@@ -48,12 +32,29 @@ int live_targets_add_cgroup(struct live_targets *targets, const char *name,
 			  "name one of those, or leave out --socket");
 }
 
+int live_targets_set(struct live_targets *targets, const pid_t *pids, size_t nr_pids,
+		     char *const *cgroups, size_t nr_cgroups, bool sees_all,
+		     struct coretally_error *err)
+{
+	int ret = 0;
+
+	targets->pids = pids;
+	targets->nr_pids = nr_pids;
+	for (size_t i = 0; !ret && i < nr_pids; i++) {
+		ret = liveness_check_process(pids[i], err);
+		if (!ret && !sees_all)
+			ret = check_owner(pids[i], err);
+	}
+	for (size_t i = 0; !ret && i < nr_cgroups; i++)
+		ret = add_cgroup(targets, cgroups[i], err);
+	return ret;
+}
+
 void live_targets_clear(struct live_targets *targets)
 {
 	for (size_t i = 0; i < targets->nr_cgroups; i++)
 		cgroup_ref_clear(&targets->cgroups[i]);
 	free(targets->cgroups);
-	*targets = (struct live_targets){ 0 };
 }
 
 bool live_targets_have(const struct live_targets *targets, const struct coretally_owner *owner)

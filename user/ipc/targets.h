@@ -14,10 +14,9 @@ struct live_targets {
 };
 
 /* Refuses what a session would, and what this user or serve cannot see. It keeps @pids. */
-int live_targets_set_pids(struct live_targets *targets, const pid_t *pids, size_t count,
-			  bool sees_all, struct coretally_error *err);
-int live_targets_add_cgroup(struct live_targets *targets, const char *name,
-			    struct coretally_error *err);
+int live_targets_set(struct live_targets *targets, const pid_t *pids, size_t nr_pids,
+		     char *const *cgroups, size_t nr_cgroups, bool sees_all,
+		     struct coretally_error *err);
 void live_targets_clear(struct live_targets *targets);
 
 bool live_targets_have(const struct live_targets *targets, const struct coretally_owner *owner);

@@ -4,11 +4,11 @@
 #include <strings.h>
 
 #include "base/clock.h"
-#include "tally/snapshot.h"
+#include "tally/tally.h"
 
 size_t metrics_asked_for(const struct coretally_snapshot *snapshot)
 {
-	const struct schema *schema = snapshot->schema;
+	const struct schema *schema = snapshot_schema(snapshot);
 
 	return schema->metrics ?
 		       metric_set_count_vendor(schema->metrics) - schema_machine_metrics(schema) :
@@ -21,7 +21,7 @@ bool machine_line_at(const struct coretally_snapshot *snapshot, size_t index,
 	const struct coretally_device_count *device =
 		coretally_snapshot_device_count(snapshot, index);
 	const struct coretally_machine_metric *metric = coretally_snapshot_machine_metric(
-		snapshot, index - snapshot->summary.nr_device_counts);
+		snapshot, index - coretally_snapshot_summary(snapshot)->nr_device_counts);
 
 	if (device)
 		*line = (struct machine_line){ device,

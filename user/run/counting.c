@@ -98,10 +98,10 @@ int counting_open_remote(struct counting *counting, const struct options *option
 
 	signals_catch();
 	if (!ret)
-		ret = local_client_open(&counting->remote, socket, err);
+		ret = ipc_client_open(&counting->remote, socket, err);
 	return ret   ?:
-		       local_client_select(counting->remote, options->pids.ids, options->pids.count,
-					   options->cgroups.items, options->cgroups.count, err);
+		       ipc_client_select(counting->remote, options->pids.ids, options->pids.count,
+					 options->cgroups.items, options->cgroups.count, err);
 }
 
 int counting_open(struct counting *counting, const struct options *options,
@@ -145,7 +145,7 @@ int counting_take_interval(struct counting *counting, struct coretally_snapshot 
 			   struct coretally_error *err)
 {
 	if (counting->remote)
-		return local_client_interval(counting->remote, snapshot, err);
+		return ipc_client_interval(counting->remote, snapshot, err);
 	return coretally_session_interval(counting->session, NULL, snapshot, err);
 }
 
@@ -180,7 +180,7 @@ int counting_close(struct counting *counting, int status)
 	if (is_running && !from_terminal)
 		kill(counting->workload.pid, request ? request : SIGTERM);
 	coretally_session_close(take_ptr(counting->session));
-	local_client_close(take_ptr(counting->remote));
+	ipc_client_close(take_ptr(counting->remote));
 	command_status = is_running ? await_workload(&counting->workload, request) :
 				      counting->workload.status;
 	return status && !exec_failed ? status : command_status;

@@ -31,7 +31,7 @@ struct counting_hooks {
 
 struct counting {
 	struct coretally_session *session, *second_session; /* either may be NULL */
-	struct local_client *remote;			    /* in place of the sessions */
+	struct ipc_client *remote;			    /* in place of the sessions */
 	struct workload workload;
 	const struct options *options;
 	struct logger logger;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "machine/suspend.h"
-#include "serve/internal.h"
+#include "serve/server.h"
 
 /* However many clients ask, collecting for them takes at most this share of a CPU. */
 #define CLIENT_SHARE_DIVISOR 20
@@ -88,7 +88,7 @@ void server_collect(struct server *server)
 	int ret;
 
 	if (server->recorder)
-		recorder_before_collection(server->recorder);
+		feed_before_collection(&server->recorder->feed);
 	ret = coretally_session_interval(server->session, NULL, &snapshot, &err);
 	server->collected_ns = clock_ns(CLOCK_MONOTONIC);
 	server->stats.collections++;
@@ -103,8 +103,7 @@ void server_collect(struct server *server)
 	page_unref(page);
 	if (snapshot && server->recorder)
 		recorder_submit(server->recorder, snapshot);
-	else
-		coretally_snapshot_free(snapshot);
+	coretally_snapshot_free(snapshot);
 	limit_rate(server, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns);
 }
 
@@ -142,7 +141,7 @@ static int wait_until(const struct server *server, uint64_t due_ns, bool asked,
 	fds[WAIT_SIGNAL].fd = server->signal_fd;
 	fds[WAIT_SESSION].fd = server->failing ? -1 : coretally_session_fd(server->session);
 	fds[WAIT_SCRAPE].fd = asked ? -1 : server->scrapes.wake_fd;
-	fds[WAIT_RECORDER].fd = asked || !server->recorder ? -1 : recorder_fd(server->recorder);
+	fds[WAIT_RECORDER].fd = asked || !server->recorder ? -1 : server->recorder->feed.timer;
 	for (int i = 0; i < NR_WAITS; i++)
 		fds[i].events = POLLIN;
 	return TEMP_FAILURE_RETRY(ppoll(fds, NR_WAITS, &left, NULL)) < 0 ? -errno : 0;

@@ -2,6 +2,7 @@
 /* The settings of serve: defaults, then the file, then flags. docs/serve.md explains each. */
 #pragma once
 
+#include "base/log.h"
 #include "history/settings.h"
 #include "serve/group.h"
 
@@ -48,6 +49,10 @@ int config_load(struct config **loaded, const struct config_source *source,
 		struct coretally_error *err);
 void config_free(struct config *config);
 
+/* Reads and checks the configuration, and changes nothing. It needs no privileges. */
+int config_check(const struct config_source *source, const struct logger *logger,
+		 struct coretally_error *err);
+
 /* Whether the flag @later undoes @earlier: the same setting, not a list, with another value. */
 bool config_flag_replaces(const char *later, const char *earlier);
 
@@ -75,6 +80,3 @@ int config_blame(const struct config *config, const char *key, struct coretally_
 
 /* Puts @path and @line before the error just set, and returns its code. */
 int config_error_at(const char *path, int line, struct coretally_error *err);
-
-/* Applies the file at config->path. -ENOENT if there is none. */
-int config_read_file(struct config *config, struct coretally_error *err);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "serve/config_check.h"
-
+/* What --check-config finds out about a configuration. */
 #include <limits.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <sys/vfs.h>
 
 #include "serve/address.h"
+#include "serve/session_opts.h"
 
 /* serve makes the folders that are missing, so the nearest one that exists must take them. */
 static int check_folder(const char *path, size_t length, struct coretally_error *err)
@@ -59,7 +59,8 @@ static int check_socket(const struct config *config, struct coretally_error *err
 	return check_folder(path, strlen(path) - 1, err);
 }
 
-int config_check_places(const struct config *config, struct coretally_error *err)
+/* Whether this machine has the address, and can have the state folder and the socket. */
+static int check_places(const struct config *config, struct coretally_error *err)
 {
 	if (address_check(config->listen, err))
 		return config_blame(config, "listen", err);
@@ -90,8 +91,8 @@ static void warn_of_group(const struct config *config, const struct group *group
 		log_say(logger, CORETALLY_LOG_WARN,
 			"%s:%d: group %s gets nothing, since group %s takes its processes first",
 			config->path, group->line, group->name, cover->name);
-	for (size_t i = 0; i < group->rules.count; i++) {
-		const struct rule *rule = &group->rules.items[i];
+	for (size_t i = 0; i < group->nr_rules; i++) {
+		const struct rule *rule = &group->rules[i];
 
 		if (rule->trait == TRAIT_CMDLINE && !strchr(rule->glob, '*'))
 			log_say(logger, CORETALLY_LOG_WARN,
@@ -100,11 +101,29 @@ static void warn_of_group(const struct config *config, const struct group *group
 	}
 }
 
-void config_warn(const struct config *config, const struct logger *logger)
+/* Logs the lines that are allowed, but do not do what they seem to. */
+static void warn_of_lines(const struct config *config, const struct logger *logger)
 {
 	warn_of_retention(config, "minute-retention", config->history.minute_retention_ns, logger);
 	warn_of_retention(config, "interval-retention", config->history.period_retention_ns,
 			  logger);
 	for (size_t i = 0; i < config->groups.count; i++)
 		warn_of_group(config, &config->groups.items[i], logger);
+}
+
+int config_check(const struct config_source *source, const struct logger *logger,
+		 struct coretally_error *err)
+{
+	struct config *config;
+	int ret = config_load(&config, source, err);
+
+	if (ret)
+		return ret;
+	ret = session_opts_check(config, err)	    ?:
+		      session_opts_try(config, err) ?:
+						      check_places(config, err);
+	if (!ret)
+		warn_of_lines(config, logger);
+	config_free(config);
+	return ret;
 }

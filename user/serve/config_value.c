@@ -13,7 +13,6 @@
 #include "base/units.h"
 #include "output/format.h"
 #include "serve/address.h"
-#include "serve/config.h"
 
 int setting_truth(const char *text)
 {

@@ -80,13 +80,6 @@ int confine_capabilities(const struct config *config, struct coretally_error *er
 	return 0;
 }
 
-/* A struct cpuset has the layout of the kernel's masks. */
-void confine_allowed_cpus(struct cpuset *allowed)
-{
-	*allowed = (struct cpuset){ 0 };
-	sched_getaffinity(0, sizeof(*allowed), (cpu_set_t *)allowed);
-}
-
 void confine_to_cpus(const struct cpuset *allowed, const struct cpuset *watched)
 {
 	struct cpuset cpus = *allowed;

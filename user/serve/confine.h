@@ -8,8 +8,5 @@
 /* Each thread has its own capabilities, so call this before starting any. */
 int confine_capabilities(const struct config *config, struct coretally_error *err);
 
-/* The CPUs that the calling thread may run on. */
-void confine_allowed_cpus(struct cpuset *allowed);
-
 /* Keeps every thread to those of @allowed that are @watched, or to @allowed if none is. */
 void confine_to_cpus(const struct cpuset *allowed, const struct cpuset *watched);

@@ -105,13 +105,6 @@ static void put_field(struct writer *writer, const struct subject *subject, enum
 			   totals_of_type(&subject->totals, type)->fields[id]);
 }
 
-static void put_blind_time(struct writer *writer, const struct subject *subject)
-{
-	for (size_t type = 0; type < subject->totals.schema->nr_types; type++)
-		put_sample(writer, LABELS(subject->labels, writer->type_labels[type]),
-			   subject->totals.blind_ns[type]);
-}
-
 static void put_counts(struct writer *writer, const struct subject *subject, size_t series)
 {
 	const struct schema *schema = subject->totals.schema;
@@ -150,7 +143,9 @@ static void put_scope(struct writer *writer, const struct table *subjects, enum 
 		begin_in_scope(writer, scope, "blind_seconds_total",
 			       "CPU time that passed with no live counters");
 		table_for_each(subject, subjects)
-			put_blind_time(writer, subject);
+			for (size_t type = 0; type < subject->totals.schema->nr_types; type++)
+				put_sample(writer, LABELS(writer->type_labels[type]),
+					   subject->totals.blind_ns[type]);
 	}
 	for (size_t i = 0; i < SERIES_PER_EVENT; i++) {
 		begin_in_scope(writer, scope, event_series[i].name, event_series[i].help);
@@ -268,7 +263,7 @@ static void put_losses(struct writer *writer, const struct registry *registry)
 	put_drops(writer, &registry->drops);
 	put_single(writer, "series", registry_cgroup_series(registry),
 		   "Series of cgroups that count towards the limit");
-	put_single(writer, "series_limit", registry->settings.max_series, "The max-series setting");
+	put_single(writer, "series_limit", registry->config->max_series, "The max-series setting");
 	put_single(writer, "series_overflows_total", registry->overflows,
 		   "Increments that went to the cgroup other for want of a series");
 }
@@ -294,9 +289,6 @@ static void put_daemon(struct writer *writer, const struct daemon_stats *stats)
 		   "Whether the latest reload was refused");
 	put_single(writer, "http_evictions_total", stats->evictions,
 		   "Connections closed to make room for newer ones");
-	if (stats->has_socket)
-		put_single(writer, "socket_refusals_total", stats->recorder.refused_clients,
-			   "Clients that the Unix socket turned away or cut off");
 }
 
 static void put_history(struct writer *writer, const struct archive_stats *stats)
@@ -334,12 +326,15 @@ static void put_page(struct writer *writer, const struct registry *registry,
 	put_events(writer, schema, latest);
 	for (enum scope scope = 0; scope < NR_SCOPES; scope++)
 		put_scope(writer, &registry->subjects[scope], scope);
-	if (registry->settings.throttling)
+	if (registry->throttling)
 		put_throttling(writer, &registry->subjects[SCOPE_CGROUP]);
 	put_devices(writer, &registry->devices);
 	put_losses(writer, registry);
 	put_daemon(writer, stats);
-	if (stats->has_history)
+	if (registry->config->socket)
+		put_single(writer, "socket_refusals_total", stats->recorder.refused_clients,
+			   "Clients that the Unix socket turned away or cut off");
+	if (registry->config->state)
 		put_history(writer, &stats->recorder.history);
 
 	for (size_t i = 0; i < count; i++) {

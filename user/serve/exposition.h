@@ -11,7 +11,6 @@ struct daemon_stats {
 	uint64_t collections, collection_failures, collection_cpu_ns;
 	uint64_t evictions;
 	bool reload_failed;
-	bool has_history, has_socket;
 	struct recorder_stats recorder;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "serve/group.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,18 +32,54 @@ struct group *groups_provide(struct group_list *groups, const char *name, int li
 
 void groups_clear(struct group_list *groups)
 {
-	for (size_t i = 0; i < groups->count; i++)
-		rules_clear(&groups->items[i].rules);
+	for (size_t i = 0; i < groups->count; i++) {
+		for (size_t j = 0; j < groups->items[i].nr_rules; j++)
+			free(groups->items[i].rules[j].glob);
+		free(groups->items[i].rules);
+	}
 	free(groups->items);
-	*groups = (struct group_list){ 0 };
+}
+
+static bool matches(const struct rule *rule, const char *text)
+{
+	return text &&
+	       fnmatch(rule->glob, text, rule->trait == TRAIT_CGROUP ? FNM_LEADING_DIR : 0) == 0;
+}
+
+static bool rule_fits(const struct rule *rule, const struct coretally_owner *owner)
+{
+	const char *const names[NR_TRAITS] = {
+		[TRAIT_COMM] = owner->comm,
+		[TRAIT_EXE] = owner->exe,
+		[TRAIT_CMDLINE] = owner->cmdline,
+		[TRAIT_CGROUP] = owner->cgroup,
+	};
+
+	return rule->trait == TRAIT_USER ? owner->uid == rule->uid :
+					   matches(rule, names[rule->trait]);
+}
+
+/*
+ * Whether @rule surely fits every process that @other fits. A star matches another glob's
+ * wildcards as it would what they stand for.
+ */
+static bool rule_covers(const struct rule *rule, const struct rule *other)
+{
+	if (rule->trait != other->trait)
+		return false;
+	if (rule->trait == TRAIT_USER)
+		return rule->uid == other->uid;
+	return strcmp(rule->glob, other->glob) == 0 ||
+	       (!strpbrk(rule->glob, "?[\\") && !strpbrk(other->glob, "[\\") &&
+		matches(rule, other->glob));
 }
 
 static unsigned int traits_of(const struct group *group)
 {
 	unsigned int traits = 0;
 
-	for (size_t i = 0; i < group->rules.count; i++)
-		traits |= 1U << group->rules.items[i].trait;
+	for (size_t i = 0; i < group->nr_rules; i++)
+		traits |= 1U << group->rules[i].trait;
 	return traits;
 }
 
@@ -61,9 +98,9 @@ const struct group *groups_match(const struct group_list *groups,
 		const struct group *group = &groups->items[i];
 		unsigned int fitting = 0;
 
-		for (size_t j = 0; j < group->rules.count; j++)
-			if (rule_fits(&group->rules.items[j], owner))
-				fitting |= 1U << group->rules.items[j].trait;
+		for (size_t j = 0; j < group->nr_rules; j++)
+			if (rule_fits(&group->rules[j], owner))
+				fitting |= 1U << group->rules[j].trait;
 		if (fitting == traits_of(group))
 			return group;
 	}
@@ -72,8 +109,8 @@ const struct group *groups_match(const struct group_list *groups,
 
 static bool covers_rule(const struct group *group, const struct rule *rule)
 {
-	for (size_t i = 0; i < group->rules.count; i++)
-		if (rule_covers(&group->rules.items[i], rule))
+	for (size_t i = 0; i < group->nr_rules; i++)
+		if (rule_covers(&group->rules[i], rule))
 			return true;
 	return false;
 }
@@ -85,9 +122,9 @@ static bool covers(const struct group *earlier, const struct group *group)
 					   { TRAIT_CGROUP, (char *)"/*", 0 } };
 	unsigned int covered = traits_of(group);
 
-	for (size_t i = 0; i < group->rules.count; i++)
-		if (!covers_rule(earlier, &group->rules.items[i]))
-			covered &= ~(1U << group->rules.items[i].trait);
+	for (size_t i = 0; i < group->nr_rules; i++)
+		if (!covers_rule(earlier, &group->rules[i]))
+			covered &= ~(1U << group->rules[i].trait);
 	for (size_t i = 0; i < ARRAY_SIZE(any); i++)
 		if (covers_rule(earlier, &any[i]))
 			covered |= 1U << any[i].trait;

@@ -2,15 +2,31 @@
 /* Named groups of processes, as the configuration describes them. */
 #pragma once
 
-#include "serve/rule.h"
+#include <coretally.h>
 
 #define MAX_GROUPS 256
 #define MAX_GROUP_NAME 40
 
+enum trait {
+	TRAIT_COMM,
+	TRAIT_EXE,
+	TRAIT_CMDLINE,
+	TRAIT_CGROUP,
+	TRAIT_USER,
+	NR_TRAITS,
+};
+
+struct rule {
+	enum trait trait;
+	char *glob;
+	uid_t uid;
+};
+
 struct group {
 	char name[MAX_GROUP_NAME + 1];
 	int line; /* of its first heading */
-	struct rule_list rules;
+	struct rule *rules;
+	size_t nr_rules;
 };
 
 struct group_list {
@@ -22,6 +38,10 @@ struct group_list {
 struct group *groups_provide(struct group_list *groups, const char *name, int line,
 			     struct coretally_error *err);
 void groups_clear(struct group_list *groups);
+
+/* Adds the rules that the line "@key = @value" stands for. */
+int group_add_rules(struct group *group, const char *key, const char *value,
+		    struct coretally_error *err);
 
 bool groups_use(const struct group_list *groups, enum trait trait);
 

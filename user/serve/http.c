@@ -8,9 +8,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-#define MAX_CLIENTS 32
 /* Those that were closed to make room take a moment to leave. */
-#define MAX_CONNECTIONS (8 * MAX_CLIENTS)
+#define MAX_CONNECTIONS (8 * MAX_HTTP_CLIENTS)
 #define MAX_REQUEST_BYTES (16 << 10)
 #define STACK_BYTES (128 << 10)
 /* Longer than scrapes are apart, so that a kept connection's timer never fires. */
@@ -19,23 +18,9 @@
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 #define TEXT_TYPE "text/plain; charset=utf-8"
 
-struct client {
-	struct MHD_Connection *connection; /* NULL for a free place */
-	int fd;
-	uint64_t seen_ns; /* when it connected, or last sent a whole request */
-	bool has_asked;
-};
-
-struct http {
-	struct MHD_Daemon *daemon;
-	struct scrape_queue *queue;
-	pthread_mutex_t lock; /* for the clients */
-	struct client clients[MAX_CLIENTS];
-};
-
-static struct client *find_client(struct http *http, const struct MHD_Connection *connection)
+static struct http_client *find_client(struct http *http, const struct MHD_Connection *connection)
 {
-	for (int i = 0; i < MAX_CLIENTS; i++)
+	for (int i = 0; i < MAX_HTTP_CLIENTS; i++)
 		if (http->clients[i].connection == connection)
 			return &http->clients[i];
 	return NULL;
@@ -45,12 +30,12 @@ static struct client *find_client(struct http *http, const struct MHD_Connection
  * A newcomer always gets a place, so clients that dawdle cannot lock a scraper out. The one to go
  * has been silent longest; one that has asked for something gets a head start.
  */
-static struct client *evict_client(struct http *http)
+static struct http_client *evict_client(struct http *http)
 {
-	struct client *victim = NULL;
+	struct http_client *victim = NULL;
 	uint64_t oldest_ns = UINT64_MAX;
 
-	for (struct client *client = http->clients; client < http->clients + MAX_CLIENTS;
+	for (struct http_client *client = http->clients; client < http->clients + MAX_HTTP_CLIENTS;
 	     client++) {
 		uint64_t ns = client->seen_ns + client->has_asked * STALL_SECONDS * NS_PER_SEC;
 
@@ -69,13 +54,13 @@ static void on_connection(void *ctx, struct MHD_Connection *connection, void **u
 			  enum MHD_ConnectionNotificationCode code)
 {
 	struct http *http = ctx;
-	struct client *client;
+	struct http_client *client;
 
 	(void)unused;
 	guard(&http->lock);
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
 		client = find_client(http, NULL) ?: evict_client(http);
-		*client = (struct client){
+		*client = (struct http_client){
 			.connection = connection,
 			.fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
 				      ->connect_fd,
@@ -88,7 +73,7 @@ static void on_connection(void *ctx, struct MHD_Connection *connection, void **u
 
 static void note_request(struct http *http, struct MHD_Connection *connection)
 {
-	struct client *client;
+	struct http_client *client;
 
 	guard(&http->lock);
 	client = find_client(http, connection);
@@ -172,26 +157,20 @@ static enum MHD_Result on_request(void *ctx, struct MHD_Connection *connection, 
 	if (strcmp(path, "/metrics") == 0)
 		return send_metrics(connection, http->queue);
 	if (strcmp(path, "/healthz") == 0)
-		return scrape_queue_is_healthy(http->queue) ?
+		return clock_ns(CLOCK_MONOTONIC) < http->queue->healthy_until_ns ?
 			       send_text(connection, MHD_HTTP_OK, "ok\n") :
 			       send_stalled(connection);
 	return send_text(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
 			 "coretally serves /metrics and /healthz\n");
 }
 
-int http_start(struct http **started, int fd, struct scrape_queue *queue,
-	       struct coretally_error *err)
+int http_start(struct http *http, int fd, struct scrape_queue *queue, struct coretally_error *err)
 {
 	/* With MHD_USE_ITC no thread needs a timer to learn that it should stop. */
 	const unsigned int flags =
 		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-	autofree struct http *http = calloc(1, sizeof(*http));
 
-	if (!http) {
-		close(fd);
-		return error_no_memory(err);
-	}
-	http->queue = queue;
+	*http = (struct http){ .queue = queue };
 	pthread_mutex_init(&http->lock, NULL);
 	/* clang-format off */
 	http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http,
@@ -206,13 +185,11 @@ int http_start(struct http **started, int fd, struct scrape_queue *queue,
 	if (!http->daemon)
 		return error_hint(err, error_set(err, errno, "cannot start the HTTP server: %m"),
 				  "raise the limits on descriptors, threads and memory");
-	*started = take_ptr(http);
 	return 0;
 }
 
 void http_stop(struct http *http)
 {
-	if (http)
+	if (http->daemon)
 		MHD_stop_daemon(http->daemon);
-	free(http);
 }

@@ -130,18 +130,3 @@ int pattern_check(const char *key, const char *value, enum value_kind kind,
 				kind & GLOBS ? "; a backslash makes a character literal" : "");
 	return 0;
 }
-
-char *pattern_join(const char *text, const char *glob)
-{
-	char *joined = malloc(2 * strlen(text) + strlen(glob) + 1), *end = joined;
-
-	if (!joined)
-		return NULL;
-	for (; *text; text++) {
-		if (strchr("*?[\\", *text))
-			*end++ = '\\';
-		*end++ = *text;
-	}
-	memcpy(end, glob, strlen(glob) + 1);
-	return joined;
-}

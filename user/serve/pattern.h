@@ -21,6 +21,3 @@ size_t pattern_item_length(const char *glob);
 
 /* The fewest bytes that @glob can match. */
 size_t pattern_min_length(const char *glob);
-
-/* A malloc'd glob: @text, which matches only itself, followed by @glob. NULL without memory. */
-char *pattern_join(const char *text, const char *glob);

@@ -37,12 +37,18 @@ void registry_clear(struct registry *registry)
 		table_clear(&registry->subjects[scope]);
 	}
 	table_clear(&registry->devices);
+	throttling_close(registry->throttling);
+	free(registry->cgroup_mount);
 	schema_unref(registry->schema);
 }
 
-void registry_configure(struct registry *registry, const struct registry_settings *settings)
+void registry_configure(struct registry *registry, const struct config *config)
 {
-	registry->settings = *settings;
+	registry->config = config;
+	if (!config->scheduling)
+		throttling_close(take_ptr(registry->throttling));
+	else if (!registry->throttling)
+		registry->throttling = throttling_open();
 	registry->needs_fitting = true;
 }
 
@@ -67,9 +73,9 @@ static uint64_t series_per_cgroup(const struct schema *schema)
 
 static uint64_t places_for_cgroups(const struct registry *registry)
 {
-	uint64_t each = series_per_cgroup(registry->schema) + !!registry->settings.throttling;
+	uint64_t each = series_per_cgroup(registry->schema) + !!registry->throttling;
 
-	return registry->settings.max_series / (each ?: 1);
+	return registry->config->max_series / (each ?: 1);
 }
 
 uint64_t registry_cgroup_series(const struct registry *registry)
@@ -78,7 +84,7 @@ uint64_t registry_cgroup_series(const struct registry *registry)
 	uint64_t count = (cgroups->count - 1) * series_per_cgroup(registry->schema);
 	const struct subject *cgroup;
 
-	if (registry->settings.throttling)
+	if (registry->throttling)
 		table_for_each(cgroup, cgroups)
 			count += cgroup->path && cgroup->has_throttled;
 	return count;
@@ -112,7 +118,7 @@ static struct subject *provide(struct registry *registry, enum scope scope, cons
 /* These exist from the start, at zero, so that a scraper sees their first increment. */
 static bool provide_fixed_subjects(struct registry *registry)
 {
-	const struct group_list *groups = registry->settings.groups;
+	const struct group_list *groups = &registry->config->groups;
 	bool done = provide(registry, SCOPE_MACHINE, account_name(CORETALLY_ACCOUNT_TOTAL),
 			    strdup("")) &&
 		    provide(registry, SCOPE_CGROUP, OTHER_CGROUP, labels_of_cgroup(OTHER_CGROUP));
@@ -156,7 +162,7 @@ static int fit(struct registry *registry)
 		if (!path)
 			continue;
 		subject->retired =
-			!places || path[length_to_depth(path, registry->settings.cgroup_depth)];
+			!places || path[length_to_depth(path, registry->config->cgroup_depth)];
 		places -= !subject->retired;
 	}
 	for (int scope = 0; scope < NR_SCOPES; scope++)
@@ -171,7 +177,7 @@ static int fit(struct registry *registry)
 static struct subject *own_subject(struct registry *registry, const char *cgroup, uint64_t places)
 {
 	autofree char *path =
-		strndup(cgroup, length_to_depth(cgroup, registry->settings.cgroup_depth));
+		strndup(cgroup, length_to_depth(cgroup, registry->config->cgroup_depth));
 	/* Two paths can read the same as text, and must not make the same series twice. */
 	autofree char *name = path ? text_utf8(path) : NULL;
 	struct subject *subject;
@@ -192,11 +198,11 @@ static struct subject *own_subject(struct registry *registry, const char *cgroup
 static void add_rows(struct registry *registry, const struct coretally_snapshot *snapshot)
 {
 	uint64_t places = places_for_cgroups(registry);
-	struct throttling *throttling = registry->settings.throttling;
+	struct throttling *throttling = registry->throttling;
 	const struct coretally_row *row;
 
 	for (size_t i = 0; (row = coretally_snapshot_row(snapshot, i)); i++) {
-		const struct group *group = groups_match(registry->settings.groups, row->owner);
+		const struct group *group = groups_match(&registry->config->groups, row->owner);
 		const char *path = row->owner->cgroup;
 		struct subject *cgroup = path ? own_subject(registry, path, places) : NULL;
 
@@ -297,10 +303,9 @@ void registry_scraped(struct registry *registry, uint64_t now_ns)
 	table_for_each(cgroup, cgroups) {
 		if (!cgroup->quiet_ns)
 			cgroup->quiet_ns = now_ns;
-		if (!cgroup->path || now_ns - cgroup->quiet_ns < registry->settings.expire_ns)
+		if (!cgroup->path || now_ns - cgroup->quiet_ns < registry->config->expire_ns)
 			continue;
-		if (!cgroup->retired &&
-		    cgroup_exists(registry->settings.cgroup_mount, cgroup->path))
+		if (!cgroup->retired && cgroup_exists(registry->cgroup_mount, cgroup->path))
 			cgroup->quiet_ns = now_ns;
 		else
 			remove_subject(cgroups, cgroup);

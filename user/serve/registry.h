@@ -2,7 +2,7 @@
 /* The counters that /metrics shows: snapshots added up, in a bounded number of series. */
 #pragma once
 
-#include "serve/group.h"
+#include "serve/config.h"
 #include "serve/throttling.h"
 #include "serve/totals.h"
 #include "tally/drops.h"
@@ -38,15 +38,10 @@ struct device {
 	bool is_current; /* the latest snapshot has it */
 };
 
-struct registry_settings {
-	uint64_t cgroup_depth, max_series, expire_ns;
-	const struct group_list *groups; /* these three stay the caller's */
-	const char *cgroup_mount;	 /* NULL if there is none */
-	struct throttling *throttling;	 /* NULL without waits */
-};
-
 struct registry {
-	struct registry_settings settings;
+	const struct config *config;
+	char *cgroup_mount;		  /* malloc'd by its user; NULL if there is none */
+	struct throttling *throttling;	  /* NULL without waits */
 	struct schema *schema;		  /* of the latest snapshot */
 	struct table subjects[NR_SCOPES]; /* struct subject, by name */
 	struct table devices;		  /* struct device, by its labels */
@@ -58,8 +53,8 @@ struct registry {
 void registry_init(struct registry *registry);
 void registry_clear(struct registry *registry);
 
-/* Takes effect with the next snapshot. */
-void registry_configure(struct registry *registry, const struct registry_settings *settings);
+/* Takes effect with the next snapshot. @config stays the caller's. */
+void registry_configure(struct registry *registry, const struct config *config);
 
 /* Adds a snapshot by cgroup or by part. Returns 0 or -ENOMEM. */
 int registry_add(struct registry *registry, const struct coretally_snapshot *snapshot);

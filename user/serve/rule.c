@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "serve/rule.h"
-
+/* The lines of a process group, made into rules that fit what their author meant. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -14,16 +13,16 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "serve/config_value.h"
+#include "serve/group.h"
 #include "serve/pattern.h"
 
 #define MAX_COMM 15
 #define WILDCARDS "*?[\\"
 
 /* It takes @glob, which is NULL when out of memory. */
-static int add_glob(struct rule_list *rules, enum trait trait, char *glob,
-		    struct coretally_error *err)
+static int add_glob(struct group *group, enum trait trait, char *glob, struct coretally_error *err)
 {
-	struct rule *rule = glob ? array_push(rules->items, rules->count) : NULL;
+	struct rule *rule = glob ? array_push(group->rules, group->nr_rules) : NULL;
 
 	if (!rule) {
 		free(glob);
@@ -33,7 +32,7 @@ static int add_glob(struct rule_list *rules, enum trait trait, char *glob,
 	return 0;
 }
 
-static int add_user(struct rule_list *rules, const char *text, struct coretally_error *err)
+static int add_user(struct group *group, const char *text, struct coretally_error *err)
 {
 	const struct passwd *user;
 	struct rule *rule;
@@ -46,14 +45,14 @@ static int add_user(struct rule_list *rules, const char *text, struct coretally_
 					  "give a user's name or number");
 		uid = user->pw_uid;
 	}
-	rule = array_push(rules->items, rules->count);
+	rule = array_push(group->rules, group->nr_rules);
 	if (!rule)
 		return error_no_memory(err);
 	*rule = (struct rule){ .trait = TRAIT_USER, .uid = (uid_t)uid };
 	return 0;
 }
 
-static int add_comm(struct rule_list *rules, const char *glob, struct coretally_error *err)
+static int add_comm(struct group *group, const char *glob, struct coretally_error *err)
 {
 	if (*glob == '/' || strncmp(glob, "./", 2) == 0)
 		return error_hint(err, error_input(err, "comm is a name, not a path"),
@@ -63,7 +62,7 @@ static int add_comm(struct rule_list *rules, const char *glob, struct coretally_
 		return error_hint(err,
 				  error_input(err, "the kernel keeps %d bytes of a name", MAX_COMM),
 				  "write comm = %.*s, or match with exe", MAX_COMM, glob);
-	return add_glob(rules, TRAIT_COMM, strdup(glob), err);
+	return add_glob(group, TRAIT_COMM, strdup(glob), err);
 }
 
 static int check_program(const char *path, struct coretally_error *err)
@@ -86,8 +85,24 @@ static int check_program(const char *path, struct coretally_error *err)
 	return 0;
 }
 
+/* A malloc'd glob: @text, which matches only itself, followed by @glob. NULL without memory. */
+static char *join_glob(const char *text, const char *glob)
+{
+	char *joined = malloc(2 * strlen(text) + strlen(glob) + 1), *end = joined;
+
+	if (!joined)
+		return NULL;
+	for (; *text; text++) {
+		if (strchr(WILDCARDS, *text))
+			*end++ = '\\';
+		*end++ = *text;
+	}
+	memcpy(end, glob, strlen(glob) + 1);
+	return joined;
+}
+
 /* The kernel's path has no symbolic links. The one typed stays too, for containers' files. */
-static int add_exe(struct rule_list *rules, const char *glob, struct coretally_error *err)
+static int add_exe(struct group *group, const char *glob, struct coretally_error *err)
 {
 	size_t plain = strcspn(glob, WILDCARDS);
 	autofree char *start = NULL, *real = NULL;
@@ -105,18 +120,17 @@ static int add_exe(struct rule_list *rules, const char *glob, struct coretally_e
 	start = strndup(glob, plain);
 	real = start ? realpath(start, NULL) : NULL;
 	if (!ret && real && strcmp(real, start) != 0)
-		ret = add_glob(rules, TRAIT_EXE, pattern_join(real[1] ? real : "", glob + plain),
-			       err);
-	return ret ?: add_glob(rules, TRAIT_EXE, strdup(glob), err);
+		ret = add_glob(group, TRAIT_EXE, join_glob(real[1] ? real : "", glob + plain), err);
+	return ret ?: add_glob(group, TRAIT_EXE, strdup(glob), err);
 }
 
-static int add_cmdline(struct rule_list *rules, const char *glob, struct coretally_error *err)
+static int add_cmdline(struct group *group, const char *glob, struct coretally_error *err)
 {
 	if (setting_truth(glob) >= 0)
 		return error_hint(
 			err, error_input(err, "in a group, cmdline takes a glob"),
 			"settings go before the first group; to match a command, use comm");
-	return add_glob(rules, TRAIT_CMDLINE, strdup(glob), err);
+	return add_glob(group, TRAIT_CMDLINE, strdup(glob), err);
 }
 
 /*
@@ -150,22 +164,22 @@ static bool is_top_unit(const char *name)
 	       0;
 }
 
-static int add_cgroup(struct rule_list *rules, const char *name, struct coretally_error *err)
+static int add_cgroup(struct group *group, const char *name, struct coretally_error *err)
 {
 	if (fnmatch("@(?(/)sys/fs/cgroup?(/*)|+([0-9]):*:/*)", name, FNM_EXTMATCH) == 0)
 		return error_hint(
 			err, error_input(err, "cgroup is a path from the hierarchy's root"),
 			"leave out what comes before that, as in /system.slice/web.service");
 	if (strchr(name, '/') || is_top_unit(name))
-		return add_glob(rules, TRAIT_CGROUP, cgroup_glob("/", name, ""), err);
-	return add_glob(rules, TRAIT_CGROUP, cgroup_glob("*/", name, ""), err) ?:
-		       add_glob(rules, TRAIT_CGROUP, cgroup_glob("*/", name, ".service"), err);
+		return add_glob(group, TRAIT_CGROUP, cgroup_glob("/", name, ""), err);
+	return add_glob(group, TRAIT_CGROUP, cgroup_glob("*/", name, ""), err) ?:
+		       add_glob(group, TRAIT_CGROUP, cgroup_glob("*/", name, ".service"), err);
 }
 
 static const struct key {
 	const char *name;
 	enum value_kind kind;
-	int (*add)(struct rule_list *rules, const char *item, struct coretally_error *err);
+	int (*add)(struct group *group, const char *item, struct coretally_error *err);
 } keys[] = {
 	{ "comm", VALUE_NAME, add_comm },	 { "exe", VALUE_PATH, add_exe },
 	{ "cmdline", VALUE_WORDS, add_cmdline }, { "cgroup", VALUE_PATH, add_cgroup },
@@ -173,7 +187,7 @@ static const struct key {
 };
 
 /* Commas are common in command lines, and part lists in the other keys. */
-static int add_items(struct rule_list *rules, const struct key *key, const char *list,
+static int add_items(struct group *group, const struct key *key, const char *list,
 		     struct coretally_error *err)
 {
 	const char *const gap = key->kind == VALUE_WORDS ? "" : ", \t";
@@ -190,57 +204,18 @@ static int add_items(struct rule_list *rules, const struct key *key, const char 
 		list += length;
 		while (*list && isblank((unsigned char)item[length - 1]))
 			item[--length] = '\0';
-		ret = pattern_check(key->name, item, key->kind, err) ?: key->add(rules, item, err);
+		ret = pattern_check(key->name, item, key->kind, err) ?: key->add(group, item, err);
 	}
 	return ret;
 }
 
-int rules_add(struct rule_list *rules, const char *key, const char *value,
-	      struct coretally_error *err)
+int group_add_rules(struct group *group, const char *key, const char *value,
+		    struct coretally_error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (strcasecmp(key, keys[i].name) == 0)
-			return add_items(rules, &keys[i], value, err);
+			return add_items(group, &keys[i], value, err);
 	return error_hint(
 		err, error_input(err, "a group has no key '%s'", key),
 		"use comm, exe, cmdline, cgroup or user; settings go before the first group");
-}
-
-void rules_clear(struct rule_list *rules)
-{
-	for (size_t i = 0; i < rules->count; i++)
-		free(rules->items[i].glob);
-	free(rules->items);
-	*rules = (struct rule_list){ 0 };
-}
-
-static bool matches(const struct rule *rule, const char *text)
-{
-	return text &&
-	       fnmatch(rule->glob, text, rule->trait == TRAIT_CGROUP ? FNM_LEADING_DIR : 0) == 0;
-}
-
-bool rule_fits(const struct rule *rule, const struct coretally_owner *owner)
-{
-	const char *const names[NR_TRAITS] = {
-		[TRAIT_COMM] = owner->comm,
-		[TRAIT_EXE] = owner->exe,
-		[TRAIT_CMDLINE] = owner->cmdline,
-		[TRAIT_CGROUP] = owner->cgroup,
-	};
-
-	return rule->trait == TRAIT_USER ? owner->uid == rule->uid :
-					   matches(rule, names[rule->trait]);
-}
-
-/* A star matches another glob's wildcards as it would what they stand for. */
-bool rule_covers(const struct rule *rule, const struct rule *other)
-{
-	if (rule->trait != other->trait)
-		return false;
-	if (rule->trait == TRAIT_USER)
-		return rule->uid == other->uid;
-	return strcmp(rule->glob, other->glob) == 0 ||
-	       (!strpbrk(rule->glob, "?[\\") && !strpbrk(other->glob, "[\\") &&
-		matches(rule, other->glob));
 }

@@ -29,11 +29,6 @@ int scrape_queue_init(struct scrape_queue *queue)
 	return -pthread_mutex_init(&queue->lock, &inheriting);
 }
 
-void scrape_queue_clear(struct scrape_queue *queue)
-{
-	close_fd(&queue->wake_fd);
-}
-
 void page_unref(void *pointer)
 {
 	struct page *page = pointer;
@@ -82,11 +77,6 @@ struct page *scrape_queue_wait(struct scrape_queue *queue)
 	}
 	sem_destroy(&request.answered);
 	return request.page;
-}
-
-bool scrape_queue_is_healthy(const struct scrape_queue *queue)
-{
-	return clock_ns(CLOCK_MONOTONIC) < queue->healthy_until_ns;
 }
 
 bool scrape_queue_begin_round(struct scrape_queue *queue)

@@ -24,9 +24,9 @@ struct page {
 struct scrape;
 
 struct scrape_queue {
-	int wake_fd; /* an eventfd that turns readable when someone asks */
-	_Atomic uint64_t healthy_until_ns;
-	_Atomic uint64_t evictions; /* connections closed to make room for newer ones */
+	int wake_fd;			   /* an eventfd that turns readable when someone asks */
+	_Atomic uint64_t healthy_until_ns; /* on CLOCK_MONOTONIC */
+	_Atomic uint64_t evictions;	   /* connections closed to make room for newer ones */
 	/* private */
 	pthread_mutex_t lock;
 	struct scrape *requests;
@@ -34,12 +34,11 @@ struct scrape_queue {
 	bool closed;
 };
 
+/* The caller closes wake_fd, once no thread uses the queue. */
 int scrape_queue_init(struct scrape_queue *queue);
-void scrape_queue_clear(struct scrape_queue *queue);
 
 /* A page from a collection that begins after this call. NULL if that fails or has stalled. */
 struct page *scrape_queue_wait(struct scrape_queue *queue);
-bool scrape_queue_is_healthy(const struct scrape_queue *queue);
 
 /* The collector calls this before it collects. Returns whether anyone waits. */
 bool scrape_queue_begin_round(struct scrape_queue *queue);

@@ -1,37 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* The server's life: its start, reloads and end. */
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/un.h>
 
 #include "base/cleanup.h"
 #include "machine/cgroup.h"
-#include "serve/config_check.h"
 #include "serve/confine.h"
-#include "serve/http.h"
-#include "serve/internal.h"
-#include "serve/notify.h"
+#include "serve/server.h"
 #include "serve/session_opts.h"
 
 #define MMAP_THRESHOLD_BYTES (256 << 10)
-
-int server_check(const struct config_source *source, const struct logger *logger,
-		 struct coretally_error *err)
-{
-	struct config *config;
-	int ret = config_load(&config, source, err);
-
-	if (ret)
-		return ret;
-	ret = session_opts_check(config, err)	    ?:
-		      session_opts_try(config, err) ?:
-						      config_check_places(config, err);
-	if (!ret)
-		config_warn(config, logger);
-	config_free(config);
-	return ret;
-}
 
 /* Blocked from the start, so that an early signal waits for the loop and kills nothing. */
 static int open_signals(struct server *server, struct coretally_error *err)
@@ -47,29 +29,6 @@ static int open_signals(struct server *server, struct coretally_error *err)
 	return server->signal_fd < 0 ? error_set(err, errno, "cannot watch for signals: %m") : 0;
 }
 
-static int open_listener(struct server *server, struct coretally_error *err)
-{
-	int ret = address_parse(server->config->listen, &server->address, err);
-
-	if (ret)
-		return ret;
-	server->listen_fd = address_listen(&server->address, err);
-	return server->listen_fd < 0 ? config_blame(server->config, "listen", err) : 0;
-}
-
-static int open_recorder(struct server *server, struct coretally_error *err)
-{
-	const struct config *config = server->config;
-	const struct recorder_settings settings = { config->state, config->socket,
-						    config->history };
-
-	server->stats.has_history = settings.state;
-	server->stats.has_socket = settings.socket;
-	if (!settings.state && !settings.socket)
-		return 0;
-	return recorder_open(&server->recorder, &settings, server->logger, err);
-}
-
 static int open_parts(struct server *server, struct coretally_error *err)
 {
 	int ret = scrape_queue_init(&server->scrapes);
@@ -82,66 +41,48 @@ static int open_parts(struct server *server, struct coretally_error *err)
 	ret = session_opts_open(server->config, server->logger, &server->session, err);
 	if (ret)
 		return ret;
-	if (cgroup_mount_point(&server->cgroup_mount, NULL))
+	if (cgroup_mount_point(&server->registry.cgroup_mount, NULL))
 		log_say(server->logger, CORETALLY_LOG_WARN,
 			"no cgroup hierarchy is mounted: every task counts under cgroup=\"%s\"",
 			OTHER_CGROUP);
-	return open_listener(server, err) ?: open_recorder(server, err);
+	ret = address_parse(server->config->listen, &server->address, err);
+	if (ret)
+		return ret;
+	server->listen_fd = address_listen(&server->address, err);
+	if (server->listen_fd < 0)
+		return config_blame(server->config, "listen", err);
+	if (!server->config->state && !server->config->socket)
+		return 0;
+	return recorder_open(&server->recorder, server->config, server->logger, err);
 }
 
-int server_open(struct server **opened, const struct config_source *source,
+int server_open(struct server *server, const struct config_source *source,
 		const struct logger *logger, struct coretally_error *err)
 {
-	struct server *server = malloc(sizeof(*server));
 	int ret;
 
-	if (!server)
-		return error_no_memory(err);
 	*server = (struct server){
 		.source = source, .logger = logger, .listen_fd = -1, .signal_fd = -1
 	};
 	registry_init(&server->registry);
-	confine_allowed_cpus(&server->allowed_cpus);
+	/* A struct cpuset has the layout of the kernel's masks. */
+	sched_getaffinity(0, sizeof(server->allowed_cpus), (cpu_set_t *)&server->allowed_cpus);
 	/* Left to adapt, malloc would keep the largest page or snapshot that there ever was. */
 	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
 	ret = open_parts(server, err);
 	if (ret)
 		server_close(server);
-	else
-		*opened = server;
 	return ret;
-}
-
-bool server_wants_priority(const struct server *server)
-{
-	return server->config->realtime;
-}
-
-static struct throttling *follow_throttling(struct server *server)
-{
-	if (!server->config->scheduling)
-		throttling_close(take_ptr(server->throttling));
-	else if (!server->throttling)
-		server->throttling = throttling_open();
-	return server->throttling;
 }
 
 static void apply_config(struct server *server)
 {
 	const struct config *config = server->config;
-	const struct registry_settings settings = {
-		.cgroup_depth = config->cgroup_depth,
-		.max_series = config->max_series,
-		.expire_ns = config->expire_ns,
-		.groups = &config->groups,
-		.cgroup_mount = server->cgroup_mount,
-		.throttling = follow_throttling(server),
-	};
 	bool confined = config->cpus || config->exclude_cpus;
 	struct coretally_error err;
 	struct cpuset cpus;
 
-	registry_configure(&server->registry, &settings);
+	registry_configure(&server->registry, config);
 	if (server->recorder)
 		recorder_reconfigure(server->recorder, &config->history);
 	if ((confined || server->confined) && !session_opts_cpus(config, &cpus, &err))
@@ -161,13 +102,28 @@ static void warn_if_waits_are_missing(const struct server *server)
 			"scheduling gives no waits here: this kernel lacks CONFIG_SCHED_INFO");
 }
 
+/* Sends a state such as "READY=1" to systemd, if it listens. */
 static void notify(const struct server *server, const char *state)
 {
-	int ret = notify_manager(state);
+	const char *path = getenv("NOTIFY_SOCKET");
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	size_t length = path ? strlen(path) : 0;
+	autoclose int fd = -1;
 
-	if (ret)
+	if (!length)
+		return;
+	if (length < sizeof(address.sun_path)) {
+		memcpy(address.sun_path, path, length);
+		if (*path == '@')
+			address.sun_path[0] = '\0';
+		fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	} else {
+		errno = ENAMETOOLONG;
+	}
+	if (fd < 0 || sendto(fd, state, strlen(state), 0, (const struct sockaddr *)&address,
+			     offsetof(struct sockaddr_un, sun_path) + length) < 0)
 		log_say(server->logger, CORETALLY_LOG_WARN, "cannot tell systemd %s: %s", state,
-			strerror(-ret));
+			strerror(errno));
 }
 
 /* The privileges that these took are gone. */
@@ -283,19 +239,14 @@ int server_close(struct server *server)
 {
 	int ret;
 
-	if (!server)
-		return 0;
 	scrape_queue_close(&server->scrapes);
 	ret = recorder_close(server->recorder);
-	http_stop(server->http);
+	http_stop(&server->http);
 	coretally_session_close(server->session);
 	registry_clear(&server->registry);
 	config_free(server->config);
-	scrape_queue_clear(&server->scrapes);
+	close_fd(&server->scrapes.wake_fd);
 	close_fd(&server->listen_fd);
 	close_fd(&server->signal_fd);
-	free(server->cgroup_mount);
-	throttling_close(server->throttling);
-	free(server);
 	return ret;
 }

@@ -5,23 +5,44 @@
  */
 #pragma once
 
-#include "base/log.h"
-#include "serve/config.h"
+#include "base/cpuset.h"
+#include "serve/address.h"
+#include "serve/exposition.h"
+#include "serve/http.h"
 
-struct server;
-
-/* Reads and checks the configuration, and changes nothing. It needs no privileges. */
-int server_check(const struct config_source *source, const struct logger *logger,
-		 struct coretally_error *err);
+struct server {
+	const struct config_source *source;
+	const struct logger *logger;
+	struct config *config;
+	struct coretally_session *session;
+	struct registry registry;
+	struct recorder *recorder; /* NULL with neither history nor socket */
+	struct scrape_queue scrapes;
+	struct http http;
+	struct daemon_stats stats;
+	struct address address;
+	int listen_fd, signal_fd;
+	struct cpuset allowed_cpus; /* at the start */
+	bool confined;		    /* to fewer than those */
+	bool may_read_exe;
+	/* On the monotonic clock: */
+	uint64_t collected_ns;	  /* the end of the latest collection */
+	uint64_t next_allowed_ns; /* clients get none before this */
+	bool failing;		  /* the latest one failed */
+};
 
 /* Does all that takes privileges, and starts no thread. @source and @logger outlive the server. */
-int server_open(struct server **opened, const struct config_source *source,
+int server_open(struct server *server, const struct config_source *source,
 		const struct logger *logger, struct coretally_error *err);
-
-bool server_wants_priority(const struct server *server);
 
 /* Gives up privileges, and serves until SIGTERM or SIGINT. SIGHUP reloads. */
 int server_run(struct server *server, struct coretally_error *err);
 
 /* Writes out the history, and returns the error of that write, which it has logged. */
 int server_close(struct server *server);
+
+/* Collects, adds up, answers the scrapes that wait, and records. Failures are logged. */
+void server_collect(struct server *server);
+
+/* Sleeps and collects until a signal comes. Returns its number, or a negative errno. */
+int server_await_signal(struct server *server);

@@ -7,7 +7,6 @@
 #include <sys/sysinfo.h>
 
 #include "base/cleanup.h"
-#include "base/file.h"
 #include "machine/machine.h"
 
 #define HARDWARE_EVENTS "cycles,instructions"
@@ -18,10 +17,9 @@
 /* Adds the CPUs that a file of sysfs lists. Without any, it may be absent or say "(null)". */
 static void add_listed_cpus(struct cpuset *set, const char *name)
 {
-	autofree char *text = NULL;
 	struct cpuset listed;
 
-	if (!file_read(&text, CPU_FOLDER "/%s", name) && !cpuset_parse(text, &listed, NULL))
+	if (!cpuset_read(&listed, CPU_FOLDER, name))
 		cpuset_unite(set, &listed);
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/cpuset.h"
-#include "base/log.h"
 #include "serve/config.h"
 
 /* Whether the events, CPUs and core types make sense here. It needs no privileges. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Looking into a snapshot. */
-#include "tally/snapshot.h"
+#include "tally/internal.h"
 
 struct schema *snapshot_schema(const struct coretally_snapshot *snapshot)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The inside of a tally, which a snapshot is made from. */
+/* The inside of a tally, and of the snapshots that are made from it. */
 #pragma once
 
 #include "tally/tally.h"
@@ -26,7 +26,30 @@ struct tally {
 	struct sums *accounts; /* NR_ACCOUNTS for each core type */
 };
 
+struct coretally_snapshot {
+	atomic_int references;
+	struct coretally_summary summary;
+	struct schema *schema;
+	struct table strings;
+	struct coretally_core_type *types;
+	struct coretally_owner *owners;
+	struct coretally_row *rows; /* and after them, NR_ACCOUNTS for each core type */
+	struct coretally_count *counts;
+	struct tally_device *devices;
+	struct coretally_machine_metric *machine_metrics;
+	size_t nr_machine_metrics;
+	struct drops drops;
+	struct coretally_drop causes[NR_DROP_CAUSES]; /* those with a count come first */
+};
+
 struct sums *tally_account(const struct tally *tally, size_t type, enum coretally_account account);
 
 /* Points @owner's strings at copies in @strings. */
 bool owner_intern(struct coretally_owner *owner, struct table *strings);
+
+/* Copies @device and its event, with their strings in @strings. False when out of memory. */
+bool device_copy(struct tally_device *copy, const struct coretally_device_count *device,
+		 struct table *strings);
+
+/* The last step in making a snapshot. Returns 0 or -ENOMEM. */
+int snapshot_fill_machine_metrics(struct coretally_snapshot *snapshot);

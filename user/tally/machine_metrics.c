@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "tally/snapshot.h"
+#include "tally/internal.h"
 
 struct source {
 	const struct coretally_snapshot *snapshot;

@@ -1,18 +1,30 @@
 // SPDX-License-Identifier: MIT
-/* From snapshots back into a tally: to sum them, or to group their rows another way. */
+/* From a snapshot back into credits: to send them, or to group its rows another way. */
 #include "base/cleanup.h"
-#include "tally/snapshot.h"
+#include "tally/internal.h"
 
-static void add_row(struct tally *tally, enum coretally_account account,
-		    const struct coretally_row *row, struct raw_count *counts)
+void snapshot_walk(const struct coretally_snapshot *snapshot, struct raw_count *counts,
+		   void (*visit)(const struct credit *credit, void *ctx), void *ctx)
 {
-	struct credit credit = credit_of_row(row, tally->schema->nr_events, counts);
+	const struct coretally_summary *summary = &snapshot->summary;
 
-	credit.account = account;
-	tally_add(tally, &credit);
+	for (size_t i = 0; i < summary->nr_rows + summary->nr_core_types * NR_ACCOUNTS; i++) {
+		struct credit credit =
+			credit_of_row(&snapshot->rows[i], summary->nr_events, counts);
+
+		if (i >= summary->nr_rows)
+			credit.account = (i - summary->nr_rows) % NR_ACCOUNTS;
+		if (i < summary->nr_rows || credit.account != CORETALLY_ACCOUNT_TASKS)
+			visit(&credit, ctx);
+	}
 }
 
-int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *snapshot)
+static void add_credit(const struct credit *credit, void *tally)
+{
+	tally_add(tally, credit);
+}
+
+static int add_snapshot(struct tally *tally, const struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = &snapshot->summary;
 	autofree struct raw_count *counts = calloc(summary->nr_events + 1, sizeof(*counts));
@@ -24,16 +36,10 @@ int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *sna
 	span->interval_ns += summary->interval_ns;
 	span->lost += summary->lost;
 	drops_add(&span->drops, &snapshot->drops);
-	for (size_t i = 0; i < summary->nr_rows; i++)
-		add_row(tally, CORETALLY_ACCOUNT_TASKS, &snapshot->rows[i], counts);
+	snapshot_walk(snapshot, counts, add_credit, tally);
 	for (size_t type = 0; type < summary->nr_core_types; type++) {
 		struct cpuset cpus;
 
-		for (enum coretally_account account = 0; account < NR_ACCOUNTS; account++)
-			if (account != CORETALLY_ACCOUNT_TASKS)
-				add_row(tally, account,
-					coretally_snapshot_account(snapshot, type, account),
-					counts);
 		span->types[type].blind_ns += snapshot->types[type].blind_ns;
 		if (!cpuset_parse(snapshot->types[type].cpus, &cpus, NULL))
 			cpuset_unite(&span->types[type].cpus, &cpus);
@@ -54,7 +60,7 @@ int coretally_snapshot_regroup(const struct coretally_snapshot *snapshot, enum c
 				  error_input(err, "the snapshot's rows are too coarse for that"),
 				  "open the session with that grouping, or with CORETALLY_BY_PART");
 	tally = tally_new(snapshot->schema, by);
-	ret = tally ? tally_add_snapshot(tally, snapshot) : -ENOMEM;
+	ret = tally ? add_snapshot(tally, snapshot) : -ENOMEM;
 	if (!ret)
 		ret = tally_snapshot(tally, snapshot->summary.time_ns,
 				     snapshot->summary.unix_time_ns, regrouped);

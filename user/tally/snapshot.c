@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Makes a snapshot from a tally. */
-#include "tally/snapshot.h"
+#include "tally/internal.h"
 
 #include <string.h>
 
@@ -122,18 +122,10 @@ static int fill_devices(struct coretally_snapshot *snapshot, const struct tally 
 	snapshot->devices = calloc(tally->devices.count + 1, sizeof(*snapshot->devices));
 	if (!snapshot->devices)
 		return -ENOMEM;
-	table_for_each(entry, &tally->devices) {
-		struct tally_device *copy =
-			&snapshot->devices[snapshot->summary.nr_device_counts++];
-
-		*copy = *entry;
-		copy->device.event = &copy->event;
-		copy->device.pmu = table_intern(&snapshot->strings, entry->device.pmu);
-		copy->event.name = table_intern(&snapshot->strings, entry->event.name);
-		copy->event.unit = table_intern(&snapshot->strings, entry->event.unit);
-		if (!copy->device.pmu || !copy->event.name || !copy->event.unit)
+	table_for_each(entry, &tally->devices)
+		if (!device_copy(&snapshot->devices[snapshot->summary.nr_device_counts++],
+				 &entry->device, &snapshot->strings))
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -155,6 +147,7 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 
 	if (!snapshot)
 		return -ENOMEM;
+	atomic_init(&snapshot->references, 1);
 	snapshot->schema = schema_ref(schema);
 	snapshot->summary = (struct coretally_summary){
 		.by = tally->by,
@@ -181,9 +174,15 @@ int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_ti
 	return 0;
 }
 
+struct coretally_snapshot *snapshot_ref(struct coretally_snapshot *snapshot)
+{
+	atomic_fetch_add(&snapshot->references, 1);
+	return snapshot;
+}
+
 void coretally_snapshot_free(struct coretally_snapshot *snapshot)
 {
-	if (!snapshot)
+	if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) > 1)
 		return;
 	schema_unref(snapshot->schema);
 	table_clear(&snapshot->strings);

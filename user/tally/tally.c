@@ -163,28 +163,31 @@ void tally_add(struct tally *tally, const struct credit *credit)
 		 tally->schema->nr_events);
 }
 
+bool device_copy(struct tally_device *copy, const struct coretally_device_count *device,
+		 struct table *strings)
+{
+	*copy = (struct tally_device){ *device->event, *device };
+	copy->device.event = &copy->event;
+	return intern(&copy->device.pmu, strings) && intern(&copy->event.name, strings) &&
+	       intern(&copy->event.unit, strings);
+}
+
 int tally_add_device(struct tally *tally, const struct coretally_device_count *device)
 {
-	struct device_key key = { table_intern(&tally->strings, device->event->name),
-				  table_intern(&tally->strings, device->pmu), device->cpu,
-				  device->repeat };
-	const char *unit = table_intern(&tally->strings, device->event->unit);
-	struct tally_device *entry;
 	struct raw_count sum = raw_count_of(&device->count);
+	struct tally_device seen, *entry;
+	struct device_key key;
 
-	entry = key.event && key.pmu && unit ?
-			table_insert(&tally->devices, &key, sizeof(key), NULL) :
-			NULL;
+	if (!device_copy(&seen, device, &tally->strings))
+		return -ENOMEM;
+	key = (struct device_key){ seen.event.name, seen.device.pmu, device->cpu, device->repeat };
+	entry = table_insert(&tally->devices, &key, sizeof(key), NULL);
 	if (!entry)
 		return -ENOMEM;
 	if (!device->is_snapshot)
 		raw_count_add(&sum, raw_count_of(&entry->device.count));
-	entry->event = *device->event;
-	entry->event.name = key.event;
-	entry->event.unit = unit;
-	entry->device = *device;
+	*entry = seen;
 	entry->device.event = &entry->event;
-	entry->device.pmu = key.pmu;
 	entry->device.count = count_scale(&sum, device->count.status != CORETALLY_UNSUPPORTED);
 	return 0;
 }

@@ -35,12 +35,16 @@ struct tally_span *tally_span(struct tally *tally);
 /* Sums by event, repeat, PMU and CPU; a level (is_snapshot) replaces the last. May give -ENOMEM. */
 int tally_add_device(struct tally *tally, const struct coretally_device_count *device);
 
-/* Adds a snapshot's rows, balance sheet, device counts and span. Its schema must be the same. */
-int tally_add_snapshot(struct tally *tally, const struct coretally_snapshot *snapshot);
-
 /* Sorts and scales. The times are those of the span's end. Returns 0 or -ENOMEM. */
 int tally_snapshot(const struct tally *tally, uint64_t time_ns, uint64_t unix_time_ns,
 		   struct coretally_snapshot **made);
+
+/* coretally_snapshot_free() drops the reference, on any thread. */
+struct coretally_snapshot *snapshot_ref(struct coretally_snapshot *snapshot);
+
+/* Visits the rows, then the other lines of the balance sheet. @counts has room for each event. */
+void snapshot_walk(const struct coretally_snapshot *snapshot, struct raw_count *counts,
+		   void (*visit)(const struct credit *credit, void *ctx), void *ctx);
 
 struct schema *snapshot_schema(const struct coretally_snapshot *snapshot);
 

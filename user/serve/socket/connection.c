@@ -58,7 +58,7 @@ static int answer_interval(struct connection *conn, struct coretally_error *err)
 		return ret;
 	backlog = feed_take(feed, &conn->reader);
 	for (size_t i = 0; i < backlog.count; i++)
-		put_snapshot(&conn->stream, backlog.items[i]->snapshot, conn->viewer);
+		put_snapshot(&conn->stream, backlog.items[i], conn->viewer);
 	backlog_clear(&backlog);
 	return 0;
 }
@@ -98,7 +98,7 @@ static int answer_query(struct connection *conn, enum request request, struct co
 	int ret;
 
 	if (request == REQUEST_QUERY)
-		get_query(&conn->wire, &query);
+		code_query(&(struct item_stream){ &conn->wire }, &query);
 	wire_set_timeout(&conn->wire, ANSWER_TIMEOUT_NS);
 	ret = conn->wire.error ? error_set(err, conn->wire.error, "bad request: %m") :
 				 await_collection(conn, err);

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "tally/tally.h"
 
 /* Weights are in rows. */
 #define SNAPSHOT_WEIGHT 32
@@ -14,28 +15,11 @@
 #define MAX_BACKLOG_WEIGHT 100000
 #define COLLECTION_PATIENCE_SECONDS 20
 
-struct feed {
-	pthread_mutex_t lock;
-	pthread_cond_t collected, has_work;
-	int timer;
-	struct feed_reader *readers;
-	uint64_t period_ns, period; /* its length, and the number of the present one */
-	uint64_t begun, finished;   /* collections */
-	uint64_t begun_ns, due_ns;  /* on CLOCK_MONOTONIC; the timer is off at 0 */
-	size_t piled_up;
-	bool work, stopped;
-};
-
-struct feed *feed_new(void)
+int feed_init(struct feed *feed)
 {
-	autofree struct feed *feed = calloc(1, sizeof(*feed));
 	pthread_mutexattr_t inheriting;
 
-	if (!feed)
-		return NULL;
-	feed->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (feed->timer < 0)
-		return NULL;
+	*feed = (struct feed){ 0 };
 	pthread_mutexattr_init(&inheriting);
 	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
 	if (pthread_mutex_init(&feed->lock, &inheriting))
@@ -43,25 +27,18 @@ struct feed *feed_new(void)
 	pthread_mutexattr_destroy(&inheriting);
 	pthread_cond_init(&feed->collected, NULL);
 	pthread_cond_init(&feed->has_work, NULL);
-	return take_ptr(feed);
+	feed->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	return feed->timer < 0 ? -errno : 0;
 }
 
-void feed_free(struct feed *feed)
+void feed_clear(struct feed *feed)
 {
-	if (!feed)
-		return;
 	while (feed->readers)
 		feed_leave(feed, feed->readers);
 	pthread_cond_destroy(&feed->collected);
 	pthread_cond_destroy(&feed->has_work);
 	pthread_mutex_destroy(&feed->lock);
-	close(feed->timer);
-	free(feed);
-}
-
-int feed_fd(const struct feed *feed)
-{
-	return feed->timer;
+	close_fd(&feed->timer);
 }
 
 static void set_timer(struct feed *feed, uint64_t due_ns)
@@ -104,34 +81,25 @@ void feed_before_collection(struct feed *feed)
 	set_timer(feed, end_of_period(feed));
 }
 
-static void release(struct shared_snapshot *shared)
-{
-	if (--shared->references)
-		return;
-	coretally_snapshot_free(shared->snapshot);
-	free(shared);
-}
-
 void backlog_clear(struct backlog *backlog)
 {
 	for (size_t i = 0; i < backlog->count; i++)
-		release(backlog->items[i]);
+		coretally_snapshot_free(backlog->items[i]);
 	free(backlog->items);
 	*backlog = (struct backlog){ 0 };
 }
 
 /* A reader sees what it missed from the times of what it gets. */
-static void deliver(struct backlog *backlog, struct shared_snapshot *shared, size_t weight)
+static void deliver(struct backlog *backlog, struct coretally_snapshot *snapshot, size_t weight)
 {
-	struct shared_snapshot **slot;
+	struct coretally_snapshot **slot;
 
 	if (backlog->weight > MAX_BACKLOG_WEIGHT)
 		backlog_clear(backlog);
 	slot = array_push(backlog->items, backlog->count);
 	if (!slot)
 		return;
-	*slot = shared;
-	shared->references++;
+	*slot = snapshot_ref(snapshot);
 	backlog->weight += weight;
 }
 
@@ -139,18 +107,12 @@ void feed_submit(struct feed *feed, struct coretally_snapshot *snapshot)
 {
 	const struct coretally_summary *summary = coretally_snapshot_summary(snapshot);
 	size_t weight = summary->nr_rows + SNAPSHOT_WEIGHT;
-	struct shared_snapshot *shared = malloc(sizeof(*shared));
 	uint64_t period;
 	bool work;
 
-	if (!shared) {
-		coretally_snapshot_free(snapshot);
-		return;
-	}
-	*shared = (struct shared_snapshot){ 1, snapshot };
 	pthread_mutex_lock(&feed->lock);
 	for (struct feed_reader *reader = feed->readers; reader; reader = reader->next)
-		deliver(&reader->backlog, shared, weight);
+		deliver(&reader->backlog, snapshot, weight);
 	period = feed->period_ns ? summary->unix_time_ns / feed->period_ns : 0;
 	feed->piled_up += weight;
 	work = feed->work = feed->work || period != feed->period || feed->piled_up >= WORK_WEIGHT;
@@ -160,7 +122,6 @@ void feed_submit(struct feed *feed, struct coretally_snapshot *snapshot)
 	pthread_cond_broadcast(&feed->collected);
 	if (work)
 		pthread_cond_signal(&feed->has_work);
-	release(shared);
 }
 
 void feed_join(struct feed *feed, struct feed_reader *reader)

@@ -6,18 +6,12 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "base/error.h"
 
-struct shared_snapshot {
-	atomic_int references;
-	struct coretally_snapshot *snapshot;
-};
-
 /* Oldest first. One that outgrows its limit loses all but the newest. */
 struct backlog {
-	struct shared_snapshot **items;
+	struct coretally_snapshot **items;
 	size_t count, weight;
 };
 
@@ -27,17 +21,26 @@ struct feed_reader {
 	struct backlog backlog;
 };
 
-struct feed;
+struct feed {
+	pthread_mutex_t lock;
+	pthread_cond_t collected, has_work;
+	int timer; /* readable when a collection is wanted: a period has ended, or a client waits */
+	struct feed_reader *readers;
+	uint64_t period_ns, period; /* its length, and the number of the present one */
+	uint64_t begun, finished;   /* collections */
+	uint64_t begun_ns, due_ns;  /* on CLOCK_MONOTONIC; the timer is off at 0 */
+	size_t piled_up;
+	bool work, stopped;
+};
 
-/* NULL, with errno, on failure. */
-struct feed *feed_new(void);
-void feed_free(struct feed *feed);
+/* Returns 0 or a negative errno. Call feed_clear() in either case. */
+int feed_init(struct feed *feed);
+void feed_clear(struct feed *feed);
 
 /* Also asks for a collection at each multiple of this on the wall clock; 0 for never. */
 void feed_set_period(struct feed *feed, uint64_t period_ns);
 
-/* The collection thread's side; see recorder.h. */
-int feed_fd(const struct feed *feed);
+/* The collection thread's side, which never waits for a reader. The first clears the timer. */
 void feed_before_collection(struct feed *feed);
 void feed_submit(struct feed *feed, struct coretally_snapshot *snapshot);
 

@@ -3,41 +3,23 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "history/columns.h"
-#include "serve/socket/server.h"
-
-struct recorder {
-	struct logger logger;
-	struct feed *feed;
-	struct socket_server *server; /* NULL without a socket */
-	pthread_t writer;
-	bool has_writer, warned;
-
-	pthread_mutex_t archive_lock; /* held during writes */
-	struct archive *archive;      /* NULL without a state folder */
-	struct feed_reader reader;
-
-	pthread_mutex_t exchange_lock; /* held only to copy these two */
-	struct history_settings settings;
-	struct archive_stats stats;
-};
 
 static void publish_stats(struct recorder *recorder)
 {
 	guard(&recorder->exchange_lock);
-	recorder->stats = archive_stats(recorder->archive);
+	recorder->stats = recorder->archive->stats;
 }
 
 /* With the archive's lock held. */
-static void catch_up(struct recorder *recorder)
+static void archive_backlog(struct recorder *recorder)
 {
-	struct backlog backlog = feed_take(recorder->feed, &recorder->reader);
+	struct backlog backlog = feed_take(&recorder->feed, &recorder->reader);
 
 	pthread_mutex_lock(&recorder->exchange_lock);
-	archive_configure(recorder->archive, &recorder->settings);
+	recorder->archive->settings = recorder->settings;
 	pthread_mutex_unlock(&recorder->exchange_lock);
 	for (size_t i = 0; i < backlog.count; i++)
-		archive_add(recorder->archive, backlog.items[i]->snapshot);
+		archive_add(recorder->archive, backlog.items[i]);
 	backlog_clear(&backlog);
 	publish_stats(recorder);
 }
@@ -59,9 +41,9 @@ static void *write_history(void *argument)
 {
 	struct recorder *recorder = argument;
 
-	while (feed_await_work(recorder->feed)) {
+	while (feed_await_work(&recorder->feed)) {
 		guard(&recorder->archive_lock);
-		catch_up(recorder);
+		archive_backlog(recorder);
 		trim_log(recorder);
 	}
 	return NULL;
@@ -76,7 +58,7 @@ static int open_view(void *ctx, uid_t viewer, struct history_view *view,
 		return error_hint(err, error_set(err, ENODATA, "this serve keeps no history"),
 				  "give it a state folder, with --state");
 	guard(&recorder->archive_lock);
-	catch_up(recorder);
+	archive_backlog(recorder);
 	if (trim_log(recorder) || viewer == 0)
 		return archive_view(recorder->archive, view, err);
 	return error_hint(err, error_set(err, EAGAIN, "history waits for a slow query to end"),
@@ -95,28 +77,13 @@ static int open_archive(struct recorder *recorder, const char *state, struct cor
 	ret = archive_open(&recorder->archive, state, boot_id, &recorder->logger, err);
 	if (ret)
 		return ret;
-	feed_join(recorder->feed, &recorder->reader);
-	feed_set_period(recorder->feed, recorder->settings.write_period_ns);
+	feed_join(&recorder->feed, &recorder->reader);
+	feed_set_period(&recorder->feed, recorder->settings.write_period_ns);
 	publish_stats(recorder);
 	return 0;
 }
 
-/* The socket comes first: should it lie in the state folder, that must stay open to all. */
-static int open_parts(struct recorder *recorder, const struct recorder_settings *settings,
-		      struct coretally_error *err)
-{
-	struct source source = { feed_new(), open_view, recorder };
-	int ret = 0;
-
-	recorder->feed = source.feed;
-	if (!recorder->feed)
-		return error_set(err, errno, "cannot make a timer: %m");
-	if (settings->socket)
-		ret = socket_server_open(&recorder->server, settings->socket, &source, err);
-	return !ret && settings->state ? open_archive(recorder, settings->state, err) : ret;
-}
-
-int recorder_open(struct recorder **opened, const struct recorder_settings *settings,
+int recorder_open(struct recorder **opened, const struct config *config,
 		  const struct logger *logger, struct coretally_error *err)
 {
 	struct recorder *recorder = calloc(1, sizeof(*recorder));
@@ -125,10 +92,19 @@ int recorder_open(struct recorder **opened, const struct recorder_settings *sett
 	if (!recorder)
 		return error_no_memory(err);
 	recorder->logger = *logger;
-	recorder->settings = settings->history;
+	recorder->settings = config->history;
 	pthread_mutex_init(&recorder->archive_lock, NULL);
 	pthread_mutex_init(&recorder->exchange_lock, NULL);
-	ret = open_parts(recorder, settings, err);
+	ret = feed_init(&recorder->feed);
+	if (ret)
+		error_set(err, ret, "cannot make a timer: %m");
+	/* The socket comes first: should it lie in the state folder, that must stay open to all. */
+	if (!ret && config->socket)
+		ret = socket_server_open(&recorder->server, config->socket,
+					 &(struct source){ &recorder->feed, open_view, recorder },
+					 err);
+	if (!ret && config->state)
+		ret = open_archive(recorder, config->state, err);
 	if (ret)
 		recorder_close(recorder);
 	else
@@ -148,20 +124,10 @@ int recorder_start(struct recorder *recorder, struct coretally_error *err)
 	return recorder->server ? socket_server_start(recorder->server, err) : 0;
 }
 
-int recorder_fd(const struct recorder *recorder)
-{
-	return feed_fd(recorder->feed);
-}
-
-void recorder_before_collection(struct recorder *recorder)
-{
-	feed_before_collection(recorder->feed);
-}
-
 void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snapshot)
 {
 	if (coretally_snapshot_summary(snapshot)->nr_events <= HISTORY_MAX_EVENTS) {
-		feed_submit(recorder->feed, snapshot);
+		feed_submit(&recorder->feed, snapshot);
 		return;
 	}
 	if (!recorder->warned)
@@ -169,7 +135,6 @@ void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snaps
 			"history and the socket are off: they take at most %d events",
 			HISTORY_MAX_EVENTS);
 	recorder->warned = true;
-	coretally_snapshot_free(snapshot);
 }
 
 struct recorder_stats recorder_stats(struct recorder *recorder)
@@ -187,7 +152,7 @@ void recorder_reconfigure(struct recorder *recorder, const struct history_settin
 	recorder->settings = *settings;
 	pthread_mutex_unlock(&recorder->exchange_lock);
 	if (recorder->archive)
-		feed_set_period(recorder->feed, settings->write_period_ns);
+		feed_set_period(&recorder->feed, settings->write_period_ns);
 }
 
 int recorder_close(struct recorder *recorder)
@@ -196,15 +161,14 @@ int recorder_close(struct recorder *recorder)
 
 	if (!recorder)
 		return 0;
-	if (recorder->feed)
-		feed_stop(recorder->feed);
+	feed_stop(&recorder->feed);
 	if (recorder->has_writer)
 		pthread_join(recorder->writer, NULL);
 	socket_server_close(recorder->server);
 	if (recorder->archive)
-		catch_up(recorder);
+		archive_backlog(recorder);
 	ret = archive_close(recorder->archive);
-	feed_free(recorder->feed);
+	feed_clear(&recorder->feed);
 	pthread_mutex_destroy(&recorder->archive_lock);
 	pthread_mutex_destroy(&recorder->exchange_lock);
 	free(recorder);

@@ -3,23 +3,32 @@
  * The side of serve that knows processes: it writes history and answers on the Unix socket.
  *
  *	recorder_open();  drop capabilities;  recorder_start();
- *	for each collection, whatever its cause (recorder_fd() is one):
- *		recorder_before_collection();
+ *	for each collection, whatever its cause (the feed's timer is one):
+ *		feed_before_collection();
  *		coretally_session_interval(session, NULL, &snapshot, err);
- *		... read the snapshot ...
  *		recorder_submit(recorder, snapshot);
  *	one last collection;  recorder_close();
  */
 #pragma once
 
 #include "history/archive.h"
+#include "serve/config.h"
+#include "serve/socket/server.h"
 
-struct recorder;
+struct recorder {
+	struct logger logger;
+	struct feed feed;
+	struct socket_server *server; /* NULL without a socket */
+	pthread_t writer;
+	bool has_writer, warned;
 
-struct recorder_settings {
-	const char *state;  /* the state folder; NULL keeps no history */
-	const char *socket; /* NULL for none */
-	struct history_settings history;
+	pthread_mutex_t archive_lock; /* held during writes */
+	struct archive *archive;      /* NULL without a state folder */
+	struct feed_reader reader;
+
+	pthread_mutex_t exchange_lock; /* held only to copy these two */
+	struct history_settings settings;
+	struct archive_stats stats;
 };
 
 struct recorder_stats {
@@ -32,7 +41,7 @@ struct recorder_stats {
  * either, or if the database is of a newer release; a full or read-only disk is only logged.
  * It copies its arguments. @logger is also called from the recorder's threads.
  */
-int recorder_open(struct recorder **opened, const struct recorder_settings *settings,
+int recorder_open(struct recorder **opened, const struct config *config,
 		  const struct logger *logger, struct coretally_error *err);
 
 /*
@@ -42,16 +51,7 @@ int recorder_open(struct recorder **opened, const struct recorder_settings *sett
 int recorder_start(struct recorder *recorder, struct coretally_error *err);
 
 /*
- * Turns readable when a collection is wanted: a write period has ended, or a client waits. Only
- * poll it; recorder_before_collection() clears it. The recorder needs no other collections.
- */
-int recorder_fd(const struct recorder *recorder);
-
-/* Neither of these two waits for the disk or for a client. */
-void recorder_before_collection(struct recorder *recorder);
-
-/*
- * Takes over a CORETALLY_BY_PART snapshot of the time since the previous one, and will free it.
+ * Shares a CORETALLY_BY_PART snapshot of the time since the previous one, and does not wait.
  * Its session should ask for exe. Events and core types may differ from one to the next.
  */
 void recorder_submit(struct recorder *recorder, struct coretally_snapshot *snapshot);
