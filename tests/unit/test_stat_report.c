@@ -45,7 +45,7 @@ static void add_interval(struct bench *bench, size_t type, struct stat_cell cell
 
 	stat_counts_init(&part, &bench->plan);
 	stat_counts_aggr(&part, (struct aggr_key){ 0 }, "")->cells[type] = cell;
-	assert_int_equal(stat_counts_add_interval(&bench->counts, &part), 0);
+	assert_int_equal(stat_counts_add(&bench->counts, &part, false), 0);
 	stat_counts_clear(&part);
 }
 

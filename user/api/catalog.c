@@ -114,13 +114,10 @@ static int note_name(struct listing *listing, const struct coretally_event_name 
 
 static void find_types(const struct machine *machine, const struct pmu *pmu, const char **names)
 {
-	for (size_t i = 0; pmu && !pmu->has_cpumask && i < machine->nr_types; i++) {
-		struct cpuset shared = machine->types[i].cpus;
-
-		cpuset_intersect(&shared, &pmu->cpus);
-		if (machine->types[i].pmu == pmu || cpuset_count(&shared))
+	for (size_t i = 0; pmu && !pmu->has_cpumask && i < machine->nr_types; i++)
+		if (machine->types[i].pmu == pmu ||
+		    cpuset_count_shared(&machine->types[i].cpus, &pmu->cpus))
 			*names++ = machine->types[i].name;
-	}
 	*names = NULL;
 }
 

@@ -12,7 +12,6 @@ static int choose_cpus(struct coretally_session *session, struct coretally_error
 {
 	const struct machine *machine = session->machine;
 	autofree char *online = NULL;
-	struct cpuset usable;
 	int ret;
 
 	session->cpus = machine->possible;
@@ -21,9 +20,7 @@ static int choose_cpus(struct coretally_session *session, struct coretally_error
 	ret = cpuset_parse(session->opts.cpus, &session->cpus, err);
 	if (ret)
 		return ret;
-	usable = session->cpus;
-	cpuset_intersect(&usable, &machine->online);
-	if (!cpuset_count(&usable))
+	if (!cpuset_count_shared(&session->cpus, &machine->online))
 		ret = error_input(err, "no CPU in the list '%.200s' is online", session->opts.cpus);
 	cpuset_for_each(cpu, &session->cpus) {
 		if (!cpuset_has(&machine->possible, cpu)) {

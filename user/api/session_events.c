@@ -172,14 +172,11 @@ static bool is_counted_somewhere(const struct coretally_session *session, size_t
 {
 	const struct schema *schema = session->schema;
 
-	for (size_t type = 0; type < schema->nr_types; type++) {
-		struct cpuset watched = session->machine->types[type].cpus;
-
-		cpuset_intersect(&watched, &session->cpus);
+	for (size_t type = 0; type < schema->nr_types; type++)
 		if (schema_supports(schema, type, event) &&
-		    (cpuset_count(&watched) || !session->opts.cpus))
+		    (!session->opts.cpus ||
+		     cpuset_count_shared(&session->machine->types[type].cpus, &session->cpus)))
 			return true;
-	}
 	return false;
 }
 

@@ -2,6 +2,7 @@
 /* Arrays that grow. */
 #pragma once
 
+#include <errno.h>
 #include <stddef.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -14,3 +15,10 @@ void *array_append(void *items_pointer, size_t *count, size_t item_size);
  */
 #define array_push(items, count) \
 	((__typeof__(items))array_append(&(items), &(count), sizeof(__typeof__(*(items)))))
+
+/* The same, but it adds a copy of the last argument, and returns 0 or -ENOMEM. */
+#define array_add(items, count, ...)                                                  \
+	({                                                                            \
+		__typeof__(*(items)) item_ = __VA_ARGS__;                             \
+		array_push(items, count) ? ((items)[(count)-1] = item_, 0) : -ENOMEM; \
+	})

@@ -38,6 +38,14 @@ int cpuset_count(const struct cpuset *set)
 	return count;
 }
 
+int cpuset_count_shared(const struct cpuset *a, const struct cpuset *b)
+{
+	struct cpuset shared = *a;
+
+	cpuset_intersect(&shared, b);
+	return cpuset_count(&shared);
+}
+
 void cpuset_unite(struct cpuset *set, const struct cpuset *other)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(set->words); i++)

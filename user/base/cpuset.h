@@ -24,6 +24,7 @@ static inline void cpuset_add(struct cpuset *set, int cpu)
 int cpuset_next(const struct cpuset *set, int cpu);
 int cpuset_last(const struct cpuset *set);
 int cpuset_count(const struct cpuset *set);
+int cpuset_count_shared(const struct cpuset *a, const struct cpuset *b);
 
 void cpuset_unite(struct cpuset *set, const struct cpuset *other);
 void cpuset_intersect(struct cpuset *set, const struct cpuset *other);

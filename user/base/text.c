@@ -84,6 +84,13 @@ char *text_trim(char *text)
 	return text + strspn(text, " \t\r\n");
 }
 
+bool text_ends_with_words(const char *name, const char *words)
+{
+	while (name && strcasecmp(name, words) != 0)
+		name = strchr(name, '_') ? strchr(name, '_') + 1 : NULL;
+	return name;
+}
+
 char *text_after_bom(char *text)
 {
 	return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;

@@ -12,6 +12,9 @@ const char *text_skip_space(const char *text);
 /* Cuts the space from both ends, in place. */
 char *text_trim(char *text);
 
+/* Whether @words is @name or what follows a _ in it, in any letter case: atom for cpu_atom. */
+bool text_ends_with_words(const char *name, const char *words);
+
 /* What follows the byte order mark, if there is one. */
 char *text_after_bom(char *text);
 

@@ -27,12 +27,8 @@ void finding_conclude(struct finding *finding, enum outcome outcome, const char 
 
 int verdict_add(struct verdict *verdict, const struct finding *finding, struct coretally_error *err)
 {
-	struct finding *added = array_push(verdict->findings, verdict->nr_findings);
-
-	if (!added)
-		return error_no_memory(err);
-	*added = *finding;
-	return 0;
+	return array_add(verdict->findings, verdict->nr_findings, *finding) ? error_no_memory(err) :
+									      0;
 }
 
 size_t verdict_count(const struct verdict *verdict, enum outcome outcome)

@@ -87,11 +87,10 @@ static int open_encoding(struct devices *devices, const struct event *event,
 		if (ret && !(skip_unsupported && perf_lacks_event(ret)))
 			return perf_open_error(err, ret, event->name, cpu);
 		counter.supported = !ret;
-		if (!array_push(devices->counters, devices->count)) {
+		if (array_add(devices->counters, devices->count, counter)) {
 			close_fd(&counter.fd);
 			return error_no_memory(err);
 		}
-		devices->counters[devices->count - 1] = counter;
 	}
 	return 0;
 }

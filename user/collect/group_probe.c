@@ -61,7 +61,7 @@ static int open_copies(struct group_probe *probe, size_t first, size_t last, boo
 
 	for (size_t i = first; i <= last; i++) {
 		struct placement *placement = &probe->placements[i];
-		int fd, *kept;
+		int fd;
 
 		if (placement->first != probe->placements[first].first ||
 		    placement->placing != PLACED_IN_GROUP)
@@ -74,12 +74,10 @@ static int open_copies(struct group_probe *probe, size_t first, size_t last, boo
 			return fd;
 		if (fd < 0)
 			continue;
-		kept = array_push(probe->fds, probe->nr_fds);
-		if (!kept) {
+		if (array_add(probe->fds, probe->nr_fds, fd)) {
 			close(fd);
 			return -ENOMEM;
 		}
-		*kept = fd;
 		leader = leader < 0 ? fd : leader;
 	}
 	return leader < 0 ? -ENOENT : leader;

@@ -21,9 +21,8 @@ int handovers_read(struct handovers *handovers, const struct recording *recordin
 	struct handover next;
 
 	while (recording_next_handover(&records, &next)) {
-		if (!array_push(handovers->items, handovers->count))
+		if (array_add(handovers->items, handovers->count, next))
 			return -ENOMEM;
-		handovers->items[handovers->count - 1] = next;
 	}
 	if (handovers->count)
 		qsort(handovers->items, handovers->count, sizeof(next), compare_handovers);

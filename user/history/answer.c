@@ -2,10 +2,10 @@
 #include "history/answer.h"
 
 #include <string.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "history/selection.h"
 #include "history/union.h"
 
@@ -79,15 +79,6 @@ static int add_schema(struct answer *answer, struct schema *schema, struct coret
 	return 0;
 }
 
-/* By its name, or the end of it that tables show: "atom" for cpu_atom. */
-static bool type_matches(const char *name, const char *typed)
-{
-	for (; name; name = strchr(name, '_') ? strchr(name, '_') + 1 : NULL)
-		if (strcasecmp(name, typed) == 0)
-			return true;
-	return false;
-}
-
 static int want_type(struct answer *answer, const char *typed, struct coretally_error *err)
 {
 	char known[256] = "";
@@ -96,7 +87,7 @@ static int want_type(struct answer *answer, const char *typed, struct coretally_
 	for (size_t i = 0; i < answer->schema->nr_types; i++) {
 		const char *name = answer->schema->types[i].name;
 
-		if (type_matches(name, typed))
+		if (text_ends_with_words(name, typed))
 			answer->wanted_types[i] = found = true;
 		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
 			 i ? ", " : "", name);

@@ -55,7 +55,7 @@ static int choose(struct plan *plan, const struct history_query *query, sqlite3_
 		"SELECT " SPAN_COLUMNS " FROM spans WHERE parent = ?1 AND level = 1 ORDER BY id",
 	};
 	const struct planned_run *run = &plan->runs[plan->nr_runs - 1];
-	struct planned_span found = read_span(run->file, row, plan->nr_runs - 1), *chosen;
+	struct planned_span found = read_span(run->file, row, plan->nr_runs - 1);
 	int64_t since = run->run.boot_unix_ns + (int64_t)found.span.start_ns;
 	int64_t until = run->run.boot_unix_ns + (int64_t)found.span.end_ns;
 	int64_t slack = MIN(MIN(until - since, query->until - query->since) / 100, MAX_SLACK_NS);
@@ -75,13 +75,7 @@ static int choose(struct plan *plan, const struct history_query *query, sqlite3_
 				return -ENOMEM;
 		}
 	}
-	if (split)
-		return 0;
-	chosen = array_push(plan->spans, plan->nr_spans);
-	if (!chosen)
-		return -ENOMEM;
-	*chosen = found;
-	return 0;
+	return split ? 0 : array_add(plan->spans, plan->nr_spans, found);
 }
 
 static struct planned_run *add_run(struct plan *plan, struct db *file, int64_t id)
@@ -125,15 +119,9 @@ static int plan_file(struct plan *plan, struct db *file, const struct history_qu
 
 static int add_gap(struct plan *plan, int64_t since, int64_t until, const char *cause)
 {
-	struct history_gap *gap;
-
 	if (until <= since || until - since < MIN_GAP_NS)
 		return 0;
-	gap = array_push(plan->gaps, plan->nr_gaps);
-	if (!gap)
-		return -ENOMEM;
-	*gap = (struct history_gap){ since, until, cause };
-	return 0;
+	return array_add(plan->gaps, plan->nr_gaps, { since, until, cause });
 }
 
 static int compare_starts(const void *first, const void *second)

@@ -119,19 +119,14 @@ static int add_to_family(struct selection *selection, sqlite3_stmt *row, pid_t p
 static int add_candidate(struct selection *selection, struct db *file, sqlite3_stmt *row)
 {
 	struct coretally_owner owner = owner_read(row);
-	struct candidate *candidate;
 
 	if (selection->nr_candidates == MAX_CANDIDATES)
 		selection->has_candidates = false;
 	if (!selection->has_candidates)
 		return 0;
-	candidate = array_push(selection->candidates, selection->nr_candidates);
-	if (!candidate)
-		return -ENOMEM;
-	*candidate = (struct candidate){ file, sqlite3_column_int64(row, COLUMN_ID),
-					 sqlite3_column_int64(row, COLUMN_BOOT), owner.start_ns,
-					 owner.end_ns };
-	return 0;
+	return array_add(selection->candidates, selection->nr_candidates,
+			 { file, sqlite3_column_int64(row, COLUMN_ID),
+			   sqlite3_column_int64(row, COLUMN_BOOT), owner.start_ns, owner.end_ns });
 }
 
 static int take_if_named(struct selection *selection, struct db *file, sqlite3_stmt *row)

@@ -92,12 +92,12 @@ static struct schema *code_schema(struct item_stream *stream, const struct schem
 	size_t nr_events = code_number(stream, sent ? sent->nr_events : 0, HISTORY_MAX_EVENTS);
 	struct schema *schema = nr_types ? schema_new(nr_types, nr_events) : NULL;
 
-	if (!schema || !array_push(stream->schemas, stream->nr_schemas)) {
+	if (!schema || array_add(stream->schemas, stream->nr_schemas, schema)) {
 		schema_unref(schema);
 		wire_fail(stream->wire, nr_types ? ENOMEM : EBADMSG);
 		return NULL;
 	}
-	stream->schemas[stream->nr_schemas - 1] = stream->schema = schema;
+	stream->schema = schema;
 	code_columns(stream, sent ?: schema, schema);
 	return schema;
 }

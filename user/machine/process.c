@@ -72,13 +72,10 @@ int process_list_threads(pid_t pid, pid_t **tids, size_t *count, struct coretall
 	dir = opendir(path);
 	if (!dir)
 		return errno == ENOENT ? 0 : error_set(err, errno, "cannot read %s: %m", path);
-	while ((entry = readdir(dir))) {
-		if (*entry->d_name == '.')
-			continue;
-		if (!array_push(*tids, *count))
+	while ((entry = readdir(dir)))
+		if (*entry->d_name != '.' &&
+		    array_add(*tids, *count, (pid_t)strtol(entry->d_name, NULL, 10)))
 			break;
-		(*tids)[*count - 1] = (pid_t)strtol(entry->d_name, NULL, 10);
-	}
 	closedir(dir);
 	return entry ? error_no_memory(err) : 0;
 }

@@ -16,7 +16,7 @@
 struct parser {
 	const struct usage *usage;
 	struct options *options;
-	struct entry {
+	struct option_state {
 		const struct option_spec *spec;
 		const char *value; /* the latest that it was given, "" if it takes none; or NULL */
 		char label[32];	   /* for messages */
@@ -40,11 +40,11 @@ static void add_spec(struct parser *parser, const struct option_spec *spec)
 {
 	int index = parser->count++;
 	char *end = strchr(parser->letters, '\0');
-	struct entry *entry = &parser->entries[index];
+	struct option_state *entry = &parser->entries[index];
 
 	if (index == MAX_OPTIONS)
 		abort();
-	*entry = (struct entry){ spec };
+	*entry = (struct option_state){ spec };
 	parser->longs[index] =
 		(struct option){ spec->name, argument_kind(spec), NULL,
 				 spec->letter ? spec->letter : FIRST_LONG_CODE + index };
@@ -127,7 +127,7 @@ static bool is_among(const char *name, const char *const *names)
 	return names && *names;
 }
 
-static int refuse_perfs(const char *command, const struct entry *entry, bool by_letter)
+static int refuse_perfs(const char *command, const struct option_state *entry, bool by_letter)
 {
 	const struct option_spec *spec = entry->spec;
 	struct coretally_error err;
@@ -141,8 +141,8 @@ static int refuse_perfs(const char *command, const struct entry *entry, bool by_
 }
 
 /* Scripts override an option by giving it again, so that stays possible, but never silently. */
-static int check_repeat(const struct usage *usage, const struct entry *entry, const char *value,
-			struct coretally_error *err)
+static int check_repeat(const struct usage *usage, const struct option_state *entry,
+			const char *value, struct coretally_error *err)
 {
 	const char *name = entry->spec->name, *earlier = entry->value;
 
@@ -158,21 +158,21 @@ static int check_repeat(const struct usage *usage, const struct entry *entry, co
 	return 0;
 }
 
-static bool are_rivals(const struct entry *a, const struct entry *b)
+static bool are_rivals(const struct option_state *a, const struct option_state *b)
 {
 	return a->spec->kind == OPTION_CHOICE && b->spec->kind == OPTION_CHOICE &&
 	       a->spec->offset == b->spec->offset && a->spec->choice != b->spec->choice;
 }
 
 /* @argument is NULL if there is none. */
-static int apply(struct parser *parser, struct entry *entry, const char *argument,
+static int apply(struct parser *parser, struct option_state *entry, const char *argument,
 		 struct coretally_error *err)
 {
 	const struct option_spec *spec = entry->spec;
 	int ret = check_repeat(parser->usage, entry, argument ?: "", err);
 
 	entry->value = argument ?: "";
-	for (struct entry *other = parser->entries; other < parser->entries + parser->count;
+	for (struct option_state *other = parser->entries; other < parser->entries + parser->count;
 	     other++)
 		if (other->value && are_rivals(entry, other))
 			return error_input(err, "%s and %s do not go together: choose one",

@@ -66,10 +66,7 @@ int id_list_add(struct id_list *list, pid_t id)
 	for (size_t i = 0; i < list->count; i++)
 		if (list->ids[i] == id)
 			return 0;
-	if (!array_push(list->ids, list->count))
-		return -ENOMEM;
-	list->ids[list->count - 1] = id;
-	return 0;
+	return array_add(list->ids, list->count, id);
 }
 
 /* Spaces and newlines separate too, as pidof and pgrep print them. */

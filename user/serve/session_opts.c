@@ -123,8 +123,7 @@ static bool is_any_online(const struct config *config)
 
 	add_listed_cpus(&online, "online");
 	session_opts_cpus(config, &cpus, &(struct coretally_error){ 0 });
-	cpuset_intersect(&cpus, &online);
-	return cpuset_count(&cpus);
+	return cpuset_count_shared(&cpus, &online);
 }
 
 /* Opens the catalogue, and has it encode @events unless that is NULL. */

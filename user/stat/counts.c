@@ -146,10 +146,13 @@ static void add_aggr(struct stat_aggr *sum, const struct stat_counts *part,
 	}
 }
 
-static int add_counts(struct stat_counts *total, const struct stat_counts *part, bool is_run)
+int stat_counts_add(struct stat_counts *total, const struct stat_counts *part, bool is_run)
 {
 	struct stat_aggr *aggr;
 
+	if (is_run)
+		add_sample(&total->elapsed_mean, &total->elapsed_squares, ++total->runs,
+			   (double)part->elapsed_ns);
 	table_for_each(aggr, &part->aggrs) {
 		struct stat_aggr *sum = stat_counts_aggr(total, aggr->key, aggr->name);
 
@@ -165,18 +168,6 @@ static int add_counts(struct stat_counts *total, const struct stat_counts *part,
 	drops_add(&total->drops, &part->drops);
 	total->blind_ns += part->blind_ns;
 	return 0;
-}
-
-int stat_counts_add_interval(struct stat_counts *total, const struct stat_counts *part)
-{
-	return add_counts(total, part, false);
-}
-
-int stat_counts_add_run(struct stat_counts *total, const struct stat_counts *part)
-{
-	add_sample(&total->elapsed_mean, &total->elapsed_squares, ++total->runs,
-		   (double)part->elapsed_ns);
-	return add_counts(total, part, true);
 }
 
 #define COMPARE(a, b, field) (((a)->field > (b)->field) - ((a)->field < (b)->field))

@@ -58,9 +58,8 @@ struct stat_aggr *stat_counts_aggr(struct stat_counts *counts, struct aggr_key k
 struct stat_cell *stat_cells(const struct stat_plan *plan, const struct stat_aggr *aggr,
 			     const struct stat_line *line);
 
-/* Each adds @part to @total, as more of the same run or as another. They return 0 or -ENOMEM. */
-int stat_counts_add_interval(struct stat_counts *total, const struct stat_counts *part);
-int stat_counts_add_run(struct stat_counts *total, const struct stat_counts *part);
+/* Adds @part to @total as another run, or else as more of the same. Returns 0 or -ENOMEM. */
+int stat_counts_add(struct stat_counts *total, const struct stat_counts *part, bool is_run);
 
 /* A malloc'd list in the report's order, ended by NULL. */
 const struct stat_aggr **stat_counts_sort(const struct stat_counts *counts);

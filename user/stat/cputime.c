@@ -32,13 +32,7 @@ struct cputime_source {
 
 static int add_source(struct stat_cputime *cputime, enum source_kind kind, int id)
 {
-	struct cputime_source *source = array_push(cputime->sources, cputime->count);
-
-	if (!source)
-		return -ENOMEM;
-	source->kind = kind;
-	source->id = id;
-	return 0;
+	return array_add(cputime->sources, cputime->count, { kind, id });
 }
 
 /* Another PID namespace's /proc has strangers under our ids. A whole command needs no /proc. */
@@ -75,11 +69,6 @@ int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 		if (!ret && stat_targets_cpus(flags))
 			ret = add_source(cputime, OF_CPU, cpu);
 	return ret;
-}
-
-void stat_cputime_close(struct stat_cputime *cputime)
-{
-	free(cputime->sources);
 }
 
 static uint64_t next_ticks_ns(char **text)

@@ -12,10 +12,9 @@ struct stat_cputime {
 	size_t count;
 };
 
-/* Returns 0 or -ENOMEM. Call stat_cputime_close() in either case. */
+/* Returns 0 or -ENOMEM. Free @sources in either case. */
 int stat_cputime_open(struct stat_cputime *cputime, struct stat_plan *plan,
 		      const struct workload *workload);
-void stat_cputime_close(struct stat_cputime *cputime);
 
 /* Reads the sources. The time since the last call is kept if it @was_counting. */
 void stat_cputime_update(struct stat_cputime *cputime, bool was_counting);

@@ -182,13 +182,9 @@ int stat_metrics_make(struct stat_metrics *metrics, const struct stat_plan *plan
 		return -ENOMEM;
 	for (size_t i = 0; !ret && i < plan->nr_lines; i++) {
 		ret = add_rules(metrics, plan, &plan->lines[i]);
-		for (size_t j = 0; !ret && j < nr_vendor; j++) {
-			if (vendor[j].line != &plan->lines[i])
-				continue;
-			if (!array_push(metrics->items, metrics->count))
-				return -ENOMEM;
-			metrics->items[metrics->count - 1] = vendor[j];
-		}
+		for (size_t j = 0; !ret && j < nr_vendor; j++)
+			if (vendor[j].line == &plan->lines[i])
+				ret = array_add(metrics->items, metrics->count, vendor[j]);
 		metrics->first[i + 1] = metrics->count;
 	}
 	metrics->values = calloc(metrics->count + 1, sizeof(*metrics->values));

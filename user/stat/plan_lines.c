@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "stat/plan.h"
 #include "events/syntax.h"
 
@@ -42,22 +43,18 @@ static char *name_line(const struct stat_plan *plan, const struct event *event, 
 		       const struct pmu *pmu)
 {
 	const char *terms = strchr(typed, '/');
-	char *name;
-	int length;
 
 	if (!pmu || (pmu->is_core && plan->flags->hybrid_merge) ||
 	    was_named_by_term(plan, event->name))
 		return strdup(typed);
 	if (terms && (!pmu->is_core || begins_with_pmu(typed, pmu)))
-		length = asprintf(&name, "%s%s", pmu->name, terms);
-	else if (terms)
-		length = asprintf(&name, "%s/%.*s%s%s", pmu->name, (int)(terms - typed), typed,
-				  terms[1] == '/' ? "" : ",", terms + 1);
-	else if (pmu->is_core)
-		length = asprintf(&name, "%s/%s/", pmu->name, typed);
-	else
-		length = asprintf(&name, "%s [%s]", typed, pmu->name);
-	return length < 0 ? NULL : name;
+		return text_format("%s%s", pmu->name, terms);
+	if (terms)
+		return text_format("%s/%.*s%s%s", pmu->name, (int)(terms - typed), typed,
+				   terms[1] == '/' ? "" : ",", terms + 1);
+	if (pmu->is_core)
+		return text_format("%s/%s/", pmu->name, typed);
+	return text_format("%s [%s]", typed, pmu->name);
 }
 
 static int add_line(struct stat_plan *plan, const struct event *event, const struct pmu *pmu)
@@ -86,35 +83,23 @@ static bool has_line_per_core_pmu(const struct stat_plan *plan, const struct eve
 	       (!plan->flags->hybrid_merge || plan->flags->cputype || event->nr_encodings == 1);
 }
 
-/* In full, or by its last words: atom stands for cpu_atom. */
-static bool pmu_is_called(const struct pmu *pmu, const char *name)
-{
-	for (const char *rest = pmu->name; rest; rest = strchr(rest, '_')) {
-		rest += *rest == '_';
-		if (strcasecmp(rest, name) == 0)
-			return true;
-	}
-	return false;
-}
-
 bool stat_plan_takes_pmu(const struct stat_plan *plan, const struct pmu *pmu)
 {
-	return !plan->flags->cputype || pmu_is_called(pmu, plan->flags->cputype);
+	return !plan->flags->cputype || text_ends_with_words(pmu->name, plan->flags->cputype);
 }
 
 static bool is_wanted_on(const struct stat_plan *plan, const struct event *event,
 			 const struct pmu *pmu)
 {
-	struct cpuset shared = plan->cpus;
 	bool opens = false;
 
 	for (size_t i = 0; i < event->nr_encodings; i++)
 		opens |= event->encodings[i].pmu == pmu;
 	if (!opens || event->nr_encodings == 1)
 		return opens;
-	cpuset_intersect(&shared, &pmu->cpus);
 	return stat_plan_takes_pmu(plan, pmu) &&
-	       (plan->flags->cputype || !plan->flags->common.cpus || cpuset_count(&shared));
+	       (plan->flags->cputype || !plan->flags->common.cpus ||
+		cpuset_count_shared(&plan->cpus, &pmu->cpus));
 }
 
 static int add_other_lines(struct stat_plan *plan, const struct event *event)
@@ -207,8 +192,7 @@ int stat_line_mark_user_only(const struct stat_plan *plan, struct stat_line *lin
 
 	if (line->renamed)
 		return 0;
-	if (asprintf(&typed, "%s%su", event->name, has_modifiers ? "" : ":") < 0)
-		typed = NULL;
+	typed = text_format("%s%su", event->name, has_modifiers ? "" : ":");
 	name = typed ? name_line(plan, event, typed, line->pmu) : NULL;
 	if (!name)
 		return -ENOMEM;

@@ -2,6 +2,7 @@
 #include "stat/run.h"
 
 #include <signal.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "options/messages.h"
@@ -46,7 +47,7 @@ static int take_reading(struct run *run, uint64_t time_ns, struct coretally_erro
 	sample_cputime(run);
 	failed = stat_cputime_deliver(&run->cputime, &counts);
 	if (!failed && (!flags->interval_ms || flags->summary))
-		failed = stat_counts_add_interval(run->total, &counts);
+		failed = stat_counts_add(run->total, &counts, false);
 	if (!ret && !failed && flags->interval_ms)
 		failed = stat_aggrs_add_idle_tasks(&counts) ||
 			 stat_report_interval(report, &counts, time_ns - run->counting->start_ns);
@@ -211,7 +212,7 @@ int stat_run(struct stat_job *job, struct stat_counts *counts, struct stat_outco
 	ret = ret ?: stat_sessions_open(&run.sessions, err);
 	ret = ret ?: start_and_count(&run, outcome, err);
 	stat_sessions_close(&run.sessions);
-	stat_cputime_close(&run.cputime);
+	free(run.cputime.sources);
 	workload_abandon(&counting->workload);
 	if (counting->workload.pid)
 		kill(counting->workload.pid, SIGTERM);

@@ -37,14 +37,6 @@ static void add_shares(struct stat_series *series, const struct stat_counts *run
 	series->has_shares = true;
 }
 
-static int add_time(struct stat_series *series, uint64_t elapsed_ns)
-{
-	if (!array_push(series->elapsed_ns, series->nr_times))
-		return -ENOMEM;
-	series->elapsed_ns[series->nr_times - 1] = elapsed_ns;
-	return 0;
-}
-
 int stat_series_add(struct stat_series *series, const struct stat_counts *run, int status)
 {
 	const struct stat_flags *flags = run->plan->flags;
@@ -61,9 +53,9 @@ int stat_series_add(struct stat_series *series, const struct stat_counts *run, i
 	if (!status && !any_succeeded)
 		stat_series_clear(series);
 	add_shares(series, run);
-	if (flags->table && add_time(series, run->elapsed_ns))
+	if (flags->table && array_add(series->elapsed_ns, series->nr_times, run->elapsed_ns))
 		return -ENOMEM;
-	return stat_counts_add_run(&series->totals, run);
+	return stat_counts_add(&series->totals, run, true);
 }
 
 int stat_series_varied_type(const struct stat_series *series)

@@ -80,7 +80,6 @@ static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_m
 	for (size_t i = 0; i < (by_pmu ? machine->nr_core_pmus : 1); i++) {
 		struct needs needs = { .plan = plan };
 		struct metric_input input = { NULL, 1, 1, note_need, &needs };
-		struct stat_metric *formula;
 		double value;
 
 		needs.pmu = by_pmu ? &machine->pmus[i] : NULL;
@@ -95,11 +94,9 @@ static int add_metric(const struct stat_plan *plan, size_t metric, struct stat_m
 				metric_set_get(plan->metrics, metric)->name);
 			continue;
 		}
-		formula = array_push(*list, *count);
-		if (!formula)
+		if (array_add(*list, *count,
+			      { needs.first_line ?: plan->lines, needs.pmu, .index = metric }))
 			return -ENOMEM;
-		*formula = (struct stat_metric){ needs.first_line ?: plan->lines, needs.pmu,
-						 .index = metric };
 		/* A metric of devices alone is the same from every core. */
 		if (!needs.task_events)
 			break;

@@ -59,10 +59,7 @@ int schema_set_event(struct schema *schema, size_t index, const struct coretally
 int schema_add_device(struct schema *schema, struct schema_device device)
 {
 	device.name = table_intern(&schema->strings, device.name);
-	if (!device.name || !array_push(schema->devices, schema->nr_devices))
-		return -ENOMEM;
-	schema->devices[schema->nr_devices - 1] = device;
-	return 0;
+	return device.name ? array_add(schema->devices, schema->nr_devices, device) : -ENOMEM;
 }
 
 void schema_forbid(struct schema *schema, size_t type, size_t event)

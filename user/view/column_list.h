@@ -3,7 +3,13 @@
 #pragma once
 
 #include "view/columns.h"
-#include "view/view_opts.h"
+
+/* --sort, --columns and --top as typed, since names have a meaning only beside a snapshot. */
+struct view_opts {
+	const char *sort;
+	const char *columns; /* repeats are joined by commas */
+	uint64_t top;
+};
 
 struct column_list {
 	struct column *items; /* for array_push() */
@@ -26,3 +32,7 @@ int column_list_choose(struct column_list *list, const struct coretally_snapshot
 
 /* Whether --columns or --sort names a column of this kind, which may have to be collected. */
 bool view_names(const struct view_opts *view, enum column_kind kind);
+
+/* Whether the value of --columns is "help". NULL is not. */
+bool columns_ask_for_help(const char *typed);
+void columns_print_help(FILE *out);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/entry.h"
 
-#include <errno.h>
-
 #include "base/array.h"
 #include "tally/groupings.h"
 
@@ -28,12 +26,7 @@ struct entry entry_next(struct entry entry)
 
 int entry_list_add(struct entry_list *list, struct entry entry)
 {
-	struct entry *added = array_push(list->items, list->count);
-
-	if (!added)
-		return -ENOMEM;
-	*added = entry;
-	return 0;
+	return array_add(list->items, list->count, entry);
 }
 
 bool entry_has(struct entry entry, unsigned int parts)

@@ -2,7 +2,6 @@
 /* What each format is given to print. */
 #pragma once
 
-#include "view/column_list.h"
 #include "view/order.h"
 #include "view/rows.h"
 

@@ -4,7 +4,7 @@
 
 #include "output/format.h"
 #include "output/losses.h"
-#include "view/view_opts.h"
+#include "view/column_list.h"
 
 /*
  * Tells of a parent that has no row, so that --tree can nest its children: sets the comm, ppid and

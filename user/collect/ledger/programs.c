@@ -57,10 +57,7 @@ static void choose_settings(struct settings *settings, const struct backend_conf
 
 static uint32_t count_watched(const struct backend_config *config, const struct cpuset *among)
 {
-	struct cpuset watched = *config->cpus;
-
-	cpuset_intersect(&watched, among);
-	return (uint32_t)cpuset_count(&watched);
+	return (uint32_t)cpuset_count_shared(config->cpus, among);
 }
 
 static int choose_sizes(struct programs *programs, const struct backend_config *config,

@@ -272,7 +272,7 @@ static void settle_cover(struct perf_backend *perf, struct source *source)
 static int add_source(struct perf_backend *perf, const struct backend_target *target,
 		      struct coretally_error *err)
 {
-	struct source *source = calloc(1, sizeof(*source)), **slot;
+	struct source *source = calloc(1, sizeof(*source));
 	int ret;
 
 	if (!source)
@@ -287,12 +287,10 @@ static int add_source(struct perf_backend *perf, const struct backend_target *ta
 		ret = open_on_cpus(perf, source, err);
 	if (!ret && perf->enabled)
 		ret = switch_source(source, true, err);
-	slot = ret ? NULL : array_push(perf->sources, perf->nr_sources);
-	if (!slot) {
+	if (ret || array_add(perf->sources, perf->nr_sources, source)) {
 		source_free(source);
 		return ret ?: error_no_memory(err);
 	}
-	*slot = source;
 	settle_cover(perf, source);
 	return 0;
 }

@@ -92,14 +92,11 @@ void backlog_clear(struct backlog *backlog)
 /* A reader sees what it missed from the times of what it gets. */
 static void deliver(struct backlog *backlog, struct coretally_snapshot *snapshot, size_t weight)
 {
-	struct coretally_snapshot **slot;
-
 	if (backlog->weight > MAX_BACKLOG_WEIGHT)
 		backlog_clear(backlog);
-	slot = array_push(backlog->items, backlog->count);
-	if (!slot)
+	if (array_add(backlog->items, backlog->count, snapshot))
 		return;
-	*slot = snapshot_ref(snapshot);
+	snapshot_ref(snapshot);
 	backlog->weight += weight;
 }
 
