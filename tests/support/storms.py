@@ -51,12 +51,13 @@ def forks_among_runnable_threads(tasks):
         assert_each_child_appears_once(ran)
         assert total(ran.report.select(pid=ran.facts[0]["pid"]), "switches") > tasks // 2
 
-    # With an equal share of the CPUs, the storm would take many minutes.
+    # With an equal share of the CPUs, the storm would take many minutes. Even so each child first
+    # waits for a slice of every thread, so there are few of those, and many children at once.
     return Case(f"""start {WATCH} {ONE_INTERVAL}
-                    threads -y 1000000000 {tasks // 2} 2>/tmp/crowd & crowd=$!
+                    threads -y 1000000000 {tasks // 20} 2>/tmp/crowd & crowd=$!
                     renice -n -20 -p $(sh -c 'echo $PPID')
                     await test -s /tmp/crowd; cat /tmp/crowd >&2; rm /tmp/crowd
-                    storm -j {tasks // 10} {tasks}
+                    storm -j {tasks // 4} {tasks}
                     kill $crowd; wait $crowd; stop""", check)
 
 
