@@ -139,8 +139,8 @@ static int list_name(const struct name *name, void *ctx)
 	bool is_new = false;
 	int ret;
 
-	public.spelling =
-		name->spelling ?: (spelling = text_format("%s/%s/", public.pmu, name->name));
+	spelling = name->spelling ? NULL : text_format("%s/%s/", public.pmu, name->name);
+	public.spelling = name->spelling ?: spelling;
 	if (!public.spelling)
 		return error_no_memory(listing->err);
 	ret = note_name(listing, &public, &is_new);

@@ -80,9 +80,12 @@ static int take_interval(struct counting *counting, struct coretally_snapshot **
 			 struct coretally_error *err)
 {
 	struct coretally_snapshot *parts;
-	int ret = counting_take_interval(counting, counting->remote ? &parts : snapshot, err);
+	int ret;
 
-	if (ret || !counting->remote)
+	if (!counting->remote)
+		return counting_take_interval(counting, snapshot, err);
+	ret = counting_take_interval(counting, &parts, err);
+	if (ret)
 		return ret;
 	ret = coretally_snapshot_regroup(parts, counting->options->by, snapshot, err);
 	coretally_snapshot_free(parts);
