@@ -15,6 +15,7 @@ from .slices import assert_in_order, assert_slices_sum_to_rows, slices_in
 
 WATCH = f"watch --json -e {FAULTS}"
 ONE_INTERVAL = "-I 3600000"
+THIS_SHELL = "$(sh -c 'echo $PPID')"  # in a subshell, $$ is its parent
 STORMS = {}
 
 
@@ -51,13 +52,14 @@ def forks_among_runnable_threads(tasks):
         assert_each_child_appears_once(ran)
         assert total(ran.report.select(pid=ran.facts[0]["pid"]), "switches") > tasks // 2
 
-    # With an equal share of the CPUs, the storm would take many minutes. Even so each child first
-    # waits for a slice of every thread, so there are few of those, and many children at once.
-    return Case(f"""start {WATCH} {ONE_INTERVAL}
-                    threads -y 1000000000 {tasks // 20} 2>/tmp/crowd & crowd=$!
-                    renice -n -20 -p $(sh -c 'echo $PPID')
+    # A child first waits for a slice of every thread, so the threads get the smallest share. All
+    # runs on one CPU: the emulator takes long to wake a task on another CPU that is busy.
+    return Case(f"""taskset -p 1 {THIS_SHELL} >/dev/null; start {WATCH} {ONE_INTERVAL}
+                    (renice -n 19 -p {THIS_SHELL}
+                     exec threads -y 1000000000 {tasks // 2}) 2>/tmp/crowd & crowd=$!
+                    renice -n -20 -p {THIS_SHELL}
                     await test -s /tmp/crowd; cat /tmp/crowd >&2; rm /tmp/crowd
-                    storm -j {tasks // 4} {tasks}
+                    storm -j {tasks // 10} {tasks}
                     kill $crowd; wait $crowd; stop""", check)
 
 
@@ -83,10 +85,10 @@ def threads_that_die_under_a_poll(tasks):
 
 
 @storm
-def threads_that_fit_a_page_but_share_its_index(tasks):
+def threads_that_fit_a_buffer_but_share_its_index(tasks):
     def check(ran):
         before, after = (fact["sleeps"] for fact in ran.facts)
-        assert after == before, "the loader was woken to poll"
+        assert after == before + 1, "only the collection of every ten seconds wakes the loader"
         assert len({row["tid"] for row in ran.report.rows if row["switches"] >= 3}) == tasks // 2
 
     return Case(f"""taskset 1 crowd 0 {tasks // 2} 2000 2>/tmp/crowd & crowd=$!
