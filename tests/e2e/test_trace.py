@@ -121,7 +121,8 @@ def test_the_table_and_csv_keep_names_as_text(coretally):
 
 def test_csv_tells_of_lost_slices_in_lines_of_their_own(coretally, processes, cgroups):
     group = cgroups.make("traced")
-    trace = coretally.start(*TRACE, "--csv", "-G", group.path, "--spill-bytes", "4k")
+    trace = coretally.start(*TRACE, "--csv", "-G", group.path, "--spill-bytes", "4k",
+                            "--ledger-entries", 16)
     trace.popen.send_signal(signal.SIGSTOP)
     processes.run("spin", "-b", 1, "-s", 1, 100, preexec_fn=group.enter)
     trace.popen.send_signal(signal.SIGCONT)
